@@ -1,0 +1,78 @@
+"""Run the bundled networks on square views of a grey image."""
+
+import math
+from dataclasses import dataclass
+from importlib.resources import files
+from queue import Empty, SimpleQueue
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Points = NDArray[np.float64]
+
+
+class Network:
+    """A bundled model, loaded on first use. Calls that overlap each get a copy of their own."""
+
+    def __init__(self, name: str, outputs: tuple[str, ...]) -> None:
+        self._name = name
+        self._outputs = outputs
+        self._idle: SimpleQueue[cv2.dnn.Net] = SimpleQueue()
+
+    def __call__(self, patch: Floats) -> list[Points]:
+        """The outputs, each flattened, for one grey patch of the model's input size."""
+        try:
+            net = self._idle.get_nowait()
+        except Empty:
+            model = files("outlierviz.resources") / "models" / f"{self._name}.tflite"
+            net = cv2.dnn.readNetFromTFLite(np.frombuffer(model.read_bytes(), np.uint8))
+        net.setInput(np.repeat(patch[None, None], 3, axis=1))
+        outputs = [np.array(output, np.float64).ravel() for output in net.forward(self._outputs)]
+        self._idle.put(net)
+        return outputs
+
+
+@dataclass(frozen=True)
+class View:
+    """A square of the image: its centre (x, y), its side in pixels and its clockwise turn in radians."""
+
+    centre: Points
+    side: float
+    angle: float = 0.0
+    mirrored: bool = False
+
+    def axes(self) -> Points:
+        """The (2, 2) matrix whose columns are the square's top and left edges."""
+        cos, sin = self.side * math.cos(self.angle), self.side * math.sin(self.angle)
+        sign = -1 if self.mirrored else 1
+        return np.array([[sign * cos, -sin], [sign * sin, cos]])
+
+    def to_image(self, points: Points) -> Points:
+        """Image positions of points (..., 2) given as shares of the square, from 0 to 1."""
+        return (points - 0.5) @ self.axes().T + self.centre
+
+
+class Pyramid:
+    """An image and its halvings, from which views of any size are cut without aliasing."""
+
+    def __init__(self, image: Floats) -> None:
+        self.height, self.width = image.shape
+        self._levels: list[cv2.typing.MatLike] = [image]
+        while min(self._levels[-1].shape) >= 32:
+            self._levels.append(cv2.pyrDown(self._levels[-1]))
+
+    def cut(self, view: View, size: int) -> Floats:
+        """The view as (size, size) pixels, its contrast stretched to [0, 1]."""
+        level = int(np.clip(math.log2(view.side / size) + 0.25, 0, len(self._levels) - 1))
+        corner = view.to_image(np.full(2, 0.5 / size))
+        matrix = np.column_stack([view.axes() / size, corner]) / 2**level
+        patch = cv2.warpAffine(
+            self._levels[level],
+            matrix,
+            (size, size),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_CONSTANT,
+        )
+        return np.asarray(patch / max(float(patch.max()), 0.02), np.float32)
