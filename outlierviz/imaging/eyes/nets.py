@@ -76,3 +76,8 @@ class Pyramid:
             borderMode=cv2.BORDER_CONSTANT,
         )
         return np.asarray(patch / max(float(patch.max()), 0.02), np.float32)
+
+
+def sigmoid(logits: Points) -> Points:
+    """Logits as chances from 0 to 1."""
+    return 0.5 + 0.5 * np.tanh(logits / 2)

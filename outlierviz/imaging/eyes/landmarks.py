@@ -1,0 +1,71 @@
+"""From a proposed face to its pupils: fit a face mesh, then look closely at each eye."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from outlierviz.imaging.eyes.nets import Network, Points, Pyramid, View
+
+_MESH = Network("face_landmark", ("conv2d_21", "conv2d_31"))
+_IRIS = Network("iris_landmark", ("output_iris",))
+# The two corners and the middles of the two lids, for each eye, among the mesh's 468 points.
+_LIDS = np.array([[33, 133, 159, 145], [362, 263, 386, 374]])
+# A pupil lies this far above the mean of those points, in eye distances (the median over the demo).
+_PUPIL_RISE = 0.015
+# The two looks at an eye: how far each is moved along both axes, and its side, in eye distances.
+_LOOKS = ((0.05, 1.05), (-0.05, 0.92))
+# Looks that agree within the first figure saw a pupil; beyond the second they only echo their own centres.
+_STEADY, _ADRIFT = 0.03, 0.07
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """A fitted face: its points (468, 2), the middles of its eyes (2, 2), and the logit that it is a face."""
+
+    points: Points
+    eyes: Points
+    presence: float
+
+    def square(self) -> View:
+        """The square around the face, turned as the eyes are."""
+        angle = math.atan2(*(self.eyes[1] - self.eyes[0])[::-1])
+        turn = View(np.zeros(2), 1, angle).axes()
+        low, high = np.percentile(self.points @ turn, [0, 100], axis=0)
+        return View(turn @ (low + high) / 2, float((high - low).max()), angle)
+
+
+def fit_mesh(pyramid: Pyramid, square: View, *, mirrored: bool = False) -> Mesh:
+    """The mesh of the face that roughly fills the square, as seen directly or in a mirror."""
+    view = replace(square, side=1.5 * square.side, mirrored=mirrored)
+    output, presence = _MESH(pyramid.cut(view, 192))
+    points = view.to_image(output.reshape(-1, 3)[:, :2] / 192)
+    eyes = points[_LIDS].mean(axis=1)
+    return Mesh(points, eyes[::-1] if mirrored else eyes, float(presence[0]))
+
+
+def find_pupils(pyramid: Pyramid, mesh: Mesh) -> tuple[Points, float]:
+    """The pupils (2, 2), and their likely error in eye distances, judged by how well repeated looks agree.
+
+    Where no pupil shows (sunglasses, deep shadow), the mesh's estimate from the rest of the face stands.
+    """
+    square = mesh.square()
+    twin = fit_mesh(pyramid, square, mirrored=True)
+    distance = float(np.linalg.norm(mesh.eyes[1] - mesh.eyes[0]))
+    guesses = (mesh.eyes + twin.eyes) / 2 - _PUPIL_RISE * distance * square.axes()[:, 1] / square.side
+    mesh_gap = np.linalg.norm(mesh.eyes - twin.eyes, axis=1).max() / distance
+
+    # The iris network knows one eye, so it sees the other in a mirror.
+    eyes = [View(guess, distance, square.angle, mirrored=bool(i)) for i, guess in enumerate(guesses)]
+    looks = np.array([[_look(pyramid, eye, *look) for eye in eyes] for look in _LOOKS])
+    gaps = np.linalg.norm(looks[0] - looks[1], axis=1) / distance
+    trust = np.interp(gaps, [_STEADY, _ADRIFT], [1, 0])
+    pupils = guesses + trust[:, None] * (looks.mean(axis=0) - guesses)
+    return pupils, float(min(gaps.max(), _ADRIFT) + mesh_gap + 0.5 / distance) / 1.5
+
+
+def _look(pyramid: Pyramid, eye: View, move: float, zoom: float) -> Points:
+    """The centre of the iris, seen in a moved and resized copy of the eye's view."""
+    view = replace(eye, centre=eye.to_image(np.full(2, 0.5 + move)), side=zoom * eye.side)
+    (iris,) = _IRIS(pyramid.cut(view, 64))
+    return view.to_image(iris[:2] / 64)
