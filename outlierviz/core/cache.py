@@ -1,0 +1,99 @@
+"""One cache for every stage of the pipeline, within one memory budget."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import fields, is_dataclass
+from functools import wraps
+from typing import Any, TypeVar, cast
+from weakref import WeakValueDictionary
+
+from outlierviz.core.threads import current
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+BUDGET = 96 * 2**20
+"""Bytes for results other than each stage's newest, which is what is on screen."""
+
+_ENTRY = 2048  # A generous allowance for a key, so that tiny results are bounded too.
+
+
+def _weight(value: Any) -> int:
+    if hasattr(value, "nbytes"):
+        return int(value.nbytes)
+    if isinstance(value, tuple):
+        return sum(map(_weight, value))
+    if is_dataclass(value):
+        return sum(_weight(getattr(value, field.name)) for field in fields(value))
+    return 0
+
+
+class _Stage:
+    def __init__(self) -> None:
+        self.kept: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self.alive: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+        self.total = 0
+
+    @property
+    def spare(self) -> int:
+        return self.total - next(reversed(self.kept.values()))[1] if self.kept else 0
+
+    def find(self, key: Hashable) -> Any:
+        if key in self.kept:
+            self.kept.move_to_end(key)
+            return self.kept[key][0]
+        return self.alive.get(key)
+
+    def keep(self, key: Hashable, value: Any) -> None:
+        with suppress(TypeError):  # Numbers and tuples have no weak references.
+            self.alive[key] = value
+        if current().remember and key not in self.kept:
+            weight = _weight(value) + _ENTRY
+            self.kept[key] = value, weight
+            self.total += weight
+            while sum(stage.spare for stage in _stages) > BUDGET:
+                max(_stages, key=lambda stage: stage.spare).shed()
+
+    def shed(self) -> None:
+        self.total -= self.kept.popitem(last=False)[1][1]
+
+
+_stages: list[_Stage] = []
+_lock = threading.RLock()
+
+
+def cached(function: F) -> F:
+    """Remember a pure function's results, which callers must not change.
+
+    Arguments are positional. Each is hashable, or has a `key` that stands for it, so that the cache holds
+    no input alive. A result is found for as long as the budget or anything else holds it.
+    """
+    stage = _Stage()
+    with _lock:
+        _stages.append(stage)
+
+    @wraps(function)
+    def lookup(*arguments: Any) -> Any:
+        key = tuple(getattr(argument, "key", argument) for argument in arguments)
+        with _lock:
+            value = stage.find(key)
+            # A huge result goes before its successor is made, so that the two never coexist.
+            while value is None and stage.total > 2 * BUDGET:
+                stage.shed()
+        if value is None:
+            value = function(*arguments)
+            with _lock:
+                stage.keep(key, value)
+        return value
+
+    return cast(F, lookup)
+
+
+def forget() -> None:
+    """Empty the cache."""
+    with _lock:
+        for stage in _stages:
+            stage.kept.clear()
+            stage.alive.clear()
+            stage.total = 0

@@ -1,0 +1,160 @@
+"""Parameters, each declared once. Sliders, options and saved files are all made from the declaration."""
+
+import math
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.types import Size
+
+
+class Kind(ABC):
+    """The values that a parameter may take."""
+
+    @property
+    @abstractmethod
+    def expects(self) -> str:
+        """The allowed values in words, such as "a number from 0 to 1"."""
+
+    @abstractmethod
+    def parse(self, value: Any) -> Any:
+        """The value proper, from itself, its text or its JSON form. Raises ValueError or TypeError."""
+
+    def json(self, value: Any) -> Any:
+        """The value in strict JSON. Unless it is a list, its `str` is what one types."""
+        return value
+
+
+@dataclass(frozen=True)
+class Number(Kind):
+    low: float
+    high: float
+    step: float = 1
+    """The slider's step. An `int` here makes the parameter a whole number."""
+    unit: str = ""
+    infinite: bool = False
+    """Whether `inf` is allowed too."""
+
+    @property
+    def expects(self) -> str:
+        number = "a whole number" if isinstance(self.step, int) else "a number"
+        return f"{number} from {self.low:.10g} to {self.high:.10g}" + (", or inf" if self.infinite else "")
+
+    def parse(self, value: Any) -> float:
+        number = float(value)
+        if self.infinite and number == math.inf:
+            return number
+        whole = isinstance(self.step, int)
+        if not self.low <= number <= self.high or (whole and not number.is_integer()):
+            raise ValueError
+        return int(number) if whole else number
+
+    def json(self, value: float) -> float | str:
+        return "inf" if value == math.inf else value
+
+
+@dataclass(frozen=True)
+class Pair(Kind):
+    """Height × width, typed as `17x13`, or as `9` for a square."""
+
+    low: int
+    high: int
+    odd: bool = False
+    """Whether both must be odd. Where the least is 1, 0 then means 1."""
+    names: tuple[str, str] = ("height", "width")
+
+    @property
+    def expects(self) -> str:
+        numbers = "odd numbers" if self.odd else "whole numbers"
+        return f"one or two {numbers} from {self.low} to the limit of {self.high}, as N or HxW"
+
+    def parse(self, value: Any) -> Size:
+        parts = value if isinstance(value, tuple | list) else re.split("[xX×]", str(value))
+        sides = [Number(0, self.high).parse(part) for part in parts]
+        height, width = (max(1, int(side)) for side in (sides * 2 if len(sides) == 1 else sides))
+        if min(height, width) < self.low or (self.odd and not height % 2 == width % 2 == 1):
+            raise ValueError
+        return height, width
+
+    def json(self, value: Size) -> str:
+        return f"{value[0]}x{value[1]}"
+
+
+@dataclass(frozen=True)
+class Choice(Kind):
+    options: tuple[str, ...]
+
+    @property
+    def expects(self) -> str:
+        return f"{', '.join(self.options[:-1])} or {self.options[-1]}"
+
+    def parse(self, value: Any) -> str:
+        if (text := str(value).strip().lower()) not in self.options:
+            raise ValueError
+        return text
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """Methods that share a parameter's name share its declaration and, in the window, its value."""
+
+    name: str
+    label: str
+    kind: Kind
+    default: Any
+    help: str
+    auto: Callable[[Size], Any] | None = None
+    """What the value None stands for, given the crop's size."""
+    rare: bool = False
+    """Whether its control stays folded away."""
+
+    @property
+    def option(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    def parse(self, value: Any) -> Any:
+        if self.default is None and (value is None or value in ("auto", "none")):
+            return None
+        try:
+            return self.kind.parse(value)
+        except (ValueError, TypeError, OverflowError):
+            raise UserError(f"{self.option} takes {self.kind.expects}, not {value!r}.") from None
+
+    def json(self, value: Any) -> Any:
+        return None if value is None else self.kind.json(value)
+
+    def resolve(self, value: Any, size: Size) -> Any:
+        return self.auto(size) if value is None and self.auto else value
+
+    def field(self) -> Any:
+        """The dataclass field of the same name that holds this parameter."""
+        return field(default=self.default, metadata={"parameter": self})
+
+
+@dataclass(frozen=True)
+class Parameterised:
+    """A frozen dataclass whose parameter fields are checked, and may be given as text."""
+
+    def __post_init__(self) -> None:
+        for parameter in self.parameters():
+            object.__setattr__(self, parameter.name, parameter.parse(getattr(self, parameter.name)))
+
+    @classmethod
+    def parameters(cls) -> tuple[Parameter, ...]:
+        return tuple(each.metadata["parameter"] for each in fields(cls) if "parameter" in each.metadata)
+
+    def taking(self, values: Mapping[str, Any]) -> Self:
+        """A copy with those of the values that are parameters of this object."""
+        own = {each.name: values[each.name] for each in self.parameters() if each.name in values}
+        return replace(self, **own) if own else self
+
+    def values(self, size: Size | None = None) -> dict[str, Any]:
+        """The parameters in strict JSON. With a crop size, automatic values are spelled out."""
+        values = {each: getattr(self, each.name) for each in self.parameters()}
+        return {
+            each.name: each.json(each.resolve(value, size) if size else value)
+            for each, value in values.items()
+        }

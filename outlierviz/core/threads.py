@@ -1,0 +1,108 @@
+"""Spreading work over the cores, with cancelling and progress.
+
+The caller of a long computation describes its wishes once, with `task`. Code at any depth below
+honours them through `checkpoint` and `spread`, so no function needs arguments for them.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass, replace
+from itertools import count, pairwise
+from typing import Any, TypeVar
+
+from outlierviz.core.errors import Cancelled
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Task:
+    stop: Callable[[], bool] = lambda: False
+    """Whether to give up. It may also wait, to let more urgent work pass."""
+    report: Callable[[str, int, int], None] = lambda label, done, total: None
+    """Receives progress, on any thread."""
+    jobs: int = CORES
+    remember: bool = True
+    """Whether the cache keeps results. Work that passes over each input once turns this off."""
+
+
+_current = ContextVar("task", default=Task())  # noqa: B039 (frozen)
+# Room for several callers at once, so that a drag never queues behind a batch.
+_pool = ThreadPoolExecutor(3 * CORES, thread_name_prefix="outlierviz")
+
+
+def current() -> Task:
+    return _current.get()
+
+
+@contextmanager
+def task(**changes: Any) -> Iterator[None]:
+    """Run the block with some fields of the current `Task` changed."""
+    token = _current.set(replace(current(), **changes))
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def checkpoint() -> None:
+    """Raise `Cancelled` if the work is no longer wanted."""
+    if current().stop():
+        raise Cancelled
+
+
+def spread(function: Callable[[T], R], items: Sequence[T], *, label: str | None = None) -> list[R]:
+    """Map over threads, in order, with a checkpoint before each item.
+
+    With a label, progress is reported. A call inside another one stays on its thread.
+    """
+    outer = current()
+    threads = min(outer.jobs, len(items))
+    results: list[Any] = [None] * len(items)
+    taken, finished, failed = count(), count(1), threading.Event()
+
+    def work() -> None:
+        inner = {"jobs": 1, "report": Task.report} if threads > 1 else {}
+        with task(stop=lambda: failed.is_set() or outer.stop(), **inner):
+            while (index := next(taken)) < len(items):
+                checkpoint()
+                results[index] = function(items[index])
+                if label:
+                    outer.report(label, next(finished), len(items))
+
+    def guarded() -> None:
+        try:
+            work()
+        except BaseException as error:
+            errors.append(error)
+            failed.set()
+
+    errors: list[BaseException] = []
+    helpers = [_pool.submit(copy_context().run, guarded) for _ in range(threads - 1)]
+    guarded()
+    try:
+        wait([helper for helper in helpers if not helper.cancel()])
+    finally:
+        failed.set()
+    if errors:
+        del errors[1:]
+        raise errors.pop()
+    return results
+
+
+def blocks(total: int, *, most: int, multiple: int = 1) -> list[slice]:
+    """Cut `range(total)` into near-equal slices of about `most` items at most, some for each thread.
+
+    Every slice starts at a multiple of `multiple`.
+    """
+    jobs, units = current().jobs, -(-total // multiple)
+    pieces = max(1, min(units, jobs * -(-total // (max(most, 1) * jobs))))
+    edges = [min(total, units * piece // pieces * multiple) for piece in range(pieces + 1)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]

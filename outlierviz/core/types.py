@@ -1,0 +1,20 @@
+"""Names for the shapes of data that cross layers."""
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Floats: TypeAlias = "NDArray[np.floating[Any]]"
+Integers: TypeAlias = "NDArray[np.integer[Any]]"
+Mask: TypeAlias = "NDArray[np.bool_]"
+
+Size: TypeAlias = tuple[int, int]
+"""Height and width, as in the papers."""
+
+Point: TypeAlias = tuple[float, float]
+"""(x, y), with pixel centres at whole numbers."""
+
+Eyes: TypeAlias = tuple[Point, Point]
+"""The eye on the image's left, then the one on its right."""

@@ -1,0 +1,75 @@
+"""What a data set is, once it has been read. It holds no pixels."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from outlierviz.core.types import Eyes, Size
+from outlierviz.imaging.geometry import Frame, ordered
+
+
+@dataclass(frozen=True)
+class Source:
+    """Everything that decides how data are read. With no path at all, it means the demo."""
+
+    data: Path | None = None
+    """A folder or a manifest, which a protocol splits."""
+    gallery: Path | None = None
+    probes: Path | None = None
+    """A folder or one image, tested against `gallery`, or else against the gallery of `data`."""
+    eyes: Path | None = None
+    align: str = "auto"
+    person_pattern: str | None = None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One image file."""
+
+    path: Path
+    """Absolute."""
+    name: str
+    """The path relative to the data, with forward slashes: unique in its data set, and what users see."""
+    person: str | None = None
+    condition: str = ""
+    role: str = ""
+    """`gallery` or `probe` where the data say so."""
+    size: Size = (0, 0)
+    """Of the upright image."""
+    eyes: Eyes | None = None
+    """None if no face was found."""
+    source: str = ""
+    """Where the eyes are from: `found` for a guess, `nominal` on a crop; anything else was given by someone."""
+    confidence: float = 1.0
+    anchor: Eyes | None = None
+    """The eyes as loaded, if they have been moved since. Degradations stay there."""
+    problem: str = ""
+    """Why the file cannot be used at all."""
+    stamp: tuple[int, int] = (0, 0)
+    """The file's length and time of change, so that a changed file is another entry."""
+
+    def with_eyes(self, eyes: Eyes) -> "Entry":
+        """The entry with eyes that a person placed."""
+        anchor = self.anchor or self.eyes
+        return replace(self, eyes=ordered(eyes), source="placed", confidence=1.0, anchor=anchor)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    source: Source
+    entries: tuple[Entry, ...]
+    """In natural order, those with a problem included."""
+    frame: Frame
+    """The crop, unless the user asks for another size."""
+    protocol: str
+    """The protocol, unless the user asks for another."""
+    notes: tuple[str, ...] = ()
+    """Warnings, and what was decided for the user, one sentence each."""
+
+    @cached_property
+    def named(self) -> dict[str, Entry]:
+        return {entry.name: entry for entry in self.entries}
+
+    def updated(self, *entries: Entry) -> "Dataset":
+        """The data set with these entries in place of those of the same names."""
+        return replace(self, entries=tuple((self.named | {entry.name: entry for entry in entries}).values()))

@@ -1,0 +1,68 @@
+"""From an entry to its pixels. The window and the batch both come through here."""
+
+import zlib
+from dataclasses import replace
+from pathlib import Path
+
+from outlierviz.core.cache import cached
+from outlierviz.core.errors import UserError
+from outlierviz.core.types import Eyes
+from outlierviz.data.dataset import Entry
+from outlierviz.data.images import read_photo
+from outlierviz.imaging.degrade import Layer, degrade
+from outlierviz.imaging.geometry import Frame, scale
+from outlierviz.imaging.sample import Face, Photo, Sample, cut
+
+SMALL = 2**20
+"""Photos of up to this many pixels are always decoded whole."""
+
+
+@cached
+def _decoded(path: Path, stamp: tuple[int, int], reduction: int) -> Photo:
+    return read_photo(path, reduction)
+
+
+@cached
+def _degraded(
+    file: tuple[Path, tuple[int, int], int], anchor: Eyes, frame: Frame, layers: tuple[Layer, ...], seed: int
+) -> Photo:
+    clean = _decoded(*file)
+    return replace(clean, pixels=degrade(clean.pixels, clean.inward(anchor), frame, layers, seed=seed))
+
+
+def photo(entry: Entry, reduction: int, frame: Frame, layers: tuple[Layer, ...] = (), seed: int = 0) -> Photo:
+    """The whole picture, degraded around the eyes as they were loaded."""
+    if entry.problem:
+        raise UserError(f"{entry.name}: {entry.problem}")
+    file, anchor = (entry.path, entry.stamp, reduction), entry.anchor or entry.eyes
+    if not layers or anchor is None:
+        return _decoded(*file)
+    return _degraded(file, anchor, frame, layers, zlib.crc32(entry.name.encode(errors="replace"), seed))
+
+
+def _reduction(entry: Entry, eyes: Eyes, frame: Frame) -> int:
+    """The largest power of two that still leaves one and a half photo pixels to a crop pixel."""
+    reduction = 1
+    while entry.size[0] * entry.size[1] > SMALL * reduction**2 and scale(frame, eyes) >= 3 * reduction:
+        reduction *= 2
+    return reduction
+
+
+@cached
+def sample(entry: Entry, frame: Frame, layers: tuple[Layer, ...], seed: int) -> Sample:
+    """The entry as a test image. Raises UserError if it cannot be decoded or has no eyes."""
+    if entry.eyes is None:
+        raise UserError(
+            f"{entry.name}: {entry.problem or 'no face was found. Click its eyes in the window.'}"
+        )
+    whole = photo(entry, _reduction(entry, entry.eyes, frame), frame, layers, seed)
+    damage = (entry.name, entry.anchor, layers, seed) if layers else None
+    key = (str(entry.path), entry.stamp, entry.eyes, frame, damage)
+    return cut(whole.pixels, whole.inward(entry.eyes), frame, key=key)
+
+
+@cached
+def face(entry: Entry, frame: Frame) -> Face:
+    """The entry as a gallery image."""
+    clean = sample(entry, frame, (), 0)
+    return Face(clean.key, entry.person or entry.name, clean.crop)

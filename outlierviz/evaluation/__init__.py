@@ -1,0 +1,1 @@
+"""Protocols, runs, metrics and sweeps."""

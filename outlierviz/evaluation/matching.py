@@ -1,0 +1,110 @@
+"""One test image against one gallery: the step that the window, `match` and every batch share."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import psutil
+
+from outlierviz.core.cache import cached
+from outlierviz.core.errors import UserError
+from outlierviz.core.threads import spread
+from outlierviz.core.types import Floats, Integers
+from outlierviz.data.dataset import Entry
+from outlierviz.data.samples import face
+from outlierviz.imaging.geometry import Frame
+from outlierviz.imaging.sample import Face, Gallery
+from outlierviz.methods.base import Method, Model
+
+BYTES_PER_PIXEL = 8
+"""A gallery pixel as a crop, and again in a model."""
+
+
+@dataclass(frozen=True, eq=False)
+class Enrolment:
+    """A gallery, with the entry behind each face."""
+
+    gallery: Gallery
+    entries: tuple[Entry, ...]
+    failed: tuple[tuple[Entry, str], ...]
+    """Entries that gave no face, each with the reason."""
+
+    @cached_property
+    def people(self) -> tuple[str, ...]:
+        return tuple(self.gallery.people)
+
+    @cached_property
+    def owners(self) -> Integers:
+        """Each face's index into `people`."""
+        numbers = {person: number for number, person in enumerate(self.people)}
+        return np.array([numbers[each.person] for each in self.gallery.faces])
+
+
+def reason(entry: Entry, error: UserError) -> str:
+    """Why an entry failed, without the file's name that the message starts with."""
+    return str(error).removeprefix(f"{entry.name}: ").removeprefix(f"{entry.path}: ")
+
+
+@cached
+def enrol(entries: tuple[Entry, ...], frame: Frame) -> Enrolment:
+    """Load and align the gallery images."""
+    needed, memory = len(entries) * math.prod(frame.size) * BYTES_PER_PIXEL, psutil.virtual_memory().total
+    if needed > 0.75 * memory:
+        raise UserError(
+            f"{len(entries)} gallery images need {needed / 1e9:.1f} GB, past the limit of three quarters of "
+            f"this computer's {memory / 1e9:.1f} GB of memory: use fewer images or a smaller --size."
+        )
+
+    def attempt(entry: Entry) -> Face | str:
+        try:
+            return face(entry, frame)
+        except UserError as error:
+            return reason(entry, error)
+
+    outcomes = list(zip(entries, spread(attempt, entries, label="Loading the gallery"), strict=True))
+    faces = {entry: outcome for entry, outcome in outcomes if isinstance(outcome, Face)}
+    failed = tuple((entry, outcome) for entry, outcome in outcomes if isinstance(outcome, str))
+    if not faces:
+        why = f"{failed[0][0].name}: {failed[0][1]}" if failed else "Add an image of each person."
+        raise UserError(f"The gallery has no usable image. {why}")
+    return Enrolment(Gallery(tuple(faces.values())), tuple(faces), failed)
+
+
+@cached
+def fitted(method: Method, gallery: Gallery) -> Model:
+    return method.fit(gallery)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    person: str
+    index: int
+    """Their best image, as an index into the gallery."""
+    score: float
+    """Not finite if the method has none for them."""
+
+
+def best_images(scores: Floats, owners: Integers, *, higher_wins: bool) -> Integers:
+    """The index of each person's best image, best person first. Ties go by gallery order; NaN comes last."""
+    order = np.argsort(-scores if higher_wins else scores, kind="stable")
+    _, firsts = np.unique(owners[order], return_index=True)
+    return order[np.sort(firsts)]
+
+
+def rank(scores: Floats, enrolment: Enrolment, method: Method) -> tuple[Candidate, ...]:
+    """Everyone in the gallery, best first."""
+    best, faces = (
+        best_images(scores, enrolment.owners, higher_wins=method.higher_wins),
+        enrolment.gallery.faces,
+    )
+    return tuple(
+        Candidate(faces[index].person, index, score)
+        for index, score in zip(best.tolist(), scores[best].tolist(), strict=True)
+    )
+
+
+def lead(winner: float, other: float) -> float:
+    """By what fraction of the larger of two scores they differ."""
+    larger = max(abs(winner), abs(other))
+    return abs(winner - other) / larger if larger else 0.0

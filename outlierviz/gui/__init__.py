@@ -1,0 +1,1 @@
+"""The window: one state, background work, thin views."""

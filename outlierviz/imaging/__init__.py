@@ -1,0 +1,1 @@
+"""Aligning, normalising, degrading and finding eyes: arrays in, arrays out."""

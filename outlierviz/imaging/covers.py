@@ -1,0 +1,65 @@
+"""Drawn sunglasses, scarf, mask and cloth textures.
+
+A cover is a function of (u, v): across and down from its centre, in units of the distance between the eyes.
+"""
+
+import cv2
+import numpy as np
+
+from outlierviz.core.types import Floats
+
+CENTRES = {"sunglasses": 0.0, "scarf": 1.45, "mask": 1.05}
+"""How far below the eyes each cover's centre is."""
+
+REACH = 1.4
+"""No cover extends further from its centre."""
+
+
+def draw(kind: str, u: Floats, v: Floats, pixel: float, random: np.random.Generator) -> tuple[Floats, Floats]:
+    """A cover's grey levels and opacity at the points (u, v), which are `pixel` apart."""
+    paint, inside = {"sunglasses": _sunglasses, "scarf": _scarf, "mask": _mask}[kind](u, v, random)
+    return paint.clip(0, 1).astype(np.float32), np.clip(inside / pixel + 0.5, 0, 1).astype(np.float32)
+
+
+# Each of these gives the grey levels, and the distance inwards from the cover's edge.
+
+
+def _sunglasses(u: Floats, v: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
+    side = abs(u) - 0.52
+    lens = 0.3 * (1 - (abs(side / 0.43) ** 2.8 + abs((v - 0.04) / 0.31) ** 2.8) ** (1 / 2.8))
+    bar = np.minimum(0.04 - abs(v + 0.12), 1.15 - abs(u))
+    glint = np.exp(-(((np.sign(u) * side + 0.8 * v + random.uniform(0.05, 0.2)) / 0.07) ** 2))
+    return np.where(lens > 0.04, 0.11 + 0.15 * v + 0.2 * glint, 0.03), np.maximum(lens, bar)
+
+
+def _scarf(u: Floats, v: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
+    phase = random.uniform(0, 2 * np.pi, 3)
+    sag = v + 0.14 * u**2 + 0.02 * np.sin(4 * u + phase[0])
+    stripes = np.tanh(3 * np.sin(19 * sag + phase[1])) + 0.6 * np.tanh(
+        3 * np.sin(15 * (u + 0.2 * v) + phase[2])
+    )
+    folds = np.sin(7 * sag + 1.5 * u + phase[0])
+    paint = 0.4 + 0.13 * stripes + 0.07 * folds + 0.025 * random.standard_normal(u.shape)
+    return paint, 0.7 * (1 - (abs(sag / 0.7) ** 6 + abs(u / 1.3) ** 6) ** (1 / 6))
+
+
+def _mask(u: Floats, v: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
+    top = v + 0.52 + 0.13 * np.exp(-((u / 0.35) ** 2))
+    chin = 0.75 - 0.5 * u**2 - v
+    cloth = np.minimum(np.minimum(top, chin), 0.93 - abs(u))
+    strap = np.minimum(0.02 - abs(v + 0.5 + 1.2 * (abs(u) - 0.9)), 0.14 - abs(abs(u) - 1.02))
+    pleats = (4.5 * (v + 0.2 * u**2) + random.random()) % 1
+    paint = 0.86 - 0.12 * pleats**3 - 0.12 * u**2 + 0.008 * random.standard_normal(u.shape)
+    return paint, np.maximum(cloth, strap)
+
+
+def texture(shape: tuple[int, int], unit: float, random: np.random.Generator) -> Floats:
+    """A patch like cloth or skin: stripes at a random angle, bent by blotches. `unit` is the eye distance."""
+    noise = random.standard_normal(shape, dtype=np.float32)
+    width = unit * random.uniform(0.03, 0.09)
+    blotches = np.asarray(cv2.GaussianBlur(noise, (0, 0), width)) * 3.5 * width
+    y, x = np.indices(shape) / unit
+    angle, pace = random.uniform(0, np.pi), random.uniform(12, 40)
+    stripes = np.sin(pace * (x * np.cos(angle) + y * np.sin(angle)) + blotches)
+    paint = random.uniform(0.35, 0.65) + 0.17 * stripes + 0.09 * blotches + 0.02 * noise
+    return np.asarray(paint.clip(0, 1), np.float32)

@@ -1,0 +1,103 @@
+"""Two-eye alignment: the similarity transform between a photo and its crop, and the r×c shifts.
+
+Points are handled as complex numbers x + iy, in which a similarity transform is z → a·z + b.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from outlierviz.core.types import Eyes, Floats, Integers, Size
+
+DEFAULT_SIZE = (160, 120)
+MAX_SIDE = 512
+MAX_SHIFTS = 15
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The crop: its size, and where in it the eyes go."""
+
+    size: Size
+    eyes: Eyes
+
+    @classmethod
+    def standard(cls, size: Size = DEFAULT_SIZE) -> "Frame":
+        height, width = size
+        return cls(size, ((0.275 * width, 0.375 * height), (0.725 * width, 0.375 * height)))
+
+    def resized(self, size: Size | None) -> "Frame":
+        """The frame with the eyes at the same fractions of another size."""
+        if size is None or size == self.size:
+            return self
+        down, across = size[0] / self.size[0], size[1] / self.size[1]
+        left, right = ((x * across, y * down) for x, y in self.eyes)
+        return Frame(size, (left, right))
+
+    @property
+    def corners(self) -> Floats:
+        """The crop's outline, (4, 2), clockwise from the top left."""
+        height, width = self.size
+        return np.array([(0, 0), (width, 0), (width, height), (0, height)]) - 0.5
+
+
+def ordered(eyes: Eyes) -> Eyes:
+    """The same two points, the one on the image's left first."""
+    left, right = sorted((float(x), float(y)) for x, y in eyes)
+    return left, right
+
+
+def scale(frame: Frame, eyes: Eyes) -> float:
+    """Photo pixels per crop pixel."""
+    return math.dist(*eyes) / math.dist(*frame.eyes)
+
+
+@lru_cache(maxsize=32)
+def shift_grid(shifts: Size, *, together: bool = False) -> tuple[Floats, Integers]:
+    """The distinct eye movements of an r×c grid, and where each cell of the grid is among them.
+
+    Returns `moves` (n, 2, 2), the (dx, dy) of each eye in crop pixels, shortest first so that ties go to the
+    least movement; and `cells` (2, r, c), or (1, r, c) if the eyes move together, of indices into `moves`.
+    """
+    dy, dx = (axis - side // 2 for axis, side in zip(np.indices(shifts), shifts, strict=True))
+    who = np.array([[1, 1]] if together else [[1, 0], [0, 1]])
+    every = who[:, None, None, :, None] * np.stack([dx, dy], axis=-1)[None, :, :, None, :]
+    moves, cells = np.unique(every.reshape(-1, 4), axis=0, return_inverse=True)
+    order = np.argsort((moves**2).sum(axis=1), kind="stable")
+    return moves[order].reshape(-1, 2, 2).astype(float), np.argsort(order)[cells].reshape(-1, *shifts)
+
+
+def to_photo(frame: Frame, eyes: Eyes, moves: Floats | None = None) -> Floats:
+    """The (2, 3) matrix from crop to photo; or (n, 2, 3) of them, for (n, 2, 2) moves of the eyes."""
+    left, right = (complex(*eye) for eye in ordered(eyes))
+    home, other = (complex(*eye) for eye in frame.eyes)
+    unit = (right - left) / (other - home)
+    steps = np.zeros(2) if moves is None else unit * (moves[..., 0] + 1j * moves[..., 1])
+    a = unit + (steps[..., 1] - steps[..., 0]) / (other - home)
+    b = left + steps[..., 0] - a * home
+    return np.array([a.real, -a.imag, b.real, a.imag, a.real, b.imag]).T.copy().reshape(*a.shape, 2, 3)
+
+
+def transform(matrix: Floats, points: Floats) -> Floats:
+    """Apply (..., 2, 3) matrices to (k, 2) points, giving (..., k, 2)."""
+    return np.asarray(points @ matrix[..., :2].swapaxes(-1, -2) + matrix[..., None, :, 2])
+
+
+def warp(image: Floats, matrix: Floats, size: Size, *, out: Floats | None = None) -> Floats:
+    """Sample the image bilinearly at `matrix` · (x, y, 1). Beyond its border, the edge pixels continue."""
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(image, matrix, size[::-1], out, flags, cv2.BORDER_REPLICATE))
+
+
+def shrunk_size(size: Size, pixels: int) -> Size:
+    """The size of the same shape with about this many pixels, and never more than it had."""
+    factor = min(1.0, math.sqrt(pixels / (size[0] * size[1])))
+    return round(size[0] * factor), round(size[1] * factor)
+
+
+def shrink(image: Floats, size: Size) -> Floats:
+    """Resize by averaging, which does not alias."""
+    return np.asarray(cv2.resize(image, size[::-1], interpolation=cv2.INTER_AREA))

@@ -1,0 +1,135 @@
+"""From a photo to what the methods see: samples for testing, faces for the gallery."""
+
+import hashlib
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+import cv2
+import numpy as np
+
+from outlierviz.core.types import Eyes, Floats, Point, Size
+from outlierviz.imaging.geometry import (
+    MAX_SHIFTS,
+    Frame,
+    ordered,
+    scale,
+    shift_grid,
+    to_photo,
+    transform,
+    warp,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """An upright grey image, perhaps reduced by a whole factor."""
+
+    pixels: Floats
+    """(h, w), float32 in [0, 1]."""
+    size: Size
+    """The size of the upright source image."""
+    reduction: int = 1
+    origin: Point = (0.0, 0.0)
+    """Where the centre of `pixels[0, 0]` lies in the source image."""
+
+    def inward(self, eyes: Eyes) -> Eyes:
+        """Points of the source image, as points of `pixels`."""
+        ox, oy = self.origin
+        left, right = (((x - ox) / self.reduction, (y - oy) / self.reduction) for x, y in eyes)
+        return left, right
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The part of a photo around a face, low-passed for its frame, with the eyes in it."""
+
+    key: Hashable
+    """Equal keys mean equal samples."""
+    image: Floats = field(compare=False, repr=False)
+    eyes: Eyes
+    frame: Frame
+
+    @cached_property
+    def crop(self) -> Floats:
+        """The aligned face: (H, W), float32 in [0, 1]."""
+        return warp(self.image, to_photo(self.frame, self.eyes), self.frame.size)
+
+
+@dataclass(frozen=True)
+class Face:
+    """One gallery image, aligned."""
+
+    key: Hashable
+    person: str
+    crop: Floats = field(compare=False, repr=False)
+    """(H, W), float32 in [0, 1]."""
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery:
+    """At least one face, all of one size."""
+
+    faces: tuple[Face, ...]
+
+    def __len__(self) -> int:
+        return len(self.faces)
+
+    @cached_property
+    def key(self) -> bytes:
+        return hashlib.sha256(repr([(face.key, face.person) for face in self.faces]).encode()).digest()
+
+    @property
+    def nbytes(self) -> int:
+        return len(self) * self.faces[0].crop.nbytes
+
+    @property
+    def size(self) -> Size:
+        height, width = self.faces[0].crop.shape
+        return height, width
+
+    @cached_property
+    def people(self) -> dict[str, tuple[int, ...]]:
+        """Each person's indices into `faces`, in order of first appearance."""
+        people: dict[str, list[int]] = {}
+        for index, face in enumerate(self.faces):
+            people.setdefault(face.person, []).append(index)
+        return {person: tuple(indices) for person, indices in people.items()}
+
+    def of(self, person: str) -> "Gallery":
+        """One person's faces."""
+        return Gallery(tuple(self.faces[index] for index in self.people[person]))
+
+
+@lru_cache(maxsize=32)
+def _reach(frame: Frame) -> Floats:
+    """The corners (4, 2), in crop coordinates, of a box that holds every shifted crop."""
+    moves, _ = shift_grid((MAX_SHIFTS, MAX_SHIFTS))
+    corners = transform(to_photo(frame, frame.eyes, moves), frame.corners).reshape(-1, 2)
+    (left, top), (right, bottom) = corners.min(axis=0), corners.max(axis=0)
+    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+
+
+def surroundings(shape: tuple[int, ...], eyes: Eyes, frame: Frame) -> tuple[slice, slice]:
+    """The rows and columns of an image that any shifted crop may read, with room for the low-pass."""
+    corners = transform(to_photo(frame, eyes), _reach(frame))
+    margin = 2 + 2 * scale(frame, eyes)
+    (left, top), (right, bottom) = corners.min(axis=0) - margin, corners.max(axis=0) + margin
+
+    def span(start: float, stop: float, length: int) -> slice:
+        first = min(max(0, int(start)), length - 1)
+        return slice(first, min(max(first + 1, int(stop) + 2), length))
+
+    return span(top, bottom, shape[0]), span(left, right, shape[1])
+
+
+def cut(image: Floats, eyes: Eyes, frame: Frame, *, key: Hashable) -> Sample:
+    """The sample for a face in a float32 image. Detail too fine for the crop is blurred, or it would alias."""
+    rows, columns = surroundings(image.shape, eyes, frame)
+    region = np.array(image[rows, columns], dtype=np.float32)
+    if (factor := scale(frame, eyes)) > 1.05:
+        sigma = 0.5 * math.sqrt(factor**2 - 1)
+        cv2.GaussianBlur(region, (0, 0), sigma, region, borderType=cv2.BORDER_REPLICATE)
+    left, right = ((x - columns.start, y - rows.start) for x, y in ordered(eyes))
+    return Sample(key, region, (left, right), frame)

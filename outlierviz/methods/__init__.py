@@ -1,0 +1,1 @@
+"""The recognition methods, all behind the interface in `base`."""

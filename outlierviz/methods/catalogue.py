@@ -1,0 +1,24 @@
+"""The built-in methods, by name. Importing this loads no numerical library."""
+
+from typing import Any
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.parameters import Parameter
+from outlierviz.methods.base import Method
+from outlierviz.methods.outlier import Outlier
+
+METHODS: dict[str, type[Method]] = {each.name: each for each in (Outlier,)}
+
+PARAMETERS: dict[str, Parameter] = {
+    parameter.name: parameter for each in METHODS.values() for parameter in each.parameters()
+}
+
+
+def method(name: str = Outlier.name, **parameters: Any) -> Method:
+    """A built-in method with some parameters set, such as `method("outlier", threshold=1.5, window=9)`."""
+    if name not in METHODS:
+        raise UserError(f"There is no method {name!r}: choose from {', '.join(METHODS)}.")
+    known = [parameter.name for parameter in METHODS[name].parameters()]
+    for unknown in parameters.keys() - known:
+        raise UserError(f"{name} has no parameter {unknown!r}: it has {', '.join(known) or 'none'}.")
+    return METHODS[name]().taking(parameters)

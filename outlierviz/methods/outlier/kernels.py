@@ -1,0 +1,132 @@
+"""The comparison loops, on 16-bit fixed-point pixels. Their sums are whole numbers, and so exact.
+
+Images are rows of a 2-D array, padded with zeros to a multiple of `LANES`. A `difference` is |gallery − test|
+in fixed point, and a pixel is kept if its difference is at most the `limit`.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+LANES = 32
+GROUP = 4
+"""Gallery images that share each load of a test pixel."""
+LARGEST = 16383
+"""No pixel is larger in magnitude, so that every difference fits in 15 bits."""
+
+_SPAN = 4096  # Pixels at a time: a group's fit in the first-level cache, and their count in 16 bits.
+
+
+@intrinsic
+def _slack(context: Any, gallery: Any, rows: Any, test: Any, start: Any, stop: Any, bound: Any) -> Any:
+    """For `GROUP` rows of the gallery against one test row, over pixels `start` to `stop`:
+
+        slack = maximum(bound - abs(gallery[row] - test), 0)
+        return slack.sum() for each row, then (slack > 0).sum() for each row
+
+    Written as a loop, this runs at under half the speed: the vectoriser narrows every step to the lane count
+    of the 32-bit sum. These are LLVM's portable vector operations, which it lowers for any processor.
+    """
+
+    def generate(target: Any, build: Any, signature: Any, arguments: Any) -> Any:
+        bit, short, word = ir.IntType(1), ir.IntType(16), ir.IntType(32)
+        shorts, words = ir.VectorType(short, LANES), ir.VectorType(word, LANES // 2)
+
+        def call(name: str, result: Any, *values: Any) -> Any:
+            vector = values[0].type
+            kind = ir.FunctionType(result, [value.type for value in values])
+            symbol = f"llvm.{name}.v{vector.count}{vector.element}"
+            return build.call(cgutils.get_or_insert_function(build.module, kind, symbol), values)
+
+        def load(pointer: Any, offset: Any) -> Any:
+            return build.load(build.bitcast(build.gep(pointer, [offset]), shorts.as_pointer()), align=2)
+
+        images, image = (target.make_array(signature.args[i])(target, build, arguments[i]) for i in (0, 2))
+        width = build.extract_value(images.shape, 1)
+        starts = [
+            build.gep(images.data, [build.mul(row, width)])
+            for row in cgutils.unpack_tuple(build, arguments[1])
+        ]
+        first = build.insert_element(shorts(None), build.trunc(arguments[5], short), word(0))
+        bounds = build.shuffle_vector(first, first, ir.VectorType(word, LANES)(None))
+        sums = [cgutils.alloca_once_value(build, words(None)) for _ in starts]
+        counts = [cgutils.alloca_once_value(build, shorts(None)) for _ in starts]
+        with cgutils.for_range_slice(build, arguments[3], arguments[4], width.type(LANES)) as (offset, _):
+            pixels = load(image.data, offset)
+            for row, total, count in zip(starts, sums, counts, strict=True):
+                difference = call("abs", shorts, build.sub(load(row, offset), pixels), bit(0))
+                slack = call("usub.sat", shorts, bounds, difference)
+                wide = build.sext(slack, ir.VectorType(word, LANES))
+                even, odd = (
+                    build.shuffle_vector(wide, wide, words(list(range(i, LANES, 2)))) for i in (0, 1)
+                )
+                build.store(build.add(build.load(total), build.add(even, odd)), total)
+                build.store(build.add(build.load(count), call("umin", shorts, slack, shorts(1))), count)
+        results = [call("vector.reduce.add", word, build.load(total)) for total in sums]
+        results += [build.zext(call("vector.reduce.add", short, build.load(count)), word) for count in counts]
+        return target.make_tuple(build, signature.return_type, results)
+
+    return types.UniTuple(types.int32, 2 * GROUP)(gallery, rows, test, *[types.intp] * 3), generate
+
+
+@njit(nogil=True, cache=True)
+def kept_sums(gallery: Any, tests: Any, limit: int, sums: Any, counts: Any) -> None:
+    """Add the sum and the number of kept differences to zeroed (len(gallery), len(tests)) arrays (Eq. 4)."""
+    last, width = len(gallery) - 1, gallery.shape[1]
+    for first in range(0, last + 1, GROUP):
+        rows = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        for start in range(0, width, _SPAN):
+            for test in range(len(tests)):
+                found = _slack(gallery, rows, tests[test], start, min(start + _SPAN, width), limit + 1)
+                for member in range(min(GROUP, last + 1 - first)):
+                    sums[first + member, test] += found[GROUP + member] * (limit + 1) - found[member]
+                    counts[first + member, test] += found[GROUP + member]
+
+
+@njit(nogil=True, cache=True)
+def kept_sums_over(gallery: Any, tests: Any, limits: Any, sums: Any, counts: Any) -> None:
+    """`kept_sums` at each of the rising limits, from one histogram per pair: (len(limits), gallery, tests)."""
+    histogram = np.zeros(2 * LARGEST + 1, np.uint32)
+    differences = np.empty(gallery.shape[1], np.uint16)
+    steps = np.arange(len(histogram)).astype(np.uint32)
+    for row in range(len(gallery)):
+        for test in range(len(tests)):
+            one, other = gallery[row], tests[test]
+            for i in range(len(differences)):
+                differences[i] = abs(np.int16(one[i] - other[i]))
+            histogram[: limits[-1] + 1] = 0  # The bins above are never read.
+            for i in range(len(differences)):
+                histogram[differences[i]] += np.uint32(1)
+            total = count = start = 0
+            for which in range(len(limits)):
+                bins, values = histogram[start : limits[which] + 1], steps[start : limits[which] + 1]
+                for i in range(len(bins)):
+                    total += np.int64(bins[i]) * np.int64(values[i])
+                    count += bins[i]
+                sums[which, row, test], counts[which, row, test] = total, count
+                start = limits[which] + 1
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def moments(gallery: Any, pairs: Any, out: Any) -> None:
+    """For (k, 2) pairs of rows, the sums of the signed difference, its magnitude and its square: (k, 3)."""
+    for pair in range(len(pairs)):
+        for start in range(0, gallery.shape[1], _SPAN):
+            one, other = (
+                gallery[pairs[pair, 0], start : start + _SPAN],
+                gallery[pairs[pair, 1], start : start + _SPAN],
+            )
+            signed = magnitude = np.int32(0)
+            square = np.float32(0)
+            for i in range(len(one)):
+                difference = np.int32(np.int16(one[i] - other[i]))
+                signed = np.int32(signed + difference)
+                magnitude = np.int32(magnitude + abs(difference))
+                square += np.float32(difference) ** 2
+            out[pair, 0] += signed
+            out[pair, 1] += magnitude
+            out[pair, 2] += square

@@ -1,0 +1,51 @@
+"""σ, the unit of θ: how much the pixels of different people differ (Definition 2)."""
+
+import math
+
+import numpy as np
+
+from outlierviz.core.cache import cached
+from outlierviz.core.threads import blocks, spread
+from outlierviz.core.types import Integers
+from outlierviz.imaging.sample import Gallery
+from outlierviz.methods.outlier.kernels import moments
+from outlierviz.methods.outlier.pixels import Encoding, gallery_rows
+
+MOST_PAIRS = 5000
+
+TYPICAL = {
+    ("normalised", "delta"): 0.39,
+    ("normalised", "signed"): 0.6,
+    ("raw", "delta"): 0.09,
+    ("raw", "signed"): 0.13,
+}
+"""σ for a gallery of one person, which has no pair to measure it on."""
+
+
+@cached
+def stranger_pairs(gallery: Gallery) -> Integers:
+    """(k, 2) indices of images of different people: every such pair, or a seeded sample of `MOST_PAIRS`."""
+    groups = list(gallery.people.values())
+    order = np.concatenate(groups)
+    # With the images ordered by person, each one pairs with all those after its own person's last.
+    sizes = [len(group) for group in groups]
+    partners = len(order) - np.repeat(np.cumsum(sizes), sizes)
+    ends = np.cumsum(partners)
+    total = int(ends[-1])
+    picks = np.sort(np.random.default_rng(0).choice(total, min(total, MOST_PAIRS), replace=False))
+    first = np.searchsorted(ends, picks, side="right")
+    return np.stack([order[first], order[len(order) - (ends[first] - picks)]], axis=1)
+
+
+@cached
+def deviations(gallery: Gallery, encoding: Encoding) -> dict[str, float]:
+    """The mean over different people's pairs of the standard deviation, of δ and of its signed form."""
+    rows, pairs = gallery_rows(gallery, encoding), stranger_pairs(gallery)
+    sums = np.zeros((len(pairs), 3))
+    pieces = blocks(len(pairs), most=50_000_000 // encoding.count)
+    spread(lambda block: moments(rows, pairs[block], sums[block]), pieces)
+    signed, magnitude, square = sums.T / encoding.count
+    return {
+        reading: float(np.sqrt(np.maximum(square - mean**2, 0)).mean()) / encoding.gain / math.sqrt(2)
+        for reading, mean in (("delta", magnitude), ("signed", signed))
+    }

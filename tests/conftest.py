@@ -1,0 +1,30 @@
+import os
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    """Keep every test out of the user's own folders."""
+    monkeypatch.setenv("OUTLIERVIZ_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture(scope="session")
+def demo_folder():
+    return Path(str(files("outlierviz.resources"))) / "demo"
+
+
+@pytest.fixture(scope="session")
+def datasets():
+    """The folder that holds yaleb/, caltech/, london/ and london-eyes.csv."""
+    if not os.environ.get("OUTLIERVIZ_DATASETS"):
+        pytest.skip("OUTLIERVIZ_DATASETS does not name a folder of public face sets")
+    return Path(os.environ["OUTLIERVIZ_DATASETS"]).resolve()
