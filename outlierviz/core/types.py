@@ -6,9 +6,11 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-Floats: TypeAlias = "NDArray[np.floating[Any]]"
-Integers: TypeAlias = "NDArray[np.integer[Any]]"
-Mask: TypeAlias = "NDArray[np.bool_]"
+    Floats: TypeAlias = NDArray[np.floating[Any]]
+    Integers: TypeAlias = NDArray[np.integer[Any]]
+    Mask: TypeAlias = NDArray[np.bool_]
+else:  # So that declaring a method, and with it `--help`, does not load NumPy.
+    Floats = Integers = Mask = Any
 
 Size: TypeAlias = tuple[int, int]
 """Height and width, as in the papers."""
