@@ -5,4 +5,4 @@ from outlierviz.imaging.eyes.finder import Found, find_faces
 __all__ = ["VERSION", "Found", "find_faces"]
 
 # Part of the cache key of every guess: change it with anything that changes a result.
-VERSION = "2"
+VERSION = "3"

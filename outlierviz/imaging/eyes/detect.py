@@ -1,7 +1,7 @@
 """Propose where faces may be, with the two BlazeFace detectors."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,10 +19,9 @@ _LEAST_SCORE = 0.3
 
 @dataclass(frozen=True)
 class Proposal:
-    """A likely face: the upright square from brows to chin, rough eyes (2, 2), and a score in [0, 1]."""
+    """A likely face: the upright square from brows to chin, and a score in [0, 1]."""
 
     view: View
-    eyes: Points
     score: float
 
 
@@ -39,8 +38,19 @@ def far_faces(pyramid: Pyramid, view: View) -> list[Proposal]:
     return _decode(rows.reshape(-1, 8, 2) / 192, sigmoid(logits), _FAR_ANCHORS, view)
 
 
+def closer_look(pyramid: Pyramid, proposal: Proposal) -> Proposal:
+    """The proposal judged afresh by both detectors, upright and at the size that suits each."""
+    square = proposal.view
+    scores, views = [], []
+    for detect, zoom in ((near_faces, 2.2), (far_faces, 4.0)):
+        seen = [p for p in detect(pyramid, replace(square, side=zoom * square.side)) if p.view.meets(square)]
+        scores.append(seen[0].score if seen else _LEAST_SCORE)
+        views += [p.view for p in seen]
+    return Proposal(views[0] if views else square, sum(scores) / 2)
+
+
 def _decode(rows: Points, scores: Points, anchors: Points, view: View) -> list[Proposal]:
-    """Average the rows (n, 8, 2) that see the same face. A row is centre, size, two eyes and four more points."""
+    """Average the rows (n, 8, 2) that see the same face. A row is a centre, a size, two eyes and more."""
     kept = scores >= _LEAST_SCORE
     sides, scores = rows[kept, 1].max(axis=1) * view.side, scores[kept]
     points = view.to_image(rows[kept][:, [0, 2, 3]] + anchors[kept, None])
@@ -51,6 +61,6 @@ def _decode(rows: Points, scores: Points, anchors: Points, view: View) -> list[P
         weights = scores * (np.linalg.norm(points[:, 0] - points[best, 0], axis=1) < 0.4 * sides[best])
         centre, left, right = np.average(points, axis=0, weights=weights)
         square = View(centre, float(np.average(sides, weights=weights)), math.atan2(*(right - left)[::-1]))
-        proposals.append(Proposal(square, np.array([left, right]), float(scores[best])))
+        proposals.append(Proposal(square, float(scores[best])))
         scores[weights > 0] = 0
     return proposals

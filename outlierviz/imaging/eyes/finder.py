@@ -1,21 +1,18 @@
 """Search an image for faces, cheapest views first, and keep those that a face mesh confirms."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
-from outlierviz.imaging.eyes.detect import Proposal, far_faces, near_faces
+from outlierviz.imaging.eyes.detect import Proposal, closer_look, far_faces, near_faces
 from outlierviz.imaging.eyes.landmarks import Mesh, find_pupils, fit_mesh
-from outlierviz.imaging.eyes.nets import Floats, Points, Pyramid, View
+from outlierviz.imaging.eyes.nets import Floats, Pyramid, View
 
 _LEAST_SIDE = 16  # pixels, of an image or a face
 _SMALL_FACE = 1 / 8  # of the long side: with no face larger, the search goes on in tiles
-_TILE = 0.55  # of the long side
 # Evidence is the mesh's logit, moved by the detector's score. Clear faces have 20 to 30, clutter under 0.
-_LEAST_EVIDENCE, _SURE_EVIDENCE = 2.0, 7.0
+_LEAST_EVIDENCE, _SURE_EVIDENCE = 1.0, 4.0
 
 
 @dataclass(frozen=True)
@@ -29,6 +26,8 @@ class Found:
 
 @dataclass(frozen=True)
 class _Face:
+    """A confirmed face whose pupils are yet to be found."""
+
     mesh: Mesh
     square: View
     evidence: float
@@ -44,10 +43,11 @@ def find_faces(image: Floats) -> list[Found]:
     roomy = replace(whole, side=1.2 * whole.side)
     faces = _confirm(pyramid, near_faces(pyramid, roomy) + far_faces(pyramid, whole), [])
     if not any(face.square.side > _SMALL_FACE * whole.side for face in _sure(faces)):
-        proposals = [proposal for tile in _tiles(whole, image.shape) for proposal in far_faces(pyramid, tile)]
-        faces = _confirm(pyramid, proposals, faces)
+        faces = _confirm(pyramid, _in_tiles(pyramid, whole, 0.55), faces)
     if not _sure(faces):
         faces = _confirm(pyramid, _last_resorts(image, pyramid, whole), faces)
+    if not any(face.square.side > _SMALL_FACE / 3 * whole.side for face in faces):
+        faces = _confirm(pyramid, _in_tiles(pyramid, whole, 0.3), faces)
 
     # A doubtful face is never put ahead of a sure one.
     limit = max((face.square.side for face in _sure(faces)), default=math.inf)
@@ -59,20 +59,23 @@ def _sure(faces: list[_Face]) -> list[_Face]:
     return [face for face in faces if face.evidence >= _SURE_EVIDENCE]
 
 
-def _tiles(whole: View, shape: tuple[int, ...]) -> Iterator[View]:
-    """Up to four overlapping squares that cover the image; none if the whole view showed every pixel."""
-    if whole.side <= 256:
-        return
-    side = _TILE * whole.side
-    ys, xs = ([(side - n) / 2, (n - side) / 2] if n > side else [0.0] for n in shape)
-    for y in ys:
-        for x in xs:
-            yield View(whole.centre + np.array([x, y]), side)
+def _in_tiles(pyramid: Pyramid, whole: View, share: float) -> list[Proposal]:
+    """Proposals from overlapping squares, each a share of the long side, unless they hold no new detail."""
+    side = share * whole.side
+    if side < 140:
+        return []
+    spans = np.maximum(np.array([pyramid.width, pyramid.height]) - side, 0)
+    xs, ys = (np.linspace(-span / 2, span / 2, 1 + math.ceil(span / (0.85 * side))) for span in spans)
+    tiles = [View(whole.centre + np.array([x, y]), side) for y in ys for x in xs]
+    return [proposal for tile in tiles for proposal in far_faces(pyramid, tile)]
 
 
 def _last_resorts(image: Floats, pyramid: Pyramid, whole: View) -> list[Proposal]:
     """Proposals for faces that overflow the frame, lean far over, or lie in shadow."""
-    views = [replace(whole, side=1.8 * whole.side), replace(whole, angle=-0.8), replace(whole, angle=0.8)]
+    views = [
+        replace(whole, side=1.8 * whole.side),
+        *(replace(whole, angle=turn) for turn in (-0.8, 0.8, math.pi)),
+    ]
     proposals = [proposal for view in views for proposal in near_faces(pyramid, view)]
     lifted = Pyramid(np.sqrt(np.maximum(image, 0)))
     return proposals + near_faces(lifted, whole) + far_faces(lifted, whole)
@@ -82,29 +85,27 @@ def _confirm(pyramid: Pyramid, proposals: list[Proposal], known: list[_Face]) ->
     """The known faces and those of the proposals that prove to be faces, each face once."""
     faces = list(known)
     for proposal in sorted(proposals, key=lambda proposal: -proposal.score):
-        if proposal.view.side < _LEAST_SIDE or any(_same(proposal.view, f.square) for f in _sure(faces)):
+        if proposal.view.side < _LEAST_SIDE or any(proposal.view.meets(f.square) for f in _sure(faces)):
             continue
+        proposal = closer_look(pyramid, proposal)
         prior = 25 * (proposal.score - 0.65)
         mesh = fit_mesh(pyramid, proposal.view)
         if mesh.presence + prior < -4:
             continue
         mesh = fit_mesh(pyramid, mesh.square())
         face = _Face(mesh, mesh.square(), mesh.presence + prior)
-        rivals = [other.evidence for other in faces if _same(face.square, other.square)]
+        rivals = [other.evidence for other in faces if face.square.meets(other.square)]
         if face.evidence > max(rivals, default=_LEAST_EVIDENCE):
-            faces = [other for other in faces if not _same(face.square, other.square)] + [face]
+            faces = [other for other in faces if not face.square.meets(other.square)] + [face]
     return faces
-
-
-def _same(a: View, b: View) -> bool:
-    return math.dist(a.centre, b.centre) < 0.45 * max(a.side, b.side)
 
 
 def _describe(pyramid: Pyramid, face: _Face, shape: tuple[int, ...]) -> Found:
     pupils, doubt = find_pupils(pyramid, face.mesh)
-    confidence = (1 - math.exp(-face.evidence / 6)) / (1 + (doubt / 0.06) ** 2)
+    confidence = (1 - math.exp(-face.evidence / 6)) / (1 + (doubt / 0.09) ** 2)
     last = np.array(shape[::-1]) - 1
-    if (pupils < 0).any() or (pupils > last).any():
+    # An eye outside the frame is a guess, and a face on its side or its head may give an upside-down crop.
+    if (pupils < 0).any() or (pupils > last).any() or abs(face.square.angle) > math.radians(70):
         confidence /= 4
     (left_x, left_y), (right_x, right_y) = sorted(pupils.tolist())
     low, high = np.percentile(face.mesh.points, [0, 100], axis=0).clip(0, last)

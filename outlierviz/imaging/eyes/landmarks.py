@@ -45,13 +45,14 @@ def fit_mesh(pyramid: Pyramid, square: View, *, mirrored: bool = False) -> Mesh:
 
 
 def find_pupils(pyramid: Pyramid, mesh: Mesh) -> tuple[Points, float]:
-    """The pupils (2, 2), and their likely error in eye distances, judged by how well repeated looks agree.
+    """The pupils (2, 2), and a doubt: how far repeated looks disagree, plus half a pixel, in eye distances.
 
     Where no pupil shows (sunglasses, deep shadow), the mesh's estimate from the rest of the face stands.
     """
     square = mesh.square()
     twin = fit_mesh(pyramid, square, mirrored=True)
-    distance = float(np.linalg.norm(mesh.eyes[1] - mesh.eyes[0]))
+    # A turned head brings its eyes together but leaves them their size, which the face's height then gives.
+    distance = max(math.dist(*mesh.eyes), 0.4 * square.side)
     guesses = (mesh.eyes + twin.eyes) / 2 - _PUPIL_RISE * distance * square.axes()[:, 1] / square.side
     mesh_gap = np.linalg.norm(mesh.eyes - twin.eyes, axis=1).max() / distance
 
@@ -61,7 +62,7 @@ def find_pupils(pyramid: Pyramid, mesh: Mesh) -> tuple[Points, float]:
     gaps = np.linalg.norm(looks[0] - looks[1], axis=1) / distance
     trust = np.interp(gaps, [_STEADY, _ADRIFT], [1, 0])
     pupils = guesses + trust[:, None] * (looks.mean(axis=0) - guesses)
-    return pupils, float(min(gaps.max(), _ADRIFT) + mesh_gap + 0.5 / distance) / 1.5
+    return pupils, float(min(gaps.max(), _ADRIFT) + mesh_gap + 0.5 / distance)
 
 
 def _look(pyramid: Pyramid, eye: View, move: float, zoom: float) -> Points:

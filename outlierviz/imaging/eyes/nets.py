@@ -53,6 +53,10 @@ class View:
         """Image positions of points (..., 2) given as shares of the square, from 0 to 1."""
         return (points - 0.5) @ self.axes().T + self.centre
 
+    def meets(self, other: "View") -> bool:
+        """Whether the two squares overlap so far that they cannot be different faces."""
+        return math.dist(self.centre, other.centre) < 0.45 * max(self.side, other.side)
+
 
 class Pyramid:
     """An image and its halvings, from which views of any size are cut without aliasing."""
@@ -64,7 +68,7 @@ class Pyramid:
             self._levels.append(cv2.pyrDown(self._levels[-1]))
 
     def cut(self, view: View, size: int) -> Floats:
-        """The view as (size, size) pixels, its contrast stretched to [0, 1]."""
+        """The view as (size, size) pixels, brightened until its lightest is 1. Outside the image is black."""
         level = int(np.clip(math.log2(view.side / size) + 0.25, 0, len(self._levels) - 1))
         corner = view.to_image(np.full(2, 0.5 / size))
         matrix = np.column_stack([view.axes() / size, corner]) / 2**level
