@@ -6,8 +6,9 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Parameter
 from outlierviz.methods.base import Method
 from outlierviz.methods.outlier import Outlier
+from outlierviz.methods.pem import Pem
 
-METHODS: dict[str, type[Method]] = {each.name: each for each in (Outlier,)}
+METHODS: dict[str, type[Method]] = {each.name: each for each in (Outlier, Pem)}
 
 PARAMETERS: dict[str, Parameter] = {
     parameter.name: parameter for each in METHODS.values() for parameter in each.parameters()

@@ -1,0 +1,106 @@
+"""The pictures behind a PEM score, and the view inside one person's model: the paper's Figs. 2 and 3."""
+
+import math
+
+import numpy as np
+
+from outlierviz.core.cache import cached
+from outlierviz.core.types import Floats
+from outlierviz.imaging.sample import Sample
+from outlierviz.methods.panels import Curves, Explanation, Mark, Note, Picture, Row, Series
+from outlierviz.methods.pem.mixture import densities, padded
+from outlierviz.methods.pem.person import Person, Verdict, query, verdict
+
+TITLE = "PEM similarity"
+MEND = "add images, or use a protocol such as first:2"
+MOST = 8
+"""Images in a row of the model view."""
+
+_NO_MODEL = Note(TITLE, f"PEM needs two gallery images of this person: {MEND}.")
+_NO_VIEW = (Row("", (_NO_MODEL,)),)
+_GREYS = {"normalised": (-2.5, 2.5), "raw": (0.0, 1.0)}
+_REACH = {"normalised": 3.0, "raw": 0.4}  # Of errors, on colour keys and axes.
+_BINS = 25
+
+
+def _similarity(person: Person, found: Verdict) -> Picture:
+    caption = f"PEMS {found.score:.2f}" + (", but L is empty: raise λ" if person.split.collapsed else "")
+    return Picture(TITLE, found.similarity, colours="sequential", quantity="similarity", caption=caption)
+
+
+def explain(person: Person | None, sample: Sample) -> Explanation:
+    if person is None:
+        return Explanation(math.nan, (_NO_MODEL,))
+    found = verdict(person, query(sample, person.method.pixels))
+    return Explanation(found.score, (_similarity(person, found),))
+
+
+def inspect(person: Person | None, sample: Sample, spot: tuple[float, float]) -> tuple[Row, ...]:
+    """Rows for I, L, E and the test image. Only the last panel of the last row depends on the spot."""
+    if person is None:
+        return _NO_VIEW
+    found, pictures = _tested(person, sample)
+    return *_matrices(person), Row("Test image", (*pictures, _pixel(person, found, spot)))
+
+
+def _face(person: Person, title: str, values: Floats) -> Picture:
+    return Picture(title, values.reshape(person.split.size), _GREYS[person.method.pixels])
+
+
+def _error(person: Person, title: str, values: Floats, quantity: str = "") -> Picture:
+    reach = _REACH[person.method.pixels]
+    return Picture(title, values.reshape(person.split.size), (-reach, reach), "diverging", quantity)
+
+
+@cached
+def _matrices(person: Person) -> tuple[Row, ...]:
+    split, count = person.split, len(person.split.images)
+    cut = f" (the first {MOST} of {count})" if count > MOST else ""
+    state = ", all but empty: raise λ" if split.collapsed else " (full)" if split.rank == count else ""
+    rows = (
+        (f"I: images of {person.name}{cut}", _face, split.images),
+        (f"L: what they share, rank {split.rank} of {count}{state}", _face, split.low),
+        (f"E: their errors, {np.mean(split.errors == 0):.0%} of them zero", _error, split.errors),
+    )
+    return tuple(
+        Row(title, tuple(draw(person, "", image) for image in matrix[:MOST])) for title, draw, matrix in rows
+    )
+
+
+@cached
+def _tested(person: Person, sample: Sample) -> tuple[Verdict, tuple[Picture, ...]]:
+    test = query(sample, person.method.pixels)
+    found = verdict(person, test)
+    return found, (
+        _face(person, "Test x", test[0]),
+        _face(person, "Rebuilt L·w", test[0] - found.error.ravel()),
+        _error(person, "Error e", found.error, "error"),
+        _similarity(person, found),
+    )
+
+
+@cached
+def _surroundings(person: Person) -> Floats:
+    return padded(person.split.errors.reshape(-1, *person.split.size), person.method.neighbourhood)
+
+
+def _pixel(person: Person, found: Verdict, spot: tuple[float, float]) -> Curves:
+    (height, width), (down, across) = person.split.size, person.method.neighbourhood
+    x, y = (
+        min(max(int(share * side), 0), side - 1) for share, side in zip(spot, (width, height), strict=True)
+    )
+    samples = _surroundings(person)[:, y : y + down, x : x + across].ravel()
+    error = float(found.error[y, x])
+    # The axis stays still as the mouse moves, unless something would fall off it.
+    reach = max(_REACH[person.method.pixels], 1.05 * abs(error), 1.05 * float(abs(samples).max()))
+    heights, edges = np.histogram(samples, np.linspace(-reach, reach, _BINS + 1), density=True)
+    axis = np.linspace(-reach, reach, 241)
+    mixture = person.mixtures[:, :, y * width + x]
+    parts = densities(mixture, axis)
+    series = (
+        Series(f"{samples.size} errors in E", edges, heights, "histogram", "neutral"),
+        Series("Mixture", axis, parts.sum(axis=0), "line", "a"),
+        *(Series(f"Component {i + 1}", axis, part, "dashed") for i, part in enumerate(parts)),
+    )
+    caption = f"Test error {error:+.2f}: similarity {found.similarity[y, x]:.2f}"
+    return Curves("Errors at this pixel", "Error", "Density", series, (Mark("e", error, "b"),), caption)

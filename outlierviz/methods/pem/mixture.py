@@ -1,0 +1,51 @@
+"""A Gaussian mixture for each pixel's errors: Section 2.2 of the paper.
+
+Mixtures are arrays (3, c, ...) of the c components' weights ω, means μ and deviations σ.
+"""
+
+import math
+
+import numpy as np
+
+from outlierviz.core.threads import checkpoint
+from outlierviz.core.types import Floats, Size
+from outlierviz.methods.pem.kernels import BLOCK, improve
+
+ROUNDS = 15
+
+
+def padded(errors: Floats, neighbourhood: Size) -> Floats:
+    """(M, h, w) errors with reflected borders, so that pixel (y, x)'s neighbourhood starts at (y, x)."""
+    above, beside = (side // 2 for side in neighbourhood)
+    return np.pad(errors, ((0, 0), (above, above), (beside, beside)), "symmetric")
+
+
+def start(components: int, spread: float) -> Floats:
+    """Where EM starts, (3, c): equal weights, means of 0, and deviations that double, from `spread`."""
+    deviations = spread * 2.0 ** np.arange(components)
+    return np.array([np.full(components, 1 / components), np.zeros(components), deviations], np.float32)
+
+
+def fit_mixtures(errors: Floats, neighbourhood: Size, first: Floats, *, floor: float) -> Floats:
+    """Each pixel's mixture (Eq. 4), (3, c, h, w), by EM from `first` on (M, h, w) float32 errors."""
+    count, height, width = errors.shape
+    planes = padded(errors, neighbourhood)
+    # Each padded plane is one long row, in which a neighbour is a fixed offset. The margins' fits are dropped.
+    starts = np.ravel_multi_index(tuple(np.indices((count, *neighbourhood))), planes.shape).ravel()
+    values = np.pad(planes.ravel(), (0, BLOCK + planes.shape[2]))
+    length = height * planes.shape[2]
+    blocks = np.empty((-(-length // BLOCK), *first.shape, BLOCK), np.float32)
+    blocks[:] = first[..., None]
+    work = np.empty((7, first.shape[1], BLOCK), np.float32)
+    for number, block in enumerate(blocks):
+        checkpoint()
+        improve(values[number * BLOCK :], starts, block, np.float32(floor), ROUNDS, work)
+    whole = np.concatenate(list(blocks), axis=-1)[..., :length]
+    return np.ascontiguousarray(whole.reshape(*first.shape, height, -1)[..., :width])
+
+
+def densities(mixture: Floats, values: Floats) -> Floats:
+    """Each weighted component of one (3, c) mixture at n values: (c, n). Their sum is Eq. 4."""
+    weights, means, deviations = mixture[..., None]
+    bells = np.exp(-0.5 * ((values - means) / deviations) ** 2)
+    return np.asarray(weights * bells / (deviations * math.sqrt(2 * math.pi)))

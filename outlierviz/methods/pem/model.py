@@ -1,0 +1,65 @@
+"""PEM fitted to a gallery: one model for each person who has two images or more."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.threads import spread
+from outlierviz.core.types import Floats
+from outlierviz.imaging.sample import Gallery, Sample
+from outlierviz.methods.base import Model
+from outlierviz.methods.panels import Explanation, Row
+from outlierviz.methods.pem import Pem
+from outlierviz.methods.pem.explain import MEND, explain, inspect
+from outlierviz.methods.pem.person import Person, fit_person, query, verdict
+
+_NAMED = 8
+
+
+def _names(people: Sequence[str]) -> str:
+    more = f" and {len(people) - _NAMED} more" if len(people) > _NAMED else ""
+    return ", ".join(people[:_NAMED]) + more
+
+
+@dataclass(frozen=True, eq=False)
+class PemModel(Model):
+    method: Pem
+    gallery: Gallery
+    people: dict[str, Person]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        single = [name for name in self.gallery.people if name not in self.people]
+        splits = {name: person.split for name, person in self.people.items()}
+        collapsed = [name for name, split in splits.items() if split.collapsed]
+        full = [name for name, split in splits.items() if split.rank == len(split.low)]
+        notes = (
+            (single, f"PEM cannot score people with only one gallery image ({_names(single)}): {MEND}."),
+            (
+                collapsed,
+                f"L is all but empty for {_names(collapsed)}, so they score badly: raise --sparsity.",
+            ),
+            (len(full) == len(splits), "L has full rank for everyone, against Eq. 2: lower --sparsity."),
+        )
+        return tuple(note for applies, note in notes if applies)
+
+    def scores(self, sample: Sample) -> Floats:
+        test = query(sample, self.method.pixels)
+        scores = {name: verdict(person, test).score for name, person in self.people.items()}
+        return np.array([scores.get(face.person, np.nan) for face in self.gallery.faces])
+
+    def explain(self, sample: Sample, index: int) -> Explanation:
+        return explain(self.people.get(self.gallery.faces[index].person), sample)
+
+    def inspect(self, sample: Sample, shown: tuple[int, ...], spot: tuple[float, float]) -> tuple[Row, ...]:
+        return inspect(self.people.get(self.gallery.faces[shown[0]].person), sample, spot)
+
+
+def fit(method: Pem, gallery: Gallery) -> PemModel:
+    names = [name for name, indices in gallery.people.items() if len(indices) > 1]
+    if not names:
+        raise UserError(f"PEM needs two gallery images of a person, and nobody has more than one: {MEND}.")
+    people = spread(lambda name: fit_person(method, gallery.of(name)), names, label="Fitting PEM")
+    return PemModel(method, gallery, dict(zip(names, people, strict=True)))
