@@ -1,0 +1,45 @@
+"""Face recognition under occlusion, explained pixel by pixel.
+
+import outlierviz as ov
+
+data = ov.load()  # The demo; or a folder, or a manifest.
+run = ov.evaluate(data, ov.method("outlier", threshold=1.5), degrade="scarf:1")
+ov.figure(ov.match(data, "s7/8.png")).savefig("s7.pdf")
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from outlierviz.api import evaluate, figure, load, match, show, sweep
+    from outlierviz.core.errors import UserError
+    from outlierviz.core.parameters import Choice, Number, Parameter
+    from outlierviz.methods.base import Method, Model
+    from outlierviz.methods.catalogue import method
+
+__all__ = [
+    "Choice",
+    "Method",
+    "Model",
+    "Number",
+    "Parameter",
+    "UserError",
+    "evaluate",
+    "figure",
+    "load",
+    "match",
+    "method",
+    "show",
+    "sweep",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that the command line starts without NumPy."""
+    if name not in __all__:
+        raise AttributeError(f"module 'outlierviz' has no attribute {name!r}")
+    return getattr(import_module("outlierviz.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

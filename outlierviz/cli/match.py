@@ -1,0 +1,92 @@
+"""`outlierviz match`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from outlierviz.cli import options
+from outlierviz.cli.console import print_json, print_table, say, working
+from outlierviz.core.errors import UserError
+from outlierviz.core.text import score_text
+
+if TYPE_CHECKING:
+    from outlierviz.evaluation.comparison import Comparison
+
+_POINTS = "X,Y,X,Y"
+
+
+@click.command("match")
+@click.argument("probes", metavar="IMAGE", type=options.PATH)
+@click.option("--gallery", type=options.PATH, metavar="DIR", help="The gallery.  [default: the demo's]")
+@click.option("--data", type=options.PATH, metavar="DATA", help="Or: data whose gallery the protocol picks.")
+@click.option("--at", metavar=_POINTS, help="The test image's eyes, if not those on file or found.")
+@click.option("--anchor", metavar=_POINTS, help="The eyes around which --degrade is laid out, if others.")
+@click.option("--figure", type=options.PATH, metavar="FILE", help="Draw the comparison: .pdf, .svg or .png.")
+@click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="People in the table.")
+@options.source_options
+@options.settings_options
+@options.run_options
+def command(figure: Path | None, top: int, jobs: int | None, as_json: bool, **chosen: Any) -> None:
+    """Rank everyone in a gallery by how well they match one test image."""
+    settings, *others = options.settings_from(chosen)
+    if others:
+        raise UserError("match takes one --method; batch takes several.")
+    if chosen["probes"].is_dir():
+        raise UserError(f"{chosen['probes']} is a folder: name one image, or run batch --probes on it.")
+
+    from outlierviz.data.loading import load
+    from outlierviz.data.summary import summary
+    from outlierviz.evaluation.comparison import accompanied, compare
+    from outlierviz.evaluation.workspace import Workspace
+
+    with working(jobs):
+        dataset = load(options.source_from(chosen))
+        say(*summary(dataset))
+        workspace = Workspace.of(dataset, settings, options.given(chosen))
+        result = compare(workspace.placed(_points(chosen, "at"), _points(chosen, "anchor")).case())
+        say(*(f"Skipped {entry.name}: {why}" for entry, why in result.enrolment.failed), *result.notes)
+        if figure:
+            from outlierviz.figures.comparison import comparison_figure
+            from outlierviz.figures.export import save_figure
+
+            save_figure(comparison_figure(accompanied(result)), figure, sources=dataset)
+    if as_json:
+        print_json(_record(result, workspace.split.name))
+    else:
+        _print(result, top)
+
+
+def _points(chosen: dict[str, Any], name: str) -> tuple[tuple[float, float], tuple[float, float]] | None:
+    if chosen[name] is None:
+        return None
+    try:
+        x, y, u, v = map(float, chosen[name].split(","))
+    except ValueError:
+        raise UserError(f"--{name} takes four numbers, {_POINTS}, not {chosen[name]!r}.") from None
+    return (x, y), (u, v)
+
+
+def _record(result: "Comparison", protocol: str) -> dict[str, Any]:
+    entries, case = result.enrolment.entries, result.case
+    return {
+        "ranking": [
+            {"person": each.person, "image": entries[each.index].name, "score": each.score}
+            for each in result.ranking
+        ],
+        "verdict": result.verdict,
+        "eyes": case.probe.eyes,
+        "skipped": [{"path": entry.name, "reason": why} for entry, why in result.enrolment.failed],
+        "parameters": case.settings.record(case.frame.size) | {"protocol": protocol},
+    }
+
+
+def _print(result: "Comparison", top: int) -> None:
+    rows = [
+        (str(place), each.person, result.enrolment.entries[each.index].name, score_text(each.score))
+        for place, each in enumerate(result.ranking, 1)
+        if place <= top or place == result.true_rank
+    ]
+    better = "higher" if result.case.settings.method.higher_wins else "lower"
+    click.echo(f"{result.verdict}\n")
+    print_table(("Rank", "Person", "Image", f"Score ({better} wins)"), rows, left=3)

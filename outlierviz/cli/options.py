@@ -1,0 +1,116 @@
+"""The options that commands share. Those for parameters are made from their declarations."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from outlierviz.cli.console import say
+from outlierviz.core.parameters import Choice, Pair, Parameter
+from outlierviz.evaluation.settings import Settings
+from outlierviz.methods.catalogue import METHODS, PARAMETERS, method
+
+if TYPE_CHECKING:
+    from outlierviz.data.dataset import Source
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path)
+
+
+def _all(options: Iterable[Callable[[F], F]]) -> Callable[[F], F]:
+    ordered = list(options)
+
+    def decorate(function: F) -> F:
+        for option in reversed(ordered):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def _option(parameter: Parameter) -> Callable[[F], F]:
+    kind = parameter.kind
+    users = [name for name, each in METHODS.items() if parameter in each.parameters()]
+    remarks = [", ".join(users)] if users else []
+    if parameter.default is not None:
+        remarks.append(f"default: {parameter.json(parameter.default)}")
+    shape = (
+        "|".join(kind.options) if isinstance(kind, Choice) else "N|HxW" if isinstance(kind, Pair) else "VALUE"
+    )
+    text = parameter.help + (f"  [{'; '.join(remarks)}]" if remarks else "")
+    return click.option(parameter.option, parameter.name, metavar=shape, help=text)
+
+
+def source_options(function: F) -> F:
+    """How data are read: the fields of a `Source` other than its three paths."""
+    return _all(
+        [
+            click.option("--eyes", type=PATH, metavar="FILE", help="A table or list of eye coordinates."),
+            click.option(
+                "--align",
+                type=click.Choice(["auto", "eyes", "none"]),
+                help="Align by the eyes, or take the images as aligned crops.  [default: auto]",
+            ),
+            click.option(
+                "--person-pattern", metavar="REGEX", help="Finds the person in each path, in its first group."
+            ),
+        ]
+    )(function)
+
+
+def settings_options(function: F) -> F:
+    """The method, the protocol and every parameter."""
+    return _all(
+        [
+            click.option(
+                "--method", metavar="NAME", help=f"One of {', '.join(METHODS)}.  [default: outlier]"
+            ),
+            click.option(
+                "--protocol",
+                metavar="NAME",
+                help="How the data are split: first:N, random:N, condition:A,B, or a data set's own.",
+            ),
+            *map(_option, (*Settings.parameters(), *PARAMETERS.values())),
+        ]
+    )(function)
+
+
+def run_options(function: F) -> F:
+    return _all(
+        [
+            click.option(
+                "--jobs", type=click.IntRange(1), metavar="N", help="Threads.  [default: all cores]"
+            ),
+            click.option("--json", "as_json", is_flag=True, help="Print JSON in place of text."),
+        ]
+    )(function)
+
+
+def source_from(options: Mapping[str, Any]) -> "Source":
+    """The source that the options name. Its fields and the options have the same names."""
+    from outlierviz.data.dataset import Source
+
+    given = {field.name: options.get(field.name) for field in fields(Source)}
+    return Source(**{name: value for name, value in given.items() if value is not None})
+
+
+def given(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters that were set on the command line, as typed."""
+    names = [*(each.name for each in Settings.parameters()), *PARAMETERS]
+    return {name: options[name] for name in names if options.get(name) is not None}
+
+
+def settings_from(options: Mapping[str, Any], *, warn: bool = True) -> tuple[Settings, ...]:
+    """The settings for each method that `--method` names, with commas between them."""
+    names = dict.fromkeys(name.strip().lower() for name in (options.get("method") or "outlier").split(","))
+    values = given(options)
+    chosen = tuple(Settings(method(name), options.get("protocol")).changed(values) for name in names)
+    for name, parameter in PARAMETERS.items():
+        if name in values and not any(parameter in each.method.parameters() for each in chosen):
+            parameter.parse(values[name])
+            if warn:
+                say(f"{parameter.option} has no effect on {' or '.join(names)}.")
+    return chosen

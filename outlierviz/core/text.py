@@ -1,0 +1,29 @@
+"""Small pieces of text that several layers write."""
+
+import json
+import math
+from typing import Any
+
+
+def plural(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def ordinal(number: int) -> str:
+    ending = "th" if 11 <= number % 100 <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"
+
+
+def score_text(score: float) -> str:
+    return f"{score:#.4g}".rstrip(".") if math.isfinite(score) else "no score"
+
+
+def strict_json(value: Any, *, indent: int | None = 2) -> str:
+    """JSON that any parser reads: numbers that are not finite become null."""
+    finite = json.loads(json.dumps(value), parse_constant=lambda name: None)
+    return json.dumps(finite, indent=indent, ensure_ascii=False)
+
+
+def cell(value: Any) -> Any:
+    """A value for a CSV that people open: text that a spreadsheet would run as a formula gets a quote."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
