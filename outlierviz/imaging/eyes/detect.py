@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from outlierviz.imaging.eyes.nets import Network, Points, Pyramid, View, sigmoid
+from outlierviz.core.types import Floats
+from outlierviz.imaging.eyes.nets import Network, Pyramid, View, sigmoid
 
 _NEAR = Network("face_detection_short_range", ("regressors", "classificators"))
 _FAR = Network("face_detection_full_range", ("regressors", "classificators"))
@@ -49,7 +50,7 @@ def closer_look(pyramid: Pyramid, proposal: Proposal) -> Proposal:
     return Proposal(views[0] if views else square, sum(scores) / 2)
 
 
-def _decode(rows: Points, scores: Points, anchors: Points, view: View) -> list[Proposal]:
+def _decode(rows: Floats, scores: Floats, anchors: Floats, view: View) -> list[Proposal]:
     """Average the rows (n, 8, 2) that see the same face. A row is a centre, a size, two eyes and more."""
     kept = scores >= _LEAST_SCORE
     sides, scores = rows[kept, 1].max(axis=1) * view.side, scores[kept]

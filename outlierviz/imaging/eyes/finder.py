@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from outlierviz.core.types import Eyes, Floats
 from outlierviz.imaging.eyes.detect import Proposal, closer_look, far_faces, near_faces
 from outlierviz.imaging.eyes.landmarks import Mesh, find_pupils, fit_mesh
-from outlierviz.imaging.eyes.nets import Floats, Pyramid, View
+from outlierviz.imaging.eyes.nets import Pyramid, View
+from outlierviz.imaging.geometry import ordered
 
 _LEAST_SIDE = 16  # pixels, of an image or a face
 _SMALL_FACE = 1 / 8  # of the long side: with no face larger, the search goes on in tiles
@@ -19,7 +21,7 @@ _LEAST_EVIDENCE, _SURE_EVIDENCE = 1.0, 4.0
 class Found:
     """A face: its pupils (x, y), the image's left first; a confidence in [0, 1]; its box (x, y, w, h)."""
 
-    eyes: tuple[tuple[float, float], tuple[float, float]]
+    eyes: Eyes
     confidence: float
     box: tuple[float, float, float, float]
 
@@ -52,7 +54,7 @@ def find_faces(image: Floats) -> list[Found]:
     # A doubtful face is never put ahead of a sure one.
     limit = max((face.square.side for face in _sure(faces)), default=math.inf)
     faces = sorted((face for face in faces if face.square.side <= limit), key=lambda face: -face.square.side)
-    return [_describe(pyramid, face, image.shape) for face in faces]
+    return [_describe(pyramid, face) for face in faces]
 
 
 def _sure(faces: list[_Face]) -> list[_Face]:
@@ -100,14 +102,13 @@ def _confirm(pyramid: Pyramid, proposals: list[Proposal], known: list[_Face]) ->
     return faces
 
 
-def _describe(pyramid: Pyramid, face: _Face, shape: tuple[int, ...]) -> Found:
+def _describe(pyramid: Pyramid, face: _Face) -> Found:
     pupils, doubt = find_pupils(pyramid, face.mesh)
     confidence = (1 - math.exp(-face.evidence / 6)) / (1 + (doubt / 0.09) ** 2)
-    last = np.array(shape[::-1]) - 1
+    last = np.array([pyramid.width, pyramid.height]) - 1
     # An eye outside the frame is a guess, and a face on its side or its head may give an upside-down crop.
     if (pupils < 0).any() or (pupils > last).any() or abs(face.square.angle) > math.radians(70):
         confidence /= 4
-    (left_x, left_y), (right_x, right_y) = sorted(pupils.tolist())
     low, high = np.percentile(face.mesh.points, [0, 100], axis=0).clip(0, last)
     x, y, width, height = np.concatenate([low, high - low]).tolist()
-    return Found(((left_x, left_y), (right_x, right_y)), confidence, (x, y, width, height))
+    return Found(ordered(pupils.tolist()), confidence, (x, y, width, height))

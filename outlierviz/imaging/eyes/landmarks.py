@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from outlierviz.imaging.eyes.nets import Network, Points, Pyramid, View
+from outlierviz.core.types import Floats
+from outlierviz.imaging.eyes.nets import Network, Pyramid, View
 
 _MESH = Network("face_landmark", ("conv2d_21", "conv2d_31"))
 _IRIS = Network("iris_landmark", ("output_iris",))
@@ -23,8 +24,8 @@ _STEADY, _ADRIFT = 0.03, 0.07
 class Mesh:
     """A fitted face: its points (468, 2), the middles of its eyes (2, 2), and the logit that it is a face."""
 
-    points: Points
-    eyes: Points
+    points: Floats
+    eyes: Floats
     presence: float
 
     def square(self) -> View:
@@ -44,7 +45,7 @@ def fit_mesh(pyramid: Pyramid, square: View, *, mirrored: bool = False) -> Mesh:
     return Mesh(points, eyes[::-1] if mirrored else eyes, float(presence[0]))
 
 
-def find_pupils(pyramid: Pyramid, mesh: Mesh) -> tuple[Points, float]:
+def find_pupils(pyramid: Pyramid, mesh: Mesh) -> tuple[Floats, float]:
     """The pupils (2, 2), and a doubt: how far repeated looks disagree, plus half a pixel, in eye distances.
 
     Where no pupil shows (sunglasses, deep shadow), the mesh's estimate from the rest of the face stands.
@@ -65,7 +66,7 @@ def find_pupils(pyramid: Pyramid, mesh: Mesh) -> tuple[Points, float]:
     return pupils, float(min(gaps.max(), _ADRIFT) + mesh_gap + 0.5 / distance)
 
 
-def _look(pyramid: Pyramid, eye: View, move: float, zoom: float) -> Points:
+def _look(pyramid: Pyramid, eye: View, move: float, zoom: float) -> Floats:
     """The centre of the iris, seen in a moved and resized copy of the eye's view."""
     view = replace(eye, centre=eye.to_image(np.full(2, 0.5 + move)), side=zoom * eye.side)
     (iris,) = _IRIS(pyramid.cut(view, 64))

@@ -7,10 +7,8 @@ from queue import Empty, SimpleQueue
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Points = NDArray[np.float64]
+from outlierviz.core.types import Floats
 
 
 class Network:
@@ -21,7 +19,7 @@ class Network:
         self._outputs = outputs
         self._idle: SimpleQueue[cv2.dnn.Net] = SimpleQueue()
 
-    def __call__(self, patch: Floats) -> list[Points]:
+    def __call__(self, patch: Floats) -> list[Floats]:
         """The outputs, each flattened, for one grey patch of the model's input size."""
         try:
             net = self._idle.get_nowait()
@@ -29,7 +27,7 @@ class Network:
             model = files("outlierviz.resources") / "models" / f"{self._name}.tflite"
             net = cv2.dnn.readNetFromTFLite(np.frombuffer(model.read_bytes(), np.uint8))
         net.setInput(np.repeat(patch[None, None], 3, axis=1))
-        outputs = [np.array(output, np.float64).ravel() for output in net.forward(self._outputs)]
+        outputs: list[Floats] = [np.array(out, np.float64).ravel() for out in net.forward(self._outputs)]
         self._idle.put(net)
         return outputs
 
@@ -38,18 +36,18 @@ class Network:
 class View:
     """A square of the image: its centre (x, y), its side in pixels and its clockwise turn in radians."""
 
-    centre: Points
+    centre: Floats
     side: float
     angle: float = 0.0
     mirrored: bool = False
 
-    def axes(self) -> Points:
+    def axes(self) -> Floats:
         """The (2, 2) matrix whose columns are the square's top and left edges."""
         cos, sin = self.side * math.cos(self.angle), self.side * math.sin(self.angle)
         sign = -1 if self.mirrored else 1
         return np.array([[sign * cos, -sin], [sign * sin, cos]])
 
-    def to_image(self, points: Points) -> Points:
+    def to_image(self, points: Floats) -> Floats:
         """Image positions of points (..., 2) given as shares of the square, from 0 to 1."""
         return (points - 0.5) @ self.axes().T + self.centre
 
@@ -70,18 +68,16 @@ class Pyramid:
     def cut(self, view: View, size: int) -> Floats:
         """The view as (size, size) pixels, brightened until its lightest is 1. Outside the image is black."""
         level = int(np.clip(math.log2(view.side / size) + 0.25, 0, len(self._levels) - 1))
-        corner = view.to_image(np.full(2, 0.5 / size))
-        matrix = np.column_stack([view.axes() / size, corner]) / 2**level
-        patch = cv2.warpAffine(
-            self._levels[level],
-            matrix,
-            (size, size),
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_CONSTANT,
+        steps = (np.arange(size) + 0.5) / size - 0.5
+        xs, ys = (
+            (across * steps + (down * steps + centre)[:, None]).astype(np.float32) / 2**level
+            for (across, down), centre in zip(view.axes(), view.centre, strict=True)
         )
+        # Not warpAffine, whose last bit depends on how many of OpenCV's threads are free.
+        patch = cv2.remap(self._levels[level], xs, ys, cv2.INTER_LINEAR)
         return np.asarray(patch / max(float(patch.max()), 0.02), np.float32)
 
 
-def sigmoid(logits: Points) -> Points:
+def sigmoid(logits: Floats) -> Floats:
     """Logits as chances from 0 to 1."""
     return 0.5 + 0.5 * np.tanh(logits / 2)
