@@ -5,10 +5,12 @@ from typing import Any
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Parameter
 from outlierviz.methods.base import Method
+from outlierviz.methods.baselines import BASELINES
+from outlierviz.methods.elastic import Elastic
 from outlierviz.methods.outlier import Outlier
 from outlierviz.methods.pem import Pem
 
-METHODS: dict[str, type[Method]] = {each.name: each for each in (Outlier, Pem)}
+METHODS: dict[str, type[Method]] = {each.name: each for each in (Outlier, Pem, Elastic, *BASELINES)}
 
 PARAMETERS: dict[str, Parameter] = {
     parameter.name: parameter for each in METHODS.values() for parameter in each.parameters()

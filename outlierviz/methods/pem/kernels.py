@@ -32,7 +32,7 @@ def _exp(x: Any) -> Any:
 def descend(images: Any, lows: Any, errors: Any, now: int, momentum: Any, cut: Any, gram: Any) -> None:
     """One accelerated gradient step on ‖I − L − E‖² / 2, from `lows[now]` and `errors[now]`.
 
-    It overwrites the previous iterates, at `1 - now`: E with its values shrunk by `cut`, and L as yet unshrunk.
+    It overwrites the previous iterates, at `1 - now`, with E shrunk by `cut` and L as yet unshrunk.
     `gram` receives the lower triangle of that L's Gram matrix.
     """
     count, width = images.shape

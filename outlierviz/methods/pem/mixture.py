@@ -30,7 +30,7 @@ def fit_mixtures(errors: Floats, neighbourhood: Size, first: Floats, *, floor: f
     """Each pixel's mixture (Eq. 4), (3, c, h, w), by EM from `first` on (M, h, w) float32 errors."""
     count, height, width = errors.shape
     planes = padded(errors, neighbourhood)
-    # Each padded plane is one long row, in which a neighbour is a fixed offset. The margins' fits are dropped.
+    # In a flattened plane, a neighbour is a fixed offset. The margins are fitted too, and then dropped.
     starts = np.ravel_multi_index(tuple(np.indices((count, *neighbourhood))), planes.shape).ravel()
     values = np.pad(planes.ravel(), (0, BLOCK + planes.shape[2]))
     length = height * planes.shape[2]

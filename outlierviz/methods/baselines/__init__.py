@@ -1,0 +1,158 @@
+"""The methods with which the two papers compare their own."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from outlierviz.core.parameters import Number, Parameter
+from outlierviz.core.types import Size
+from outlierviz.methods.base import Method, Model
+from outlierviz.methods.outlier import PIXELS, SHIFT_MODE, SHIFTS, WINDOW, Outlier
+from outlierviz.methods.panels import Explanation
+
+if TYPE_CHECKING:
+    from outlierviz.imaging.sample import Gallery, Sample
+
+DIMENSIONS = Parameter(
+    "dimensions",
+    "Dimensions",
+    Number(1, 500),
+    100,
+    "The number of principal components kept; a small gallery has fewer.",
+)
+
+
+@dataclass(frozen=True)
+class Template(Method):
+    """A method that compares the outlier method's own pixels, at the same shifts."""
+
+    window: Size | None = WINDOW.field()
+    shifts: Size = SHIFTS.field()
+    pixels: str = PIXELS.field()
+    shift_mode: str = SHIFT_MODE.field()
+
+    @property
+    def outlier(self) -> Outlier:
+        """The outlier method with these settings and θ = ∞."""
+        return Outlier(threshold=math.inf).taking(self.values())
+
+
+@dataclass(frozen=True)
+class Nearest(Template):
+    """The mean distance between two images' pixels, all of them: the outlier paper's N-N method."""
+
+    name = "nearest"
+    title = "Nearest neighbour"
+    explains = True
+
+    def fit(self, gallery: "Gallery") -> Model:
+        from outlierviz.methods.baselines.templates import NearestModel
+
+        return NearestModel(self.outlier.fit(gallery))
+
+    def preview(
+        self, sample: "Sample", person: "Gallery", index: int, last: Explanation | None
+    ) -> Explanation | None:
+        from outlierviz.methods.baselines.templates import without_threshold
+
+        return without_threshold(self.outlier.preview(sample, person, index, last))
+
+
+@dataclass(frozen=True)
+class Correlation(Template):
+    """The Pearson correlation of two images' pixels."""
+
+    name = "correlation"
+    title = "Correlation"
+    higher_wins = True
+
+    def fit(self, gallery: "Gallery") -> Model:
+        from outlierviz.methods.baselines.templates import fit_correlation
+
+        return fit_correlation(self.outlier, gallery)
+
+
+@dataclass(frozen=True)
+class Subspace(Method):
+    """A method that projects PEM's pixels onto a few axes, and classifies them there."""
+
+    higher_wins = True
+
+    dimensions: int = DIMENSIONS.field()
+    pixels: str = PIXELS.field()
+
+    def fit(self, gallery: "Gallery") -> Model:
+        from outlierviz.methods.baselines.subspaces import fit
+
+        return fit(self, gallery)
+
+
+@dataclass(frozen=True)
+class Pca(Subspace):
+    """Eigenfaces: the cosine between two images' principal components."""
+
+    name = "pca"
+    title = "PCA (eigenfaces)"
+
+
+@dataclass(frozen=True)
+class Lda(Subspace):
+    """Fisherfaces: the cosine between two images on the axes that best tell the gallery's people apart."""
+
+    name = "lda"
+    title = "LDA (Fisherfaces)"
+
+
+@dataclass(frozen=True)
+class Ica(Subspace):
+    """The cosine between two images' shares of statistically independent basis images."""
+
+    name = "ica"
+    title = "ICA"
+
+
+@dataclass(frozen=True)
+class PcaSvm(Subspace):
+    """A linear support vector machine for each person, on principal components."""
+
+    name = "pca-svm"
+    title = "PCA with an SVM"
+
+
+@dataclass(frozen=True)
+class IcaSvm(Subspace):
+    """A linear support vector machine for each person, on independent components."""
+
+    name = "ica-svm"
+    title = "ICA with an SVM"
+
+
+@dataclass(frozen=True)
+class Src(Method):
+    """What a person's images leave unexplained, when the whole gallery and a sparse error rebuild the test."""
+
+    name = "src"
+    title = "Sparse representation"
+
+    pixels: str = PIXELS.field()
+
+    def fit(self, gallery: "Gallery") -> Model:
+        from outlierviz.methods.baselines.sparse import fit
+
+        return fit(self, gallery)
+
+
+@dataclass(frozen=True)
+class Lbph(Method):
+    """The χ² distance between two images' histograms of local binary patterns."""
+
+    name = "lbph"
+    title = "LBP histograms"
+
+    def fit(self, gallery: "Gallery") -> Model:
+        from outlierviz.methods.baselines.lbph import fit
+
+        return fit(gallery)
+
+
+BASELINES: tuple[type[Method], ...] = (Nearest, Correlation, Pca, Lda, Ica, PcaSvm, IcaSvm, Src, Lbph)

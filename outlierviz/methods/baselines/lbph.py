@@ -1,0 +1,35 @@
+"""OpenCV's histograms of local binary patterns (Ahonen, Hadid and Pietikäinen, 2006)."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from outlierviz.core.threads import spread
+from outlierviz.core.types import Floats
+from outlierviz.imaging.sample import Gallery, Sample
+from outlierviz.methods.base import Model
+
+RADIUS = 2
+NEIGHBOURS = 8
+GRID = 8
+
+
+def _histograms(crop: Floats) -> Floats:
+    """A recogniser trained on the one image yields its histograms, and is not shared between threads."""
+    recogniser = cv2.face.LBPHFaceRecognizer.create(RADIUS, NEIGHBOURS, GRID, GRID)
+    recogniser.train([np.rint(crop * 255).astype(np.uint8)], np.zeros(1, np.int32))
+    return np.asarray(recogniser.getHistograms()[0])
+
+
+@dataclass(frozen=True, eq=False)
+class LbphModel(Model):
+    histograms: tuple[Floats, ...]
+
+    def scores(self, sample: Sample) -> Floats:
+        test = _histograms(sample.crop)
+        return np.array([cv2.compareHist(each, test, cv2.HISTCMP_CHISQR_ALT) for each in self.histograms])
+
+
+def fit(gallery: Gallery) -> LbphModel:
+    return LbphModel(tuple(spread(lambda face: _histograms(face.crop), gallery.faces, label="Fitting LBPH")))

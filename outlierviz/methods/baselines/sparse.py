@@ -1,0 +1,65 @@
+"""Sparse representation with an occlusion term (Wright, Yang, Ganesh, Sastry and Ma, 2009)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve
+from scipy.sparse import csr_array
+
+from outlierviz.core.threads import checkpoint, spread
+from outlierviz.core.types import Floats, Integers
+from outlierviz.imaging.geometry import shrink, shrunk_size
+from outlierviz.imaging.sample import Gallery, Sample
+from outlierviz.methods.base import Model
+from outlierviz.methods.baselines import Src
+from outlierviz.methods.baselines.algebra import owners, serial_blas, unit
+from outlierviz.methods.pem.person import prepare
+
+K = 1024
+ROUNDS = 40
+CUT = 0.02
+"""ADMM's shrinkage per round, about the size of a pixel of a unit image. It sets only the pace."""
+
+
+def _vector(crop: Floats, pixels: str) -> Floats:
+    image = prepare(crop, pixels)
+    return unit(shrink(image, shrunk_size((image.shape[0], image.shape[1]), K)).ravel())
+
+
+@dataclass(frozen=True, eq=False)
+class SparseModel(Model):
+    pixels: str
+    atoms: Floats
+    """Aᵀ, (n, K): the gallery images at length 1."""
+    inverse: Floats
+    """Aᵀ(I + AAᵀ)⁻¹, (n, K)."""
+    people: Integers
+
+    def represent(self, test: Floats) -> tuple[Floats, Floats]:
+        """The x and e with the least ‖x‖₁ + ‖e‖₁ for which A·x + e is the test image, by ADMM."""
+        count = len(self.atoms)
+        exact, dual = np.zeros((2, count + len(test)), np.float32)
+        x, e = exact[:count], exact[count:]
+        for _ in range(ROUNDS):
+            checkpoint()
+            total = exact + dual
+            dual = total.clip(-CUT, CUT)
+            exact[:] = total - 2 * dual
+            x += self.inverse @ (test - e - x @ self.atoms)
+            e[:] = test - x @ self.atoms
+        return x, e
+
+    def scores(self, sample: Sample) -> Floats:
+        test = _vector(sample.crop, self.pixels)
+        with serial_blas():
+            x, e = self.represent(test)
+        shares = csr_array((x, (self.people, np.arange(len(x)))))
+        return np.asarray(np.linalg.norm(test - e - shares @ self.atoms, axis=1)[self.people], float)
+
+
+def fit(method: Src, gallery: Gallery) -> SparseModel:
+    atoms = np.array(spread(lambda face: _vector(face.crop, method.pixels), gallery.faces))
+    with serial_blas():
+        wide = atoms.astype(float)
+        inverse = solve(np.eye(atoms.shape[1]) + wide.T @ wide, wide.T, assume_a="pos").T
+    return SparseModel(method.pixels, atoms, np.ascontiguousarray(inverse, np.float32), owners(gallery))

@@ -1,0 +1,113 @@
+"""PCA, LDA and ICA, each followed by the cosine or by support vector machines."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.decomposition import PCA, fastica
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.svm import LinearSVC
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.threads import checkpoint, spread
+from outlierviz.core.types import Floats, Integers
+from outlierviz.imaging.sample import Gallery, Sample
+from outlierviz.methods.base import Model
+from outlierviz.methods.baselines import Ica, IcaSvm, Lda, Pca, PcaSvm, Subspace
+from outlierviz.methods.baselines.algebra import owners, serial_blas, unit
+from outlierviz.methods.pem.person import prepare
+
+SHRINKAGE = 0.5
+ICA_ROUNDS = 50
+C = 1.0
+
+_FLAT = 1e-3  # A singular value or a difference below this is rounding.
+
+
+@dataclass(frozen=True, eq=False)
+class SubspaceModel(Model):
+    pixels: str
+    mean: Floats
+    axes: Floats
+    """(d, K)."""
+    templates: Floats
+    """(n, d): each gallery image's own features, or the normal of its person's SVM."""
+    offsets: Floats
+
+    def scores(self, sample: Sample) -> Floats:
+        image = prepare(sample.crop, self.pixels).ravel()
+        with serial_blas():
+            return np.asarray(self.templates @ unit(self.axes @ (image - self.mean)) + self.offsets, float)
+
+
+def _principal(axes: Floats, features: Floats, people: Integers) -> Floats:
+    return axes
+
+
+def _discriminant(axes: Floats, features: Floats, people: Integers) -> Floats:
+    firsts = np.unique(people, return_index=True)[1]
+    if abs(features - features[firsts[people]]).max() < _FLAT:
+        raise UserError(
+            "lda needs two different gallery images of a person: add images, or use a protocol such as first:2."
+        )
+    # Every image twice changes no covariance, and spares a warning about each person who has only one.
+    lda = LinearDiscriminantAnalysis(solver="eigen", shrinkage=SHRINKAGE)
+    lda.fit(np.repeat(features.astype(float), 2, axis=0), np.repeat(people, 2))
+    return np.asarray(lda.scalings_[:, : len(firsts) - 1].T @ axes)
+
+
+def _independent(axes: Floats, features: Floats, people: Integers) -> Floats:
+    """Independent basis images, scaled so that each one's share varies equally over the gallery."""
+    white = np.ascontiguousarray(axes.T) * np.float32(axes.shape[1] ** 0.5)
+    rotation = np.eye(len(axes), dtype=np.float32)
+    # Round by round, since the last few axes never settle: so it can be cancelled, and has no cause to warn.
+    for _ in range(ICA_ROUNDS):
+        checkpoint()
+        rotation = fastica(white, whiten=False, w_init=rotation, max_iter=1, tol=2, compute_sources=False)[1]
+    return np.asarray(rotation @ axes / (features @ rotation.T).std(axis=0)[:, None])
+
+
+def _cosines(features: Floats, people: Integers) -> tuple[Floats, Floats]:
+    return features, np.zeros(len(features))
+
+
+def _machines(features: Floats, people: Integers) -> tuple[Floats, Floats]:
+    """One against the rest. The primal solver has no randomness, and few enough steps never to warn."""
+    machines = spread(
+        lambda person: LinearSVC(C=C, dual=False, class_weight="balanced").fit(features, people == person),
+        range(people.max() + 1),
+        label="Fitting the SVMs",
+    )
+    normals, offsets = zip(*((each.coef_[0], each.intercept_[0]) for each in machines), strict=True)
+    return np.array(normals)[people], np.array(offsets)[people]
+
+
+_STEPS: dict[
+    str,
+    tuple[Callable[[Floats, Floats, Integers], Floats], Callable[[Floats, Integers], tuple[Floats, Floats]]],
+] = {
+    Pca.name: (_principal, _cosines),
+    Lda.name: (_discriminant, _cosines),
+    Ica.name: (_independent, _cosines),
+    PcaSvm.name: (_principal, _machines),
+    IcaSvm.name: (_independent, _machines),
+}
+
+
+def fit(method: Subspace, gallery: Gallery) -> SubspaceModel:
+    project, classify = _STEPS[method.name]
+    if len(gallery.people) == 1 and (project is _discriminant or classify is _machines):
+        raise UserError(
+            f"{method.name} needs at least two people in the gallery: add another person's images."
+        )
+    images = np.array(spread(lambda face: prepare(face.crop, method.pixels).ravel(), gallery.faces))
+    mean, people = images.mean(axis=0), owners(gallery)
+    images -= mean
+    if abs(images).max() < _FLAT:
+        raise UserError(f"{method.name} needs at least two different gallery images: add some.")
+    with serial_blas():
+        pca = PCA(min(method.dimensions, len(images) - 1, images.shape[1]), random_state=0).fit(images)
+        axes = pca.components_[pca.singular_values_ >= _FLAT * pca.singular_values_[0]]
+        checkpoint()
+        axes = project(axes, images @ axes.T, people).astype(np.float32)
+        return SubspaceModel(method.pixels, mean, axes, *classify(unit(images @ axes.T), people))
