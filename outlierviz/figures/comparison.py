@@ -1,0 +1,66 @@
+"""One comparison as one figure: who was compared with whom, what was scored, and with which parameters."""
+
+from dataclasses import replace
+
+from matplotlib.figure import Figure
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.text import plural, score_text
+from outlierviz.data.samples import face
+from outlierviz.evaluation.comparison import Comparison, Shown
+from outlierviz.figures import style
+from outlierviz.figures.panels import panels_figure
+from outlierviz.methods.panels import Panel, Picture, Row
+
+
+def comparison_rows(comparison: Comparison) -> tuple[Row, ...]:
+    """The aligned faces and the scores by shift, then a row for A and one for B."""
+    if comparison.provisional:
+        raise UserError("The ranking is still being computed: export when it has settled.")
+    lettered = list(zip("AB", comparison.rows, strict=False))
+    faces: list[Panel] = [Picture("Test", comparison.sample.crop)]
+    faces += [Picture(letter, face(row.entry, comparison.case.frame).crop) for letter, row in lettered]
+    maps = [
+        replace(grid, title=f"{letter}: {grid.title.lower()}")
+        for letter, row in lettered
+        for grid in row.explanation.grids
+        if grid.values.size > 1
+    ]
+    heading = "Aligned faces" + (", and the score at each shift (the best is framed)" if maps else "")
+    return Row(heading, (*faces, *maps)), *(Row(_who(letter, row), row.panels) for letter, row in lettered)
+
+
+def _who(letter: str, row: Shown) -> str:
+    score = score_text(row.candidate.score)
+    facts = row.role, f"rank {row.rank}", score if score == "no score" else f"score {score}", row.entry.name
+    return f"{letter}   {row.candidate.person}  ·  " + "  ·  ".join(facts)
+
+
+def parameters_text(record: dict[str, object]) -> str:
+    """A settings' record on one line."""
+    return ", ".join(
+        f"{name.replace('_', ' ')} {value}" for name, value in record.items() if value is not None
+    )
+
+
+def comparison_figure(comparison: Comparison, *, opacity: float = style.OPACITY) -> Figure:
+    """Raises UserError for a provisional comparison, which is never exported."""
+    rows, case, gallery = comparison_rows(comparison), comparison.case, comparison.enrolment.gallery
+    method, size = case.settings.method, case.frame.size
+    subtitle = (
+        f"{case.probe.name} against {plural(len(gallery), 'gallery image')} of "
+        f"{plural(len(gallery.people), 'person', 'people')}. {method.title or method.name}: "
+        f"the {'highest' if method.higher_wins else 'lowest'} score wins. Red marks outliers."
+    )
+    footer = [f"Parameters: {parameters_text(case.settings.record(size))}."]
+    if (painter := case.illustrator).name != method.name:
+        footer.append(
+            f"The pictures are the {painter.name} method's: {parameters_text(painter.values(size))}."
+        )
+    return panels_figure(
+        rows,
+        comparison.verdict,
+        opacity=opacity,
+        subtitle=subtitle,
+        footer=" ".join([*footer, *comparison.notes]),
+    )
