@@ -7,6 +7,9 @@ from pathlib import Path
 from outlierviz.core.types import Eyes, Size
 from outlierviz.imaging.geometry import Frame, ordered
 
+FOUND, NOMINAL, PLACED = "found", "nominal", "placed"
+MODEL_LABELLED = "model-labelled"
+
 
 @dataclass(frozen=True)
 class Source:
@@ -20,6 +23,7 @@ class Source:
     eyes: Path | None = None
     align: str = "auto"
     person_pattern: str | None = None
+    """Finds the person in a file's name or relative path: see `layout.by_pattern`."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class Entry:
     eyes: Eyes | None = None
     """None if no face was found."""
     source: str = ""
-    """Where the eyes are from: `found` for a guess, `nominal` on a crop; anything else was given by someone."""
+    """Where the eyes are from: `found` for a guess, `nominal` on a crop; any other means given."""
     confidence: float = 1.0
     anchor: Eyes | None = None
     """The eyes as loaded, if they have been moved since. Degradations stay there."""
@@ -48,10 +52,15 @@ class Entry:
     stamp: tuple[int, int] = (0, 0)
     """The file's length and time of change, so that a changed file is another entry."""
 
+    @property
+    def given(self) -> bool:
+        """Whether someone gave the eyes, so that no guess may replace them."""
+        return self.eyes is not None and self.source not in (FOUND, NOMINAL)
+
     def with_eyes(self, eyes: Eyes) -> "Entry":
         """The entry with eyes that a person placed."""
         anchor = self.anchor or self.eyes
-        return replace(self, eyes=ordered(eyes), source="placed", confidence=1.0, anchor=anchor)
+        return replace(self, eyes=ordered(eyes), source=PLACED, confidence=1.0, anchor=anchor)
 
 
 @dataclass(frozen=True)

@@ -1,78 +1,78 @@
-"""From a `Source` to a `Dataset`."""
+"""From a `Source` to a `Dataset`: list the files, label them, and give them eyes."""
 
-import csv
-import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PIL import Image
-
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import resource
-from outlierviz.core.threads import spread
+from outlierviz.data.alignment import aligned
 from outlierviz.data.dataset import Dataset, Entry, Source
-from outlierviz.data.images import read_photo
-from outlierviz.data.known import yale_angle, yale_subset
-from outlierviz.imaging.geometry import Frame
+from outlierviz.data.files import readable, stamp
+from outlierviz.data.given import demo_folder, with_given_eyes
+from outlierviz.data.known import known_set
+from outlierviz.data.listing import is_manifest, listing, root_of
 
 
-def _entries(given: Path, role: str) -> list[Entry]:
-    root = given.resolve()
-    if not root.exists():
-        raise UserError(f"{given} does not exist: check the path.")
-    rows = {}
-    for table in (folder / "eyes.csv" for folder in (root, *root.parents)):
-        if table.is_file():
-            rows |= {
-                table.parent / row["path"]: row for row in csv.DictReader(table.read_text().splitlines())
-            }
-    entries = []
-    paths = root.rglob("*") if root.is_dir() else [root]
-    for path in sorted(paths, key=lambda path: [part.zfill(20) for part in re.split(r"(\d+)", str(path))]):
-        if path.suffix.lower() not in (".png", ".pgm", ".jpg", ".bmp") or "Ambient" in path.name:
-            continue
-        with Image.open(path) as image:
-            size = image.size[::-1]
-        name = path.relative_to(root if root.is_dir() else root.parent).as_posix()
-        stamp = path.stat().st_size, path.stat().st_mtime_ns
-        entry = Entry(
-            path, f"{role}/{name}" if role == "probe" else name, path.parent.name, "", role, size, stamp=stamp
-        )
-        if row := rows.get(path):
-            a, b, c, d = (float(row[key]) for key in ("left_x", "left_y", "right_x", "right_y"))
-            entry = replace(entry, eyes=((a, b), (c, d)), source=row.get("source") or "placed")
-        elif (angle := yale_angle(path.name)) is not None:
-            entry = replace(entry, eyes=((36, 44), (131, 44)), source="nominal", condition=yale_subset(angle))
-        entries.append(entry)
-    return entries
+def _distinct(entries: Sequence[Entry]) -> list[Entry]:
+    """The entries, with ` (2)` after a name that has come before."""
+    named: dict[str, Entry] = {}
+    for entry in entries:
+        name, copy = entry.name, 1
+        while name in named:
+            copy += 1
+            name = f"{entry.name} ({copy})"
+        named[name] = replace(entry, name=name) if copy > 1 else entry
+    return list(named.values())
 
 
-def _guessed(entry: Entry) -> Entry:
-    if entry.eyes:
-        return entry
-    from outlierviz.imaging.eyes import find_faces
+def _joined(base: Sequence[Entry], probes: Sequence[Entry], given: Path) -> list[Entry]:
+    """A test image that is also among the data has its name; other clashes get the folder's name in front."""
+    names = {entry.path: entry.name for entry in base}
+    taken = set(names.values())
+    clash = any(entry.name in taken and entry.path not in names for entry in probes)
+    prefix = f"{readable(root_of(given).name)}/" if clash else ""
+    return [*base, *(replace(entry, name=names.get(entry.path, prefix + entry.name)) for entry in probes)]
 
-    faces = find_faces(read_photo(entry.path).pixels)  # type: ignore[arg-type]
-    return (
-        replace(entry, eyes=faces[0].eyes, source="found", confidence=faces[0].confidence) if faces else entry
-    )
+
+def _protocol(base: Sequence[Entry], path: Path) -> str:
+    if any(entry.role == "gallery" for entry in base):
+        return "roles"
+    if known := known_set([entry.path.name for entry in base]):
+        return known.protocols[0]
+    return "first:5" if path.resolve() == demo_folder() else "first:1"
 
 
 def load(source: Source) -> Dataset:
-    """Read the data that a source names."""
-    entries = _entries(source.gallery or source.data or resource("demo"), "gallery" if source.gallery else "")
-    first, people = entries[0], {entry.person for entry in entries}
+    """Read the data that a source names. Only photos that are new to the eye finder are decoded."""
+    if source.data and source.gallery:
+        raise UserError(f"Give either the data {source.data} or the gallery {source.gallery}, not both.")
+    path = source.gallery or source.data or demo_folder()
+    listings = [base := listing(path, "gallery" if source.gallery else "", source.person_pattern)]
+    entries = base.entries
     if source.probes:
-        entries += [
-            e if e.person in people else replace(e, person=None) for e in _entries(source.probes, "probe")
-        ]
-    entries = spread(_guessed, entries, label="Finding eyes")
-    frame = Frame(first.size, first.eyes) if first.source == "nominal" and first.eyes else Frame.standard()
-    own = "yaleb" if first.source == "nominal" else "first:1" if source.data else "first:5"
-    return Dataset(source, tuple(entries), frame, "roles" if source.gallery else own)
+        people = {entry.person for entry in entries if entry.person}
+        listings.append(probes := listing(source.probes, "probe", source.person_pattern, people))
+        entries = _joined(entries, probes.entries, source.probes)
+    roots = [root_of(each) for each in (path, source.probes) if each and (each.is_dir() or is_manifest(each))]
+    manifests = [each.manifest for each in listings if each.manifest]
+    entries, on_eyes = with_given_eyes(_distinct(entries), roots, manifests, source.eyes)
+    entries, frame, on_alignment = aligned(entries, source.align)
+    notes = dict.fromkeys([*(note for each in listings for note in each.notes), *on_eyes, *on_alignment])
+    return Dataset(source, tuple(entries), frame, _protocol(base.entries, path), tuple(notes))
 
 
 def refreshed(dataset: Dataset) -> Dataset:
-    """The data set with any changed image file read again; the same object if none has changed."""
-    same = all(e.stamp == ((stat := e.path.stat()).st_size, stat.st_mtime_ns) for e in dataset.entries)
-    return dataset if same else load(dataset.source)
+    """The same object if no image file has changed; otherwise the data read again.
+
+    Images that have not changed keep the eyes that they were given since, saved or not.
+    """
+    if all(stamp(entry.path) == entry.stamp for entry in dataset.entries):
+        return dataset
+    fresh = load(dataset.source)
+    return fresh.updated(
+        *(
+            replace(new, eyes=old.eyes, source=old.source, confidence=old.confidence, anchor=old.anchor)
+            for new in fresh.entries
+            if (old := dataset.named.get(new.name)) and old.given and old.stamp == new.stamp
+        )
+    )

@@ -30,6 +30,11 @@ def _degraded(
     return replace(clean, pixels=degrade(clean.pixels, clean.inward(anchor), frame, layers, seed=seed))
 
 
+def _draw(entry: Entry) -> str:
+    """What seeds an image's degradation: its path in a folder per person, however it was in fact opened."""
+    return f"{entry.person}/{entry.path.name}" if entry.person else entry.path.name
+
+
 def photo(entry: Entry, reduction: int, frame: Frame, layers: tuple[Layer, ...] = (), seed: int = 0) -> Photo:
     """The whole picture, degraded around the eyes as they were loaded."""
     if entry.problem:
@@ -37,7 +42,7 @@ def photo(entry: Entry, reduction: int, frame: Frame, layers: tuple[Layer, ...] 
     file, anchor = (entry.path, entry.stamp, reduction), entry.anchor or entry.eyes
     if not layers or anchor is None:
         return _decoded(*file)
-    return _degraded(file, anchor, frame, layers, zlib.crc32(entry.name.encode(errors="replace"), seed))
+    return _degraded(file, anchor, frame, layers, zlib.crc32(_draw(entry).encode(errors="replace"), seed))
 
 
 def _reduction(entry: Entry, eyes: Eyes, frame: Frame) -> int:
@@ -56,7 +61,7 @@ def sample(entry: Entry, frame: Frame, layers: tuple[Layer, ...], seed: int) -> 
             f"{entry.name}: {entry.problem or 'no face was found. Click its eyes in the window.'}"
         )
     whole = photo(entry, _reduction(entry, entry.eyes, frame), frame, layers, seed)
-    damage = (entry.name, entry.anchor, layers, seed) if layers else None
+    damage = (_draw(entry), entry.anchor, layers, seed) if layers else None
     key = (str(entry.path), entry.stamp, entry.eyes, frame, damage)
     return cut(whole.pixels, whole.inward(entry.eyes), frame, key=key)
 

@@ -1,37 +1,185 @@
-"""Splitting a data set into a gallery and test images."""
+"""Splitting a data set into a gallery and test images. Nothing is skipped before the split."""
 
-from dataclasses import dataclass
+import random
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
-from outlierviz.data.dataset import Dataset, Entry
+from outlierviz.core.errors import UserError
+from outlierviz.core.threads import spread
+from outlierviz.data.files import digest, natural
+from outlierviz.data.known import AR, AR_CONDITIONS, YALE_B, ar_number, known_set, yale_angle, yale_subset
+
+if TYPE_CHECKING:
+    from outlierviz.data.dataset import Dataset, Entry
+
+_Part = tuple[bool, str] | None
+"""Whether an image is in the gallery, and its condition; None if the protocol does not use it."""
 
 
 @dataclass(frozen=True)
 class Split:
     name: str
-    gallery: tuple[Entry, ...]
-    probes: tuple[Entry, ...]
+    gallery: "tuple[Entry, ...]"
+    probes: "tuple[Entry, ...]"
 
 
-def split(dataset: Dataset, protocol: str | None, seed: int) -> Split:
-    import random
+def _ar_single(filename: str) -> _Part:
+    return (number == 1, AR_CONDITIONS[number]) if (number := ar_number(filename)) else None
 
-    name = protocol or dataset.protocol
-    kind, _, count = name.partition(":")
-    people: dict[str | None, list[Entry]] = {}
-    for entry in dataset.entries:
-        if entry.role != "probe":
-            people.setdefault(entry.person, []).append(entry)
-    chosen = set()
-    for person, own in people.items():
-        if kind == "random":
-            random.Random(f"{seed} {person}").shuffle(own)
-        own = [e for e in own if "A+000E+00" in e.name] if kind == "yaleb" else own[: int(count or 10**9)]
-        chosen |= {entry.name for entry in own}
-    entries = dataset.entries
-    return Split(
-        name, tuple(e for e in entries if e.name in chosen), tuple(e for e in entries if e.name not in chosen)
+
+def _ar_disguise(filename: str) -> _Part:
+    number = ar_number(filename) or 0
+    return (number < 8, AR_CONDITIONS[number]) if number in (1, 2, 3, 5, 6, 8, 11) else None
+
+
+def _yaleb(filename: str) -> _Part:
+    return None if (angle := yale_angle(filename)) is None else (angle == 0, yale_subset(angle))
+
+
+def _yaleb_subset1(filename: str) -> _Part:
+    part = _yaleb(filename)
+    return (part[1] == "subset 1", part[1]) if part and part[1] != "subset 5" else None
+
+
+_BY_FILE_NAME: dict[str, tuple[Callable[[str], _Part], str]] = {
+    "ar-single": (_ar_single, "M-001-01.bmp"),
+    "ar-disguise": (_ar_disguise, "M-001-01.bmp"),
+    "yaleb": (_yaleb, "yaleB01_P00A+000E+00.pgm"),
+    "yaleb-subset1": (_yaleb_subset1, "yaleB01_P00A+000E+00.pgm"),
+}
+
+
+@lru_cache(maxsize=4)
+def _parts(protocol: str, filenames: tuple[str, ...]) -> list[_Part]:
+    return [_BY_FILE_NAME[protocol][0](filename) for filename in filenames]
+
+
+def _by_file_name(protocol: str, entries: "Sequence[Entry]") -> "list[tuple[Entry, bool]]":
+    parts = _parts(protocol, tuple(entry.path.name for entry in entries))
+    if not any(part and part[0] for part in parts):
+        raise UserError(
+            f"The protocol {protocol} needs files named like {_BY_FILE_NAME[protocol][1]}: try first:1."
+        )
+    # These two test everything that is not in the gallery, so that no file vanishes from the count.
+    rest = protocol in (AR.protocols[0], YALE_B.protocols[0])
+    return [
+        (
+            replace(entry, condition=part[1]) if part and part[1] != entry.condition else entry,
+            bool(part and part[0]),
+        )
+        for entry, part in zip(entries, parts, strict=True)
+        if part or rest
+    ]
+
+
+def _per_person(entries: "Sequence[Entry]", count: int, seed: int | None) -> "list[tuple[Entry, bool]]":
+    people: dict[str, list[str]] = {}
+    for entry in entries:
+        if entry.person:
+            people.setdefault(entry.person, []).append(entry.name)
+    if seed is not None:
+        for person, names in people.items():
+            # A generator each, so that one person's draw does not depend on who else is there.
+            draw = random.Random(f"{seed} {person}").random
+            names.sort(key=lambda _: draw())
+    chosen = {name for names in people.values() for name in names[:count]}
+    return [(entry, entry.name in chosen) for entry in entries]
+
+
+def _conditions(entries: "Sequence[Entry]") -> list[str]:
+    return sorted({entry.condition for entry in entries if entry.condition}, key=natural)
+
+
+def _by_condition(entries: "Sequence[Entry]", text: str) -> "list[tuple[Entry, bool]]":
+    known = _conditions(entries)
+    wanted = [text] if text in known else [each.strip() for each in text.split(",")]
+    for condition in wanted:
+        if condition not in known:
+            there = f"choose from {', '.join(known[:20])}" if known else "they have none, so try first:1"
+            raise UserError(f'The data have no condition "{condition}": {there}.')
+    return [(entry, entry.condition in wanted and bool(entry.person)) for entry in entries]
+
+
+def _assigned(name: str, entries: "Sequence[Entry]", seed: int) -> "list[tuple[Entry, bool]]":
+    """Each entry that the protocol uses, and whether it is in the gallery."""
+    if name in _BY_FILE_NAME:
+        return _by_file_name(name, entries)
+    if name == "roles":
+        if not any(entry.role == "gallery" for entry in entries):
+            raise UserError(
+                "The protocol roles needs --gallery, or a manifest with a role column: try first:1."
+            )
+        return [(entry, entry.role == "gallery") for entry in entries]
+    if name.startswith("condition:"):
+        return _by_condition(entries, name.removeprefix("condition:"))
+    if match := re.fullmatch(r"(first|random):0*([1-9][0-9]{0,8})", name):
+        return _per_person(entries, int(match[2]), seed if match[1] == "random" else None)
+    raise UserError(
+        f'"{name}" is no protocol: use first:N or random:N with N from 1, condition:A,B, roles, '
+        f"{', '.join(_BY_FILE_NAME)}."
     )
 
 
-def offered(dataset: Dataset) -> tuple[str, ...]:
-    return tuple(dict.fromkeys((dataset.protocol, "first:1", "first:5", "random:5")))
+def _pool(dataset: "Dataset") -> "tuple[list[Entry], list[Entry]]":
+    """The entries that a protocol splits, and those that are test images whatever it is."""
+    extra = "probe" if dataset.source.probes else None
+    return [e for e in dataset.entries if e.role != extra], [e for e in dataset.entries if e.role == extra]
+
+
+def split(dataset: "Dataset", protocol: str | None, seed: int) -> Split:
+    """Split by a protocol, or by the data set's own. There may be no test images."""
+    kind, colon, rest = str(protocol or dataset.protocol).partition(":")
+    name = kind.strip().lower() + colon + rest.strip()
+    pool, extra = _pool(dataset)
+    assigned = _assigned(name, pool, seed)
+    gallery = tuple(entry for entry, enrolled in assigned if enrolled)
+    if not gallery:
+        raise UserError(f"The protocol {name} leaves the gallery empty: say whose each image is.")
+    return Split(name, gallery, (*(entry for entry, enrolled in assigned if not enrolled), *extra))
+
+
+def offered(dataset: "Dataset") -> tuple[str, ...]:
+    """The protocols worth offering for these data, their own first. The others all leave some test images."""
+    pool, _ = _pool(dataset)
+    names = []
+    if not dataset.source.gallery:
+        known = known_set([entry.path.name for entry in pool])
+        people = Counter(entry.person for entry in pool if entry.person)
+        usual = sorted(people.values())[len(people) // 2] if people else 0
+        names += known.protocols if known else ()
+        names += [
+            f"{kind}:{count}" for kind in ("first", "random") for count in (1, 2, 3, 5, 10) if count < usual
+        ]
+        if 1 < len(conditions := _conditions(pool)) <= 8:
+            names += [f"condition:{each}" for each in conditions if not each.isdigit()]
+    working = [dataset.protocol]
+    for name in names:
+        with suppress(UserError):
+            working += [name] if split(dataset, name, 0).probes else []
+    return tuple(dict.fromkeys(working))
+
+
+def duplicates(split: Split) -> "tuple[tuple[Entry, Entry], ...]":
+    """Each test image whose file has the same content as one in the gallery, as (gallery image, test image).
+
+    Only files of equal length are read, and each of them once.
+    """
+
+    def content(entry: "Entry") -> str | None:
+        with suppress(UserError):
+            return digest(entry.path, entry.stamp)
+        return None
+
+    lengths = {entry.stamp[0] for entry in split.gallery} & {entry.stamp[0] for entry in split.probes}
+    gallery, probes = (
+        [entry for entry in entries if entry.stamp[0] in lengths and not entry.problem]
+        for entries in (split.gallery[::-1], split.probes)
+    )
+    enrolled = dict(zip(spread(content, gallery), gallery, strict=True))
+    tested = zip(spread(content, probes), probes, strict=True)
+    return tuple((enrolled[key], probe) for key, probe in tested if key and key in enrolled)

@@ -1,0 +1,88 @@
+"""Files as files: finding them, ordering them, and telling whether two are the same."""
+
+import hashlib
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.threads import checkpoint
+
+IMAGE_SUFFIXES = frozenset(
+    re.findall(
+        r"\S+",
+        ".avif .bmp .gif .heic .heif .jfif .jp2 .jpeg .jpg .mpo .pbm .pgm .png .pnm .ppm .tif .tiff .webp",
+    )
+)
+"""A file so named is reported if it is no image. Any other has to prove by its content that it is one."""
+TABLE_SUFFIXES = frozenset((".csv", ".tsv", ".txt"))
+
+# Camera raw files would pass for TIFFs, and give their thumbnails.
+_NEVER = TABLE_SUFFIXES | set(
+    re.findall(r"\S+", ".arw .cr2 .dng .nef .db .eye .info .json .log .md .pts .thm")
+)
+_LITTER = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
+_NUMBER = re.compile(r"(\d+)")
+
+
+def natural(name: str) -> tuple[list[str | int], str]:
+    """A sort key by which 2 comes before 10, and a folder's files stay together."""
+    parts = _NUMBER.split(name.casefold().replace("/", "\0"))
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+
+def readable(name: str) -> str:
+    """A file's name as text that can be shown and saved, in one spelling on every system."""
+    return unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
+
+
+def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[tuple[Path, str]]:
+    """Each file under a folder that may be an image, with its relative name. Links are followed."""
+    checkpoint()
+    if (real := folder.resolve()) in above:
+        return
+    try:
+        with os.scandir(folder) as listing:
+            items = [item for item in listing if not item.name.startswith(_LITTER)]
+        for item in items:
+            name, path = readable(item.name), folder / item.name
+            if item.is_dir():
+                yield from ((file, f"{name}/{rest}") for file, rest in walk(path, (*above, real)))
+            elif (item.is_file() or not path.exists()) and path.suffix.lower() not in _NEVER:
+                yield path, name
+    except OSError as error:
+        raise UserError(f"{folder} cannot be read ({error.strerror}): mend it or move it away.") from error
+
+
+def stamp(path: Path) -> tuple[int, int]:
+    """The file's length and time of change; zeros if it is gone."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return 0, 0
+    # The later of the two, because copying one crop over another can keep both length and mtime.
+    return status.st_size, max(status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=2**16)
+def digest(path: Path, stamp: tuple[int, int]) -> str:
+    """The SHA-256 of the file's content, remembered for as long as its stamp is the same."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise UserError(f"{path}: the file cannot be read ({error.strerror}).") from error
+
+
+class Places:
+    """Gives every way of writing a file's path one key. Each folder's links are resolved only once."""
+
+    def __init__(self) -> None:
+        self._real = lru_cache(maxsize=None)(os.path.realpath)
+
+    def __call__(self, path: Path | str) -> str:
+        folder, name = os.path.split(path)
+        return os.path.normcase(readable(f"{self._real(folder)}/{name}"))

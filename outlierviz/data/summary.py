@@ -1,0 +1,69 @@
+"""What was understood of a data set, in the words that the window and the commands both show."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from outlierviz.data.dataset import FOUND, MODEL_LABELLED, NOMINAL, PLACED, Dataset, Entry
+from outlierviz.data.files import natural
+
+MOST_SKIPPED = 10
+"""Skipped files that get a line each."""
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def _some(names: Iterable[str], most: int = 4) -> str:
+    listed = list(names)
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
+
+
+def _labels(entries: tuple[Entry, ...]) -> Iterator[str]:
+    people = Counter(entry.person for entry in entries if entry.person)
+    if people:
+        least, most = min(people.values()), max(people.values())
+        each = f", {least if least == most else f'{least} to {most}'} each" if len(people) > 1 else ""
+        who = counted(len(people), "person", "people")
+        yield f"{counted(people.total(), 'image')} of {who}{each}: {_some(people)}."
+    if unlabelled := [entry.name for entry in entries if not entry.person]:
+        yield f"Of no known person: {_some(unlabelled)}."
+    if conditions := sorted({entry.condition for entry in entries if entry.condition}, key=natural):
+        yield f"{counted(len(conditions), 'condition')}: {_some(conditions, 6)}."
+
+
+def _roles(dataset: Dataset) -> Iterator[str]:
+    roles = Counter(entry.role for entry in dataset.entries)
+    if roles["gallery"]:
+        tests = counted(roles.total() - roles["gallery"], "test image")
+        yield f"{counted(roles['gallery'], 'gallery image')} and {tests}."
+    else:
+        extra = f", with {counted(roles['probe'], 'more test image')}" if roles["probe"] else ""
+        yield f"The default protocol is {dataset.protocol}{extra}."
+    enrolled = {entry.person for entry in dataset.entries if entry.role != "probe"}
+    if strangers := dict.fromkeys(e.person for e in dataset.entries if e.person and e.person not in enrolled):
+        yield f"Not in the gallery, so left out of the accuracy: {_some(strangers)}."
+
+
+def _eyes(dataset: Dataset) -> Iterator[str]:
+    usable = [entry for entry in dataset.entries if not entry.problem]
+    kinds = (PLACED, "given", MODEL_LABELLED, FOUND, NOMINAL, "missing")
+    counts = Counter((e.source if e.source in kinds else "given") if e.eyes else "missing" for e in usable)
+    if usable:
+        start = "Eyes" if counts[NOMINAL] else "Faces are aligned by their eyes"
+        yield f"{start}: {', '.join(f'{counts[kind]:,} {kind}' for kind in kinds if counts[kind])}."
+    if missing := [entry.name for entry in usable if not entry.eyes]:
+        yield f"No face was found in {_some(missing)}: click the eyes in the window."
+
+
+def _skipped(entries: tuple[Entry, ...]) -> Iterator[str]:
+    skipped = [entry for entry in entries if entry.problem]
+    yield from (f"Skipped {entry.name}: {entry.problem}" for entry in skipped[:MOST_SKIPPED])
+    if len(skipped) > MOST_SKIPPED:
+        yield f"Skipped {counted(len(skipped) - MOST_SKIPPED, 'more file')}."
+
+
+def summary(dataset: Dataset) -> tuple[str, ...]:
+    """Plain lines on people, conditions, roles, alignment, eyes and skipped files. They include the notes."""
+    entries = dataset.entries
+    return (*_labels(entries), *_roles(dataset), *dataset.notes, *_eyes(dataset), *_skipped(entries))
