@@ -1,0 +1,136 @@
+"""`outlierviz batch`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from outlierviz.cli import options
+from outlierviz.cli.console import print_json, print_table, say, working
+from outlierviz.cli.running import LISTED, introduced, say_skipped, say_some, shared_options
+from outlierviz.core.text import plural, score_text
+
+if TYPE_CHECKING:
+    from outlierviz.evaluation.run import Run
+
+
+@click.command("batch")
+@click.option(
+    "--repeats", type=click.IntRange(1, 1000), default=1, metavar="N", help="Run random:N with so many seeds."
+)
+@shared_options
+def command(
+    repeats: int,
+    out: Path | None,
+    overwrite: bool,
+    scheduler: str | None,
+    jobs: int | None,
+    as_json: bool,
+    **chosen: Any,
+) -> None:
+    """Recognise every test image, and report the accuracy.
+
+    DATA is a folder of faces or a manifest; without it, the demo is used. --method takes several names, with
+    commas between them.
+    """
+    settings = options.settings_from(chosen)
+
+    from outlierviz.evaluation.cluster import connected
+    from outlierviz.evaluation.run import evaluate_all
+    from outlierviz.evaluation.summaries import batch_json
+
+    if out:
+        from outlierviz.evaluation import results
+
+        results.check(out, len(settings) * repeats, overwrite=overwrite)
+    with working(jobs), connected(scheduler):
+        runs = evaluate_all(introduced(chosen), settings, repeats=repeats)
+    _say_faults(runs)
+    if as_json:
+        print_json(batch_json(runs))
+    else:
+        _print(runs)
+    if out:
+        from outlierviz.figures.report import report
+
+        with working(jobs):
+            results.save(runs, out, report=report, overwrite=overwrite)
+        say(f"Saved in {out}: read {results.REPORT}, or open the folder with outlierviz gui.")
+
+
+def _say_faults(runs: Sequence["Run"]) -> None:
+    from outlierviz.evaluation.outcomes import faceless
+    from outlierviz.evaluation.summaries import warnings
+
+    say_skipped([pair for run in runs for pair in run.skipped])
+    names = dict.fromkeys(entry.name for run in runs for entry in run.split.probes if faceless(entry))
+    say_some([f"No face found in {name}" for name in names])
+    say(*dict.fromkeys(line for run in runs for line in warnings(run.duplicates, run.notes)))
+
+
+def _print(runs: Sequence["Run"]) -> None:
+    from outlierviz.evaluation.changes import Change
+    from outlierviz.evaluation.summaries import repeats
+
+    groups = repeats(runs)
+    for number, group in enumerate(groups):
+        first = group[0]
+        gallery = f"{plural(len(first.enrolled), 'image')} of {plural(len(first.people), 'person', 'people')}"
+        click.echo(("\n" if number else "") + f"{first.settings.method.name}, against {gallery}")
+        if group[1:]:
+            _print_repeats(group)
+        else:
+            _print_run(first)
+    for group in groups[1:]:
+        if not group[1:] and (change := Change(runs[0], group[0])).pairs:
+            names = f"{runs[0].settings.method.name} to {group[0].settings.method.name}"
+            click.echo(f"\nFrom {names}: {change.significance}")
+
+
+def _print_run(run: "Run") -> None:
+    from outlierviz.evaluation.summaries import accuracy_text, beside, interval_text, percent
+
+    click.echo(f"{accuracy_text(run.tally)}\n{beside(run)}")
+    rows = [
+        (name, f"{tally.correct:,}", f"{tally.probes:,}", percent(tally.accuracy), interval_text(tally))
+        for name, tally in run.conditions.items()
+    ]
+    if rows:
+        click.echo()
+        print_table(("Condition", "Right", "Images", "Accuracy", "95% interval"), rows)
+    apart = [(each.entry, each.winner) for each in run.outcomes if each.winner and not each.status.counted]
+    if apart:
+        click.echo()
+        closest = [(entry.name, winner.person, score_text(winner.score)) for entry, winner in apart[:LISTED]]
+        print_table(("Left out of the accuracy", "Closest match", "Score"), closest, left=2)
+        if apart[LISTED:]:
+            click.echo(f"… and {len(apart) - LISTED:,} more: --json and --out list them all.")
+
+
+def _print_repeats(runs: Sequence["Run"]) -> None:
+    from outlierviz.evaluation.summaries import beside, deviation, percent, pooled, pooled_conditions
+
+    spread = f"standard deviation {100 * deviation(runs):.1f} points"
+    click.echo(
+        f"{percent(pooled([run.tally for run in runs]).accuracy)} right over {len(runs)} repeats ({spread})\n"
+    )
+    print_table(
+        ("Seed", "Accuracy", "Right", ""),
+        [
+            (
+                str(run.settings.seed),
+                percent(run.accuracy),
+                f"{run.correct:,} of {run.tally.probes:,}",
+                beside(run),
+            )
+            for run in runs
+        ],
+        left=4,
+    )
+    if conditions := pooled_conditions(runs):
+        click.echo()
+        rows = [
+            (name, f"{t.correct:,}", f"{t.probes:,}", percent(t.accuracy)) for name, t in conditions.items()
+        ]
+        print_table(("Condition", "Right", "Tests", "Accuracy"), rows)

@@ -1,0 +1,57 @@
+"""What `batch` and `sweep` share: their options, and what they say about the data."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from outlierviz.cli import options
+from outlierviz.cli.console import say
+from outlierviz.core.errors import UserError
+
+if TYPE_CHECKING:
+    from outlierviz.data.dataset import Dataset, Entry
+
+LISTED = 20
+"""Files named in one list on the console. JSON and saved results name them all."""
+
+
+def shared_options(function: options.F) -> options.F:
+    decorators = (
+        click.argument("data", required=False, type=options.PATH),
+        click.option("--gallery", type=options.PATH, metavar="DIR", help="In place of DATA: the gallery."),
+        click.option(
+            "--probes", type=options.PATH, metavar="DIR", help="The test images, if not part of DATA."
+        ),
+        click.option("--out", type=options.PATH, metavar="DIR", help="Save the results in this folder."),
+        click.option("--overwrite", is_flag=True, help="Replace the results that --out holds already."),
+        options.source_options,
+        options.settings_options,
+        click.option(
+            "--scheduler", metavar="ADDRESS", help="Send the faces to this dask.distributed cluster."
+        ),
+        options.run_options,
+    )
+    for decorator in reversed(decorators):
+        function = decorator(function)
+    return function
+
+
+def introduced(chosen: Mapping[str, Any]) -> "Dataset":
+    """Load the data, and say what they are."""
+    from outlierviz.data.loading import load
+    from outlierviz.data.summary import summary
+
+    if chosen["gallery"] and not (chosen["probes"] or chosen["data"]):
+        raise UserError("--gallery needs test images: add --probes DIR.")
+    dataset = load(options.source_from(chosen))
+    say(*summary(dataset))
+    return dataset
+
+
+def say_some(lines: Sequence[str]) -> None:
+    say(*lines[:LISTED], *([f"… and {len(lines) - LISTED:,} more."] if lines[LISTED:] else []))
+
+
+def say_skipped(skipped: Sequence[tuple["Entry", str]]) -> None:
+    say_some(list(dict.fromkeys(f"Skipped {entry.name}: {why}" for entry, why in skipped)))

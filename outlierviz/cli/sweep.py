@@ -1,0 +1,113 @@
+"""`outlierviz sweep`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from outlierviz.cli import options
+from outlierviz.cli.console import print_json, print_table, say, working
+from outlierviz.cli.running import introduced, say_skipped, shared_options
+from outlierviz.core.errors import UserError
+from outlierviz.core.text import plural
+from outlierviz.evaluation.axes import axes_for
+
+if TYPE_CHECKING:
+    from outlierviz.evaluation.sweep import Sweep
+
+
+@click.command("sweep")
+@click.option(
+    "--vary",
+    multiple=True,
+    required=True,
+    metavar="NAME=VALUES",
+    help="A parameter, or the amount of --degrade, with FROM:TO:STEP or A,B,C. Give it once or twice.",
+)
+@click.option(
+    "--holdout", is_flag=True, help="Pick the best setting on half the people; report it on the rest."
+)
+@shared_options
+def command(
+    vary: tuple[str, ...],
+    holdout: bool,
+    out: Path | None,
+    overwrite: bool,
+    scheduler: str | None,
+    jobs: int | None,
+    as_json: bool,
+    **chosen: Any,
+) -> None:
+    """Measure accuracy over a range of one or two parameters, as in --vary threshold=0.5:4:0.25.
+
+    DATA is a folder of faces or a manifest; without it, the demo is used. If a sweep is interrupted, the same
+    command resumes it.
+    """
+    settings, *others = options.settings_from(chosen)
+    if others:
+        raise UserError("sweep takes one --method: run it once for each.")
+    ranges = {name: values for name, _, values in (text.partition("=") for text in vary)}
+    if len(ranges) < len(vary):
+        raise UserError("--vary names the same parameter twice: list all of its values in one, with commas.")
+    axes_for(settings, ranges)
+
+    from outlierviz.evaluation import holdout as holding
+    from outlierviz.evaluation import output, results, summaries
+    from outlierviz.evaluation.cluster import connected
+    from outlierviz.evaluation.sweep import sweep
+    from outlierviz.evaluation.trial import divided
+
+    if out:
+        output.check(out, results.SWEEP_FILES, overwrite=overwrite)
+    with working(jobs), connected(scheduler):
+        dataset = introduced(chosen)
+        if holdout:  # Refuse too few people before the work, not after it.
+            holding.halves(divided(dataset, settings), settings.seed)
+        result = sweep(dataset, settings, ranges)
+    held = holding.holdout(result) if holdout else None
+    if result.resumed:
+        say(f"Resumed from {plural(result.resumed, 'finished point')}.")
+    say_skipped(result.skipped)
+    say(*summaries.warnings(result.duplicates, result.notes))
+    if as_json:
+        print_json(summaries.sweep_json(result, held))
+    else:
+        _print(result)
+        if held:
+            click.echo(summaries.holdout_text(result, held))
+    if out:
+        results.save_sweep(result, out, held=held, picture=_draw, overwrite=overwrite)
+        say(f"Saved in {out}.")
+
+
+def _draw(sweep: "Sweep", path: Path) -> None:
+    from outlierviz.evaluation.sweep_charts import sweep_chart
+    from outlierviz.figures.export import save_figure
+    from outlierviz.figures.panels import panels_figure
+    from outlierviz.methods.panels import Row
+
+    method = sweep.settings.method
+    save_figure(panels_figure([Row("", (sweep_chart(sweep),))], method.title or method.name), path)
+
+
+def _print(sweep: "Sweep") -> None:
+    from outlierviz.evaluation.summaries import (
+        accuracy_text,
+        interval_text,
+        percent,
+        point_text,
+        sweep_beside,
+    )
+
+    first, *rest = sweep.axes
+    if rest:
+        header = [f"{first.name} \\ {rest[0].name}", *rest[0].labels]
+        cells = [list(map(percent, row)) for row in sweep.accuracies]
+    else:
+        header = [first.name, "Right", "Accuracy", "95% interval"]
+        tallies = (point.tally for point in sweep.points)
+        cells = [[f"{t.correct:,} of {t.probes:,}", percent(t.accuracy), interval_text(t)] for t in tallies]
+    print_table(header, [(label, *row) for label, row in zip(first.labels, cells, strict=True)])
+    click.echo(f"\n{sweep_beside(sweep)}")
+    if sweep.best:
+        click.echo(f"Best at {point_text(sweep, sweep.best)}: {accuracy_text(sweep.best.tally)}")

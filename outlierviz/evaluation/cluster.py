@@ -1,0 +1,144 @@
+"""The pass over the test images, on a dask.distributed cluster.
+
+This machine reads the files and sends the faces, so the workers need only the same version of the program.
+Everything that they receive is part of a task, which the scheduler keeps: it can replace whatever a lost
+worker held. Each worker fits the method for itself, so models are never pickled.
+"""
+
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from itertools import chain
+from typing import Any
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.threads import checkpoint, current, spread, task
+from outlierviz.data.dataset import Entry
+from outlierviz.evaluation.matching import fitted
+from outlierviz.evaluation.trial import Pass, Trial, Work, worker
+from outlierviz.imaging.sample import Face, Gallery, Sample
+from outlierviz.methods.base import Method
+
+PATIENCE = 10
+"""Seconds to wait for the scheduler's answer."""
+LONELY = 300
+"""Seconds to wait while the cluster has no worker."""
+
+_PARCEL = 4 * 2**20  # Bytes of gallery faces in one task.
+_CHUNK = 8  # Test images in one task.
+_AHEAD = 3  # Tasks under way for each thread of the cluster, which bounds the memory.
+_POLL = 0.2
+_fitting = threading.Lock()
+
+
+def _gallery(*parcels: tuple[Face, ...]) -> Gallery:
+    return Gallery(tuple(chain.from_iterable(parcels)))
+
+
+def _score(sender: str, method: Method, gallery: Gallery, work: Work, tests: list[Sample | str]) -> Pass:
+    """Runs on a worker, whose own threads do the spreading."""
+    if (own := version("outlierviz")) != sender:
+        raise UserError(
+            f"A worker has outlierviz {own}, and this machine {sender}: install the same on both."
+        )
+    with _fitting:
+        model = fitted(method, gallery)
+    with task(jobs=1, remember=False):
+        return [test if isinstance(test, str) else work(model, test) for test in tests], model.notes
+
+
+class _Remote:
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._sent: tuple[bytes, Any] = b"", None
+
+    def _submit(self, function: Any, *arguments: Any) -> Any:
+        with warnings.catch_warnings():
+            # Its advice is to scatter, but scattered data die with their worker.
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(function, *arguments, pure=False)
+
+    def _send(self, gallery: Gallery) -> Any:
+        """The gallery on the cluster. The passes of a sweep share it."""
+        if self._sent[0] != gallery.key:
+            step = max(1, _PARCEL * len(gallery) // gallery.nbytes)
+            parcels = []
+            for start in range(0, len(gallery), step):
+                checkpoint()
+                parcels.append(self._submit(tuple, gallery.faces[start : start + step]))
+            self._sent = gallery.key, self._submit(_gallery, *parcels)
+        return self._sent[1]
+
+    def _finished(self, futures: list[Any]) -> list[Any]:
+        from distributed import wait
+
+        alone = 0.0
+        while True:
+            checkpoint()
+            with suppress(TimeoutError):
+                return list(wait(futures, _POLL, "FIRST_COMPLETED").done)
+            alone = 0 if self._client.nthreads() else alone + _POLL
+            if alone > LONELY:
+                raise UserError("The cluster has no worker: start some with `dask worker ADDRESS`.")
+
+    def __call__(self, trial: Trial, work: Work, probes: Sequence[Entry], label: str) -> Pass:
+        shared = version("outlierviz"), trial.settings.method, self._send(trial.enrolment.gallery), work
+        waiting = list(range(0, max(1, len(probes)), _CHUNK))[::-1]
+        running: dict[Any, int] = {}
+        results: list[Any] = [None] * len(probes)
+        done, notes = 0, ()
+        try:
+            while waiting or running:
+                room = _AHEAD * max(1, sum(self._client.nthreads().values()))
+                while waiting and len(running) < room:
+                    start = waiting.pop()
+                    with task(remember=False):
+                        tests = spread(trial.sample, probes[start : start + _CHUNK])
+                    running[self._submit(_score, *shared, tests)] = start
+                for future in self._finished(list(running)):
+                    (found, notes), start = future.result(), running.pop(future)
+                    results[start : start + len(found)] = found
+                    done += len(found)
+                    current().report(label, done, len(probes))
+        finally:
+            for future in running:
+                future.release()
+        return results, notes
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[None]:
+    """Within the block, runs and sweeps are scored by the scheduler at this address; with none, here."""
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client, KilledWorker
+        from distributed.client import FutureCancelledError
+        from distributed.comm import CommClosedError
+    except ImportError:
+        raise UserError("--scheduler needs the cluster extra: pip install 'outlierviz[cluster]'.") from None
+    try:
+        if not address.strip():  # The client would start a cluster of its own.
+            raise ValueError
+        client = Client(address, timeout=PATIENCE, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise UserError(
+            f"No scheduler answers at {address!r}: check the address, tcp://HOST:PORT."
+        ) from error
+    token = worker.set(_Remote(client))
+    try:
+        yield
+    except KilledWorker as error:
+        raise UserError(
+            "Workers keep dying on this work: give them more memory, or use a smaller --size."
+        ) from error
+    except (FutureCancelledError, CommClosedError) as error:
+        raise UserError(
+            f"The scheduler at {address} was lost: start it again, and repeat the command."
+        ) from error
+    finally:
+        worker.reset(token)
+        client.close()

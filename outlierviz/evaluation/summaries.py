@@ -1,0 +1,195 @@
+"""Runs and sweeps in words and in the JSON that the commands print."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from outlierviz.core.text import plural
+from outlierviz.data.dataset import Entry
+from outlierviz.evaluation.holdout import Holdout
+from outlierviz.evaluation.outcomes import Status, Tally
+from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.sweep import Point, Sweep
+
+
+def percent(fraction: float) -> str:
+    return f"{fraction:.1%}" if math.isfinite(fraction) else "–"
+
+
+def interval_text(tally: Tally) -> str:
+    low, high = tally.interval
+    return f"{100 * low:.1f}–{high:.1%}" if tally.probes else "–"
+
+
+def accuracy_text(tally: Tally) -> str:
+    if not tally.probes:
+        return "No accuracy: no test image is of someone in the gallery"
+    right = f"{tally.correct:,} of {tally.probes:,}"
+    return f"{percent(tally.accuracy)} right ({right}; 95% interval {interval_text(tally)})"
+
+
+def accounting(protocol: str | None, counts: Mapping[Status, int], skipped: int) -> str:
+    """What stands beside every accuracy: the protocol, and the images that were not simply right or wrong."""
+    faceless = counts[Status.NO_FACE]
+    parts = [
+        f"Protocol {protocol}",
+        f"{plural(skipped, 'file')} skipped",
+        f"{plural(faceless, 'face')} not found" + (" (wrong)" if faceless else ""),
+    ]
+    rarer = {
+        Status.NO_GALLERY: "of people whose gallery images all failed (wrong)",
+        Status.NO_SCORE: "with no score (wrong)",
+        Status.UNENROLLED: "of people not in the gallery (left out)",
+        Status.UNLABELLED: "unlabelled (left out)",
+    }
+    return "; ".join(
+        parts + [f"{counts[status]:,} {words}" for status, words in rarer.items() if counts[status]]
+    )
+
+
+def beside(run: Run) -> str:
+    return accounting(run.protocol, run.counts, len(run.skipped))
+
+
+def warnings(duplicates: Sequence[tuple[str, str]], notes: Sequence[str]) -> tuple[str, ...]:
+    """The method's notes, and a sentence on pictures that are on both sides."""
+    if not duplicates:
+        return tuple(notes)
+    count = plural(len({test for _, test in duplicates}), "test image is", "test images are")
+    enrolled, test = duplicates[0]
+    return (
+        *notes,
+        f"{count} also in the gallery, which inflates the accuracy: {test} is the same as {enrolled}.",
+    )
+
+
+def repeats(runs: Sequence[Run]) -> list[list[Run]]:
+    """The runs in groups that differ only in their seed."""
+    groups: dict[Any, list[Run]] = {}
+    for run in runs:
+        groups.setdefault(replace(run.settings, seed=0), []).append(run)
+    return list(groups.values())
+
+
+def labels(runs: Sequence[Run]) -> list[str]:
+    """A name for each run: its method, and whatever sets it apart from the other runs of that method."""
+    records = [run.parameters for run in runs]
+    names: list[str] = []
+    for record in records:
+        alike = [other for other in records if other["method"] == record["method"]]
+        own = [f"{key} {value}" for key, value in record.items() if any(o.get(key) != value for o in alike)]
+        names.append(", ".join([record["method"], *own]))
+    return [f"{name}, run {n}" if names.count(name) > 1 else name for n, name in enumerate(names, 1)]
+
+
+def pooled(tallies: Sequence[Tally]) -> Tally:
+    return Tally(sum(each.correct for each in tallies), sum(each.probes for each in tallies))
+
+
+def deviation(runs: Sequence[Run]) -> float:
+    """The standard deviation of the accuracy over repeats."""
+    accuracies = [run.accuracy for run in runs if run.tally.probes]
+    return statistics.stdev(accuracies) if len(accuracies) > 1 else math.nan
+
+
+def pooled_conditions(runs: Sequence[Run]) -> dict[str, Tally]:
+    names = dict.fromkeys(name for run in runs for name in run.conditions)
+    return {name: pooled([run.conditions[name] for run in runs if name in run.conditions]) for name in names}
+
+
+def tally_json(tally: Tally, *, interval: bool = True) -> dict[str, Any]:
+    counts = {"accuracy": tally.accuracy, "correct": tally.correct, "probes": tally.probes}
+    return counts | ({"interval": tally.interval} if interval else {})
+
+
+def counts_json(counts: Mapping[Status, int]) -> dict[str, int]:
+    rare = (Status.NO_FACE, Status.NO_GALLERY, Status.NO_SCORE, Status.UNENROLLED, Status.UNLABELLED)
+    return {status.replace(" ", "_"): counts[status] for status in rare}
+
+
+def skipped_json(skipped: Sequence[tuple[Entry, str]]) -> list[dict[str, str]]:
+    return [{"path": entry.name, "reason": why} for entry, why in skipped]
+
+
+def duplicates_json(duplicates: Sequence[tuple[str, str]]) -> list[dict[str, str]]:
+    return [{"gallery": enrolled, "probe": test} for enrolled, test in duplicates]
+
+
+def _group_json(runs: Sequence[Run]) -> dict[str, Any]:
+    """Repeats test the same images again, so their pooled counts have a deviation and no interval."""
+    first, single = runs[0], len(runs) == 1
+    same = dict.fromkeys(pair for run in runs for pair in run.duplicates)
+    return {
+        **tally_json(pooled([run.tally for run in runs]), interval=single),
+        **({} if single else {"repeats": len(runs), "deviation": deviation(runs)}),
+        "gallery": len(first.enrolled),
+        "people": len(first.people),
+        "conditions": {name: tally_json(t, interval=single) for name, t in pooled_conditions(runs).items()},
+        **counts_json({status: sum(run.counts[status] for run in runs) for status in Status}),
+        "skipped": skipped_json(list(dict.fromkeys(pair for run in runs for pair in run.skipped))),
+        "duplicates": duplicates_json(list(same)),
+        "notes": list(dict.fromkeys(note for run in runs for note in run.notes)),
+        "parameters": first.parameters,
+    }
+
+
+def batch_json(runs: Sequence[Run]) -> dict[str, Any]:
+    """The first method, pooled over its repeats. With several runs, `methods` and `runs` list them all."""
+    groups = [_group_json(group) for group in repeats(runs)]
+    if len(runs) > 1:
+        return groups[0] | {"methods": groups, "runs": [_group_json([run]) for run in runs]}
+    apart = [each for each in runs[0].outcomes if not each.status.counted]
+    return groups[0] | {
+        "left_out": [
+            {"path": each.entry.name, "closest": each.winner.person, "score": each.winner.score}
+            for each in apart
+            if each.winner
+        ]
+    }
+
+
+def point_labels(sweep: Sweep, point: Point) -> list[str]:
+    return [axis.labels[place] for axis, place in zip(sweep.axes, point.index, strict=True)]
+
+
+def point_text(sweep: Sweep, point: Point) -> str:
+    """Such as "threshold 2, window 9x9"."""
+    pairs = zip(sweep.axes, point_labels(sweep, point), strict=True)
+    return ", ".join(f"{axis.name} {label}" for axis, label in pairs)
+
+
+def sweep_beside(sweep: Sweep) -> str:
+    """As `beside`, at the best point. The sweep must have a point."""
+    return accounting(sweep.settings.protocol, (sweep.best or sweep.points[0]).counts, len(sweep.skipped))
+
+
+def holdout_text(sweep: Sweep, held: Holdout) -> str:
+    tuning, rest = (plural(len(people), "person", "people") for people in (held.tuning, held.held))
+    return (
+        f"Chosen on {tuning}: {point_text(sweep, held.point)}, with {percent(held.tuned.accuracy)}. "
+        f"On the {rest} held out: {accuracy_text(held.reported)}"
+    )
+
+
+def sweep_json(sweep: Sweep, held: Holdout | None = None) -> dict[str, Any]:
+    def point_json(point: Point) -> dict[str, Any]:
+        return {"parameters": dict(point.parameters), **tally_json(point.tally), **counts_json(point.counts)}
+
+    record: dict[str, Any] = {
+        "points": [point_json(point) for point in sweep.points],
+        "varied": [axis.name for axis in sweep.axes],
+        "best": point_json(sweep.best) if sweep.best else None,
+        "skipped": skipped_json(sweep.skipped),
+        "duplicates": duplicates_json(sweep.duplicates),
+        "notes": list(sweep.notes),
+    }
+    if held:
+        record["holdout"] = {
+            "parameters": dict(held.point.parameters),
+            **tally_json(held.reported),
+            "people": list(held.held),
+            "tuning": {**tally_json(held.tuned), "people": list(held.tuning)},
+        }
+    return record
