@@ -10,7 +10,9 @@ from outlierviz.methods.elastic import Elastic
 from outlierviz.methods.outlier import Outlier
 from outlierviz.methods.pem import Pem
 
-METHODS: dict[str, type[Method]] = {each.name: each for each in (Outlier, Pem, Elastic, *BASELINES)}
+_BUILT_IN: tuple[type[Method], ...] = (Outlier, Pem, Elastic, *BASELINES)
+
+METHODS = {each.name: each for each in _BUILT_IN}
 
 PARAMETERS: dict[str, Parameter] = {
     parameter.name: parameter for each in METHODS.values() for parameter in each.parameters()

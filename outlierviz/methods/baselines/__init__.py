@@ -129,7 +129,7 @@ class IcaSvm(Subspace):
 
 @dataclass(frozen=True)
 class Src(Method):
-    """What a person's images leave unexplained, when the whole gallery and a sparse error rebuild the test."""
+    """What a person's images leave unexplained, once the gallery and a sparse error rebuild the test."""
 
     name = "src"
     title = "Sparse representation"

@@ -13,12 +13,12 @@ from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.baselines import Src
 from outlierviz.methods.baselines.algebra import owners, serial_blas, unit
-from outlierviz.methods.pem.person import prepare
+from outlierviz.methods.pem.pixels import prepare
 
 K = 1024
 ROUNDS = 40
-CUT = 0.02
-"""ADMM's shrinkage per round, about the size of a pixel of a unit image. It sets only the pace."""
+CUT = 0.01
+"""ADMM's shrinkage per round. It sets the pace, and not the solution."""
 
 
 def _vector(crop: Floats, pixels: str) -> Floats:

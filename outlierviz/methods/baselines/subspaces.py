@@ -15,7 +15,8 @@ from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.baselines import Ica, IcaSvm, Lda, Pca, PcaSvm, Subspace
 from outlierviz.methods.baselines.algebra import owners, serial_blas, unit
-from outlierviz.methods.pem.person import prepare
+from outlierviz.methods.pem import MEND
+from outlierviz.methods.pem.pixels import prepare
 
 SHRINKAGE = 0.5
 ICA_ROUNDS = 50
@@ -47,9 +48,7 @@ def _principal(axes: Floats, features: Floats, people: Integers) -> Floats:
 def _discriminant(axes: Floats, features: Floats, people: Integers) -> Floats:
     firsts = np.unique(people, return_index=True)[1]
     if abs(features - features[firsts[people]]).max() < _FLAT:
-        raise UserError(
-            "lda needs two different gallery images of a person: add images, or use a protocol such as first:2."
-        )
+        raise UserError(f"lda needs two different gallery images of a person: {MEND}.")
     # Every image twice changes no covariance, and spares a warning about each person who has only one.
     lda = LinearDiscriminantAnalysis(solver="eigen", shrinkage=SHRINKAGE)
     lda.fit(np.repeat(features.astype(float), 2, axis=0), np.repeat(people, 2))

@@ -12,12 +12,15 @@ from outlierviz.methods.panels import Explanation
 if TYPE_CHECKING:
     from outlierviz.imaging.sample import Gallery, Sample
 
+MEND = "add images, or use a protocol such as first:2"
+"""What to do about a person who has only one gallery image."""
+
 SPARSITY = Parameter(
     "sparsity",
     "Sparsity λ",
     Number(0.5, 2, 0.05, unit="/√K"),
     1.0,
-    "Robust PCA's price on errors, for K pixels: too low and L is empty, too high and L has full rank.",
+    "Robust PCA's price on errors, for K pixels: too low and L collapses, too high and L has full rank.",
 )
 SIGMA_FLOOR = Parameter(
     "sigma_floor",

@@ -8,11 +8,12 @@ from outlierviz.core.cache import cached
 from outlierviz.core.types import Floats
 from outlierviz.imaging.sample import Sample
 from outlierviz.methods.panels import Curves, Explanation, Mark, Note, Picture, Row, Series
+from outlierviz.methods.pem import MEND
 from outlierviz.methods.pem.mixture import densities, padded
-from outlierviz.methods.pem.person import Person, Verdict, query, verdict
+from outlierviz.methods.pem.person import Person, Verdict, verdict
+from outlierviz.methods.pem.pixels import query
 
 TITLE = "PEM similarity"
-MEND = "add images, or use a protocol such as first:2"
 MOST = 8
 """Images in a row of the model view."""
 
@@ -24,7 +25,7 @@ _BINS = 25
 
 
 def _similarity(person: Person, found: Verdict) -> Picture:
-    caption = f"PEMS {found.score:.2f}" + (", but L is empty: raise λ" if person.split.collapsed else "")
+    caption = f"PEMS {found.score:.2f}" + ("; L has collapsed" if person.split.collapsed else "")
     return Picture(TITLE, found.similarity, colours="sequential", quantity="similarity", caption=caption)
 
 
@@ -56,7 +57,7 @@ def _error(person: Person, title: str, values: Floats, quantity: str = "") -> Pi
 def _matrices(person: Person) -> tuple[Row, ...]:
     split, count = person.split, len(person.split.images)
     cut = f" (the first {MOST} of {count})" if count > MOST else ""
-    state = ", all but empty: raise λ" if split.collapsed else " (full)" if split.rank == count else ""
+    state = ", collapsed: raise λ" if split.collapsed else " (full)" if split.rank == count else ""
     rows = (
         (f"I: images of {person.name}{cut}", _face, split.images),
         (f"L: what they share, rank {split.rank} of {count}{state}", _face, split.low),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from outlierviz.core.types import Floats
 from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.panels import Explanation, Row
-from outlierviz.methods.pem import Pem
-from outlierviz.methods.pem.explain import MEND, explain, inspect
-from outlierviz.methods.pem.person import Person, fit_person, query, verdict
+from outlierviz.methods.pem import MEND, Pem
+from outlierviz.methods.pem.explain import explain, inspect
+from outlierviz.methods.pem.person import Person, fit_person, verdict
+from outlierviz.methods.pem.pixels import query
 
 _NAMED = 8
 
@@ -27,23 +29,25 @@ def _names(people: Sequence[str]) -> str:
 class PemModel(Model):
     method: Pem
     gallery: Gallery
-    people: dict[str, Person]
+    models: tuple[Person, ...]
+
+    @cached_property
+    def people(self) -> dict[str, Person]:
+        return {person.name: person for person in self.models}
 
     @property
     def notes(self) -> tuple[str, ...]:
         single = [name for name in self.gallery.people if name not in self.people]
         splits = {name: person.split for name, person in self.people.items()}
         collapsed = [name for name, split in splits.items() if split.collapsed]
-        full = [name for name, split in splits.items() if split.rank == len(split.low)]
-        notes = (
-            (single, f"PEM cannot score people with only one gallery image ({_names(single)}): {MEND}."),
-            (
-                collapsed,
-                f"L is all but empty for {_names(collapsed)}, so they score badly: raise --sparsity.",
-            ),
-            (len(full) == len(splits), "L has full rank for everyone, against Eq. 2: lower --sparsity."),
-        )
-        return tuple(note for applies, note in notes if applies)
+        notes = []
+        if single:
+            notes.append(f"PEM cannot score {_names(single)}, with only one gallery image: {MEND}.")
+        if collapsed:
+            notes.append(f"L has collapsed for {_names(collapsed)}, leaving all to E: raise --sparsity.")
+        if all(split.rank == len(split.low) for split in splits.values()):
+            notes.append("L has full rank for everyone, against the paper's Eq. 2: lower --sparsity.")
+        return tuple(notes)
 
     def scores(self, sample: Sample) -> Floats:
         test = query(sample, self.method.pixels)
@@ -62,4 +66,4 @@ def fit(method: Pem, gallery: Gallery) -> PemModel:
     if not names:
         raise UserError(f"PEM needs two gallery images of a person, and nobody has more than one: {MEND}.")
     people = spread(lambda name: fit_person(method, gallery.of(name)), names, label="Fitting PEM")
-    return PemModel(method, gallery, dict(zip(names, people, strict=True)))
+    return PemModel(method, gallery, tuple(people))

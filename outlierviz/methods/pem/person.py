@@ -7,34 +7,18 @@ import numpy as np
 
 from outlierviz.core.cache import cached
 from outlierviz.core.types import Floats, Size
-from outlierviz.imaging.geometry import shrink, shrunk_size
-from outlierviz.imaging.normalise import normalise
-from outlierviz.imaging.sample import Gallery, Sample
+from outlierviz.imaging.geometry import shrunk_size
+from outlierviz.imaging.sample import Gallery
 from outlierviz.methods.pem import Pem
 from outlierviz.methods.pem.kernels import judge
 from outlierviz.methods.pem.mixture import fit_mixtures, start
+from outlierviz.methods.pem.pixels import K, centred, prepare
 from outlierviz.methods.pem.rpca import robust_pca
 
-K = 4096
-WINDOW = (7, 7)
 UNITS = {"normalised": 1.0, "raw": 20 / 255}
 """What a σ floor of 1 stands for."""
-COLLAPSED = 0.1
+COLLAPSED = 0.01
 """L has collapsed if its norm is no more than this share of I's."""
-
-_FLAT = 1e-5  # A deviation below this is rounding, with which nothing correlates.
-
-
-def prepare(crop: Floats, pixels: str) -> Floats:
-    """The crop as PEM sees it: shrunk to about K pixels, and normalised unless `pixels` is raw."""
-    small = shrink(crop, shrunk_size((crop.shape[0], crop.shape[1]), K))
-    return normalise(small, WINDOW) if pixels == "normalised" else small
-
-
-def _centred(images: Floats) -> Floats:
-    """(n, K) rows less their means; zero for a flat one."""
-    centred = images - images.mean(axis=1, keepdims=True)
-    return np.asarray(centred * (abs(centred).max(axis=1, keepdims=True) > _FLAT))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +40,7 @@ def _split(person: Gallery, pixels: str, sparsity: float) -> Split:
     images = np.array([prepare(face.crop, pixels).ravel() for face in person.faces], np.float32)
     low, errors, rank = robust_pca(images, sparsity)
     collapsed = bool(np.square(low).sum() <= COLLAPSED**2 * np.square(images).sum())
-    lengths = np.linalg.norm(_centred(low), axis=1)
+    lengths = np.linalg.norm(centred(low), axis=1)
     return Split(shrunk_size(person.size, K), images, low, errors, rank, lengths, collapsed)
 
 
@@ -78,13 +62,6 @@ def fit_person(method: Pem, person: Gallery) -> Person:
     errors, first = split.errors.reshape(-1, *split.size), start(method.components, floor)
     mixtures = fit_mixtures(errors, method.neighbourhood, first, floor=floor).reshape(*first.shape, -1)
     return Person((method, person.key), person.faces[0].person, method, split, mixtures)
-
-
-@cached
-def query(sample: Sample, pixels: str) -> Floats:
-    """(2, K): the prepared test image, and the same less its mean."""
-    image = prepare(sample.crop, pixels).reshape(1, -1)
-    return np.vstack([image, _centred(image)], dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
