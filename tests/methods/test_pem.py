@@ -63,8 +63,9 @@ def test_only_a_changed_person_is_refitted():
 def test_fitting_reports_progress_and_can_be_cancelled():
     forget()
     reports = []
-    with task(jobs=1, report=lambda *report: reports.append(report), stop=lambda: len(reports) == 2):
-        pytest.raises(Cancelled, Pem().fit, gallery_of(2, 2, 2))
+    wishes = task(jobs=1, report=lambda *report: reports.append(report), stop=lambda: len(reports) == 2)
+    with wishes, pytest.raises(Cancelled):
+        Pem().fit(gallery_of(2, 2, 2))
     assert reports == [("Fitting PEM", 1, 3), ("Fitting PEM", 2, 3)]
 
 
