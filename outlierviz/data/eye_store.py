@@ -132,8 +132,11 @@ def save_eyes(dataset: Dataset, entries: Sequence[Entry]) -> Saved:
             _merge(path, write, [entry for entry in own if not _belongs_home(entry)])
             saved = saved if saved.message else Saved(path)
         except UserError as error:
-            homeless += [entry for entry in write if entry.source == PLACED]
-            saved = Saved(own_table(), f"{error} Your eyes are kept in {own_table()}.")
+            if placed := [entry for entry in write if entry.source == PLACED]:
+                homeless += placed
+                saved = Saved(own_table(), f"{error} Your eyes are kept in {own_table()}.")
+            elif not homeless:
+                saved = Saved(None, f"{error} It keeps the eyes that it has.")
     if homeless or own_table().exists():
         with suppress(OSError):  # The merge says what is wrong.
             own_table().parent.mkdir(parents=True, exist_ok=True)

@@ -97,7 +97,9 @@ class _Lookup:
 
     def __init__(self, roots: Sequence[Path], notes: list[str]) -> None:
         self.place, self.roots, self.notes = Places(), roots, notes
-        self.table, self.tables, self.sidecars = map(cache, (self._table, self._tables, self._sidecars))
+        self.table, self.tables = cache(self._table), cache(self._tables)
+        self.sidecars = cache(self._sidecars)
+        self.unusable: list[str] = []
 
     def _table(self, path: Path) -> _Index:
         ours = any(path.is_relative_to(root) for root in self.roots)
@@ -120,20 +122,21 @@ class _Lookup:
         own = own_table().is_file() and not folder.is_relative_to(demo_folder())
         return [self.table(path) for path in [own_table()] * own + homes(folder)]
 
-    def _sidecars(self, folder: Path) -> dict[str, Path]:
+    def _sidecars(self, folder: Path) -> dict[str, list[Path]]:
+        paths: dict[str, list[Path]] = {}
         with suppress(OSError):
-            names = sorted(os.listdir(folder), reverse=True)  # noqa: PTH208 (far quicker)
-            return {n.rpartition(".")[0]: folder / n for n in names if n.lower().endswith(tuple(READERS))}
-        return {}
+            for name in sorted(os.listdir(folder)):  # noqa: PTH208 (far quicker)
+                if name.lower().endswith(tuple(READERS)):
+                    paths.setdefault(name.rpartition(".")[0], []).append(folder / name)
+        return paths
 
     def beside(self, entry: Entry) -> Iterator[tuple[Eyes, str, str]]:
-        if (sidecars := self.sidecars(entry.path.parent)) and (path := sidecars.get(entry.path.stem)):
+        for path in self.sidecars(entry.path.parent).get(entry.path.stem, ()):
             try:
                 if eyes := read_sidecar(path):
                     yield eyes, SIDECAR, str(path)
             except UserError as error:
-                if not any(note.startswith("Not used") for note in self.notes):
-                    self.notes.append(f"Not used, nor any like it: {error}")
+                self.unusable.append(str(error))
 
 
 def _offers(entry: Entry, rows: list[tuple[Row, str]], lookup: _Lookup) -> Iterator[tuple[Eyes, str, str]]:
@@ -171,6 +174,8 @@ def with_given_eyes(
             if source != FOUND:
                 raise UserError(f"{where}: {wrong}. Correct or remove these eyes.")
         result.append(entry)
+    if lookup.unusable:
+        notes.append(f"{lookup.unusable[0]} Files like it, which are not used: {len(lookup.unusable)}.")
     if overruled:
         notes.append(f"Eyes that were placed in the window win over that file in {overruled} of them.")
     for path in (root / HOME for root in roots if (root / HOME).is_file()):

@@ -4,17 +4,14 @@ import json
 import math
 from contextlib import suppress
 from dataclasses import astuple, replace
-from pathlib import Path
 
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import user_folder
-from outlierviz.core.saving import replacing
 from outlierviz.core.types import Point
 from outlierviz.data.dataset import FOUND, Entry
-from outlierviz.data.files import digest
 from outlierviz.data.images import read_photo
+from outlierviz.data.kept import keep, recall
 from outlierviz.imaging.eyes import VERSION, Found, find_faces
 from outlierviz.imaging.sample import Photo
 
@@ -54,13 +51,9 @@ def _search(entry: Entry) -> list[Found]:
     return (look(closer) or faces) if closer < first else faces
 
 
-def _file(entry: Entry) -> Path:
-    return user_folder("cache") / "guesses" / VERSION / f"{digest(entry.path, entry.stamp)}.json"
-
-
 def _remembered(entry: Entry) -> list[Found] | None:
-    with suppress(OSError, ValueError, TypeError):
-        faces = json.loads(_file(entry).read_bytes())
+    with suppress(ValueError, TypeError):
+        faces = json.loads(recall(f"guesses/{VERSION}", entry))
         return [
             Found(((a, b), (c, d)), confidence, tuple(box)) for ((a, b), (c, d)), confidence, box in faces
         ]
@@ -72,11 +65,8 @@ def faces_in(entry: Entry) -> list[Found]:
     if entry.problem:
         raise UserError(f"{entry.name}: {entry.problem}")
     if (faces := _remembered(entry)) is None:
-        faces, path = _search(entry), _file(entry)
-        with suppress(OSError, UserError):  # Without a cache the next opening is only slower.
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as file:
-                file.write(json.dumps([astuple(face) for face in faces]).encode())
+        faces = _search(entry)
+        keep(f"guesses/{VERSION}", entry, json.dumps([astuple(face) for face in faces]).encode())
     return faces
 
 

@@ -1,14 +1,16 @@
 """From an entry to its pixels. The window and the batch both come through here."""
 
 import zlib
+from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
 
 from outlierviz.core.cache import cached
 from outlierviz.core.errors import UserError
-from outlierviz.core.types import Eyes
+from outlierviz.core.types import Eyes, Floats
 from outlierviz.data.dataset import Entry
 from outlierviz.data.images import read_photo
+from outlierviz.data.kept import kept_crop
 from outlierviz.imaging.degrade import Layer, degrade
 from outlierviz.imaging.geometry import Frame, scale
 from outlierviz.imaging.sample import Face, Photo, Sample, cut
@@ -53,6 +55,10 @@ def _reduction(entry: Entry, eyes: Eyes, frame: Frame) -> int:
     return reduction
 
 
+def _key(entry: Entry, frame: Frame, damage: Hashable = None) -> Hashable:
+    return str(entry.path), entry.stamp, entry.eyes, frame, damage
+
+
 @cached
 def sample(entry: Entry, frame: Frame, layers: tuple[Layer, ...], seed: int) -> Sample:
     """The entry as a test image. Raises UserError if it cannot be decoded or has no eyes."""
@@ -62,12 +68,18 @@ def sample(entry: Entry, frame: Frame, layers: tuple[Layer, ...], seed: int) -> 
         )
     whole = photo(entry, _reduction(entry, entry.eyes, frame), frame, layers, seed)
     damage = (_draw(entry), entry.anchor, layers, seed) if layers else None
-    key = (str(entry.path), entry.stamp, entry.eyes, frame, damage)
-    return cut(whole.pixels, whole.inward(entry.eyes), frame, key=key)
+    return cut(whole.pixels, whole.inward(entry.eyes), frame, key=_key(entry, frame, damage))
 
 
 @cached
 def face(entry: Entry, frame: Frame) -> Face:
     """The entry as a gallery image."""
-    clean = sample(entry, frame, (), 0)
-    return Face(clean.key, entry.person or entry.name, clean.crop)
+
+    def crop() -> Floats:
+        return sample(entry, frame, (), 0).crop
+
+    # Decoding a large photo is most of an opening. One whose eyes are being moved is in memory anyway.
+    slow = entry.size[0] * entry.size[1] > 2 * SMALL and entry.eyes is not None and entry.anchor is None
+    return Face(
+        _key(entry, frame), entry.person or entry.name, kept_crop(entry, frame, crop) if slow else crop()
+    )

@@ -5,8 +5,9 @@ import io
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from outlierviz.core.errors import UserError
@@ -142,12 +143,17 @@ class Table:
             file.write(content)
 
 
-def _records(path: Path, text: str, delimiter: str) -> list[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+def _records(path: Path, text: str, delimiter: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    """The rows that are not empty, each with the line on which it starts."""
+    lines = io.StringIO(text, newline="")
+    reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict), 1
     try:
-        return [(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
+        for cells in reader:
+            if "".join(cells).strip():
+                yield line, cells
+            line = reader.line_num + 1
     except csv.Error as error:
-        raise UserError(f"{path}, line {reader.line_num}: {error}. Save it again as CSV.") from error
+        raise UserError(f"{path}, line {line}: {error}. Check its quotes.") from error
 
 
 def _checked(table: Table) -> Table:
@@ -169,8 +175,9 @@ def _parsed(path: Path, text: str) -> Table | None:
     """The table under the first row that has a cell `path`."""
     body = text.removeprefix("\ufeff")
     for delimiter in ",;\t":
-        for at, (_, header) in enumerate((records := _records(path, body, delimiter))[:20]):
+        for at, (_, header) in enumerate(islice(_records(path, body, delimiter, strict=False), 20)):
             if "path" in map(_heading, header):
+                records = list(_records(path, body, delimiter, strict=True))  # A stray quote swallows rows.
                 table = Table(path, header, delimiter)
                 table.mark, table.title = text[: len(text) - len(body)], [cells for _, cells in records[:at]]
                 table.rows = [Row(table, line, cells) for line, cells in records[at + 1 :]]

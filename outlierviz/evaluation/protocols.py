@@ -146,7 +146,7 @@ def split(dataset: "Dataset", protocol: str | None, seed: int) -> Split:
 def offered(dataset: "Dataset") -> tuple[str, ...]:
     """The protocols worth offering for these data, their own first. The others all leave some test images."""
     pool, _ = _pool(dataset)
-    names = []
+    names: list[str] = []
     if not dataset.source.gallery:
         known = known_set([entry.path.name for entry in pool])
         people = Counter(entry.person for entry in pool if entry.person)
