@@ -12,6 +12,7 @@ from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator, NullLocator
 from scipy.ndimage import gaussian_filter
 
+from outlierviz.core.types import Integers
 from outlierviz.figures import style
 from outlierviz.figures.sheet import FAINT, INK, RULE, SIZE, measure
 from outlierviz.methods.panels import Curves, Grid, Pairs, Picture, Series
@@ -27,19 +28,27 @@ def _colour_map(name: str) -> Colormap:
     return ListedColormap(style.colour_map(name) / 255)
 
 
-def picture(axes: Axes, panel: Picture, opacity: float) -> ScalarMappable:
-    scale = ScalarMappable(Normalize(*panel.limits), _colour_map(panel.colours))
-    colours = np.array(scale.to_rgba(panel.values))[..., :3]
+def _scale(panel: Picture) -> ScalarMappable:
+    return ScalarMappable(Normalize(*panel.limits), _colour_map(panel.colours))
+
+
+def coloured(panel: Picture, opacity: float = style.OPACITY) -> Integers:
+    """(h, w, 3) uint8: the values in their colours, with the outliers in red."""
+    colours = np.array(_scale(panel).to_rgba(panel.values))[..., :3]
     if panel.outliers is not None:
         colours[panel.outliers] += opacity * (np.array(to_rgb(style.OUTLIER)) - colours[panel.outliers])
-    axes.imshow(colours.clip(0, 1), interpolation="none")
+    return np.asarray(np.rint(255 * colours.clip(0, 1)), np.uint8)
+
+
+def picture(axes: Axes, panel: Picture, opacity: float) -> ScalarMappable:
+    axes.imshow(coloured(panel, opacity), interpolation="none")
     if panel.arrows is not None and len(panel.arrows):
         x, y, dx, dy = panel.arrows.T
         look = {"color": "white", "edgecolor": INK, "linewidth": 0.25, "width": 0.011, "headwidth": 3}
         axes.quiver(x, y, dx, dy, angles="xy", scale_units="xy", scale=1, **look)
     axes.set(xticks=[], yticks=[])
     axes.spines[:].set_color(RULE)
-    return scale
+    return _scale(panel)
 
 
 def pairs(axes: Axes, panel: Pairs, drop: float) -> ScalarMappable:
@@ -86,7 +95,7 @@ def _series(axes: Axes, series: Series, colour: str, number: int) -> Line2D | Pa
     own = series.role == "series"
     dashes = _DASHES[1] if series.style == "dashed" else "-"
     marker = _MARKERS[number % len(_MARKERS)] if points or own or len(series.x) <= _MARKED else ""
-    (line,) = axes.plot(series.x, series.y, color=colour, marker=marker, ms=4 if points else 3, mew=0)
+    (line,) = axes.plot(series.x, series.y, color=colour, marker=marker, ms=6 if points else 4, mew=0)
     line.set(linestyle="" if points else dashes, zorder=2 if own else 3)
     if not points and len(series.x) > _MARKED:
         line.set_markevery(max(1, len(series.x) // 8))

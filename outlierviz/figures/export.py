@@ -1,6 +1,5 @@
 """Figures and their numbers, as files."""
 
-import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
@@ -12,8 +11,8 @@ from matplotlib.figure import Figure
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.saving import replacing
-from outlierviz.core.text import cell
 from outlierviz.data.dataset import Dataset
+from outlierviz.evaluation.output import write_table
 from outlierviz.methods.panels import Curves, Grid, Pairs, Panel, Picture, Row
 
 FIGURES = (".pdf", ".svg", ".png")
@@ -70,9 +69,36 @@ def _quantities(panel: Panel) -> Iterator[tuple[str, Any, Any, Any]]:
 
 
 def _plain(value: Any) -> Any:
+    """A number with the digits that mean something. A label such as +1 is a number too."""
     if isinstance(value, str):
-        return value if re.fullmatch(r"[+-][\d.]+", value) else cell(value)
-    return "" if value is None else f"{value:.7g}"
+        return int(value) if re.fullmatch(r"[+-]\d+", value) else value
+    return float(f"{value:.7g}") if isinstance(value, float) else value if value is None else int(value)
+
+
+def _lines(rows: Sequence[Row]) -> Iterator[tuple[Any, ...]]:
+    yield "row", "panel", "quantity", "x", "y", "value"
+    for down, row in enumerate(rows, 1):
+        for across, panel in enumerate(row.panels, 1):
+            for name, *columns in _quantities(panel):
+                numbers = zip(*(each.ravel().tolist() for each in np.broadcast_arrays(*columns)), strict=True)
+                yield from (
+                    (row.title or down, panel.title or across, name, *map(_plain, n)) for n in numbers
+                )
+
+
+def _arrays(rows: Sequence[Row]) -> dict[str, Any]:
+    arrays: dict[str, Any] = {}
+    for down, row in enumerate(rows, 1):
+        arrays[f"{down}/title"] = row.title
+        for across, panel in enumerate(row.panels, 1):
+            arrays[f"{down}/{across}/title"] = panel.title
+            for name, x, y, values in _quantities(panel):
+                key = f"{down}/{across}/" + re.sub(r"[^-+ .,%()\w]", "_", name)
+                while key in arrays:
+                    key += "'"
+                arrays[key] = values
+                arrays |= {f"{key}/{axis}": at.ravel() for axis, at in (("x", x), ("y", y)) if at is not None}
+    return arrays
 
 
 def save_numbers(rows: Sequence[Row], path: Path | str) -> None:
@@ -83,29 +109,8 @@ def save_numbers(rows: Sequence[Row], path: Path | str) -> None:
     titles as `ROW/title` and `ROW/PANEL/title`. A histogram's x are the centres of its bins.
     """
     path = Path(path)
-    kind = _suffix(path, NUMBERS)
-    shown = [
-        (r, row, p, panel, quantity)
-        for r, row in enumerate(rows, 1)
-        for p, panel in enumerate(row.panels, 1)
-        for quantity in _quantities(panel)
-    ]
-    with replacing(path) as file:
-        if kind == "npz":
-            arrays: dict[str, Any] = {}
-            for r, row, p, panel, (name, x, y, values) in shown:
-                arrays |= {f"{r}/title": row.title, f"{r}/{p}/title": panel.title}
-                key = f"{r}/{p}/{name}"
-                while key in arrays:
-                    key += "'"
-                arrays[key] = values
-                arrays |= {f"{key}/{axis}": at.ravel() for axis, at in (("x", x), ("y", y)) if at is not None}
-            np.savez_compressed(file, **arrays)
-            return
-        writer = csv.writer(text := io.StringIO())
-        writer.writerow(("row", "panel", "quantity", "x", "y", "value"))
-        for r, row, p, panel, (name, *columns) in shown:
-            where = cell(row.title) or r, cell(panel.title) or p, cell(name)
-            numbers = zip(*(each.ravel().tolist() for each in np.broadcast_arrays(*columns)), strict=True)
-            writer.writerows((*where, *map(_plain, line)) for line in numbers)
-        file.write(text.getvalue().encode("utf-8-sig", "replace"))
+    if _suffix(path, NUMBERS) == "csv":
+        write_table(path, _lines(rows))
+    else:
+        with replacing(path) as file:
+            np.savez_compressed(file, **_arrays(rows))

@@ -1,0 +1,80 @@
+"""`outlierviz reproduce`."""
+
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import click
+
+from outlierviz.cli import options
+from outlierviz.cli.console import print_json, print_table, say, working
+from outlierviz.cli.running import introduced
+from outlierviz.core.errors import UserError
+from outlierviz.evaluation import experiments
+from outlierviz.evaluation.settings import SEED
+
+
+@click.command("reproduce")
+@click.argument("name", metavar="[EXPERIMENT]", required=False)
+@click.argument("data", required=False, type=options.PATH)
+@click.option(
+    "--out", type=options.PATH, metavar="DIR", help="Save the tables and the figure in this folder."
+)
+@click.option("--overwrite", is_flag=True, help="Replace this experiment's files in --out.")
+@click.option("--protocol", metavar="NAME", help="How the data are split, where the paper does not fix it.")
+@click.option(SEED.option, default=str(SEED.default), metavar="N", help=SEED.help)
+@options.source_options
+@options.run_options
+def command(
+    name: str | None, out: Path | None, overwrite: bool, jobs: int | None, as_json: bool, **chosen: Any
+) -> None:
+    """Run one of the papers' experiments, and show our figures beside theirs.
+
+    Without EXPERIMENT, they are listed. DATA is a folder of faces or a manifest; the default is the demo.
+    """
+    if name is None:
+        _list(as_json)
+        return
+    experiment, seed = experiments.experiment(name), SEED.parse(chosen["seed"])
+    if not (chosen["data"] or experiment.demo):
+        raise UserError(f"{name} cannot run on the demo: give it the folder of {experiment.needs}.")
+    if out:
+        from outlierviz.evaluation.output import check
+        from outlierviz.figures.outcome import outcome_files, save_outcome
+
+        check(out, outcome_files(name), overwrite=overwrite)
+    with working(jobs):
+        dataset = introduced(chosen | {"gallery": None})
+        outcome = experiments.run(name, dataset, protocol=chosen["protocol"], seed=seed)
+    if as_json:
+        print_json(outcome.record())
+    else:
+        _print(outcome)
+    if out:
+        save_outcome(outcome, out, overwrite=overwrite)
+        say(f"Saved in {out}: read {name}.html.")
+    elif outcome.rows:
+        say("Add --out DIR for the figure.")
+
+
+def _list(as_json: bool) -> None:
+    listed = experiments.EXPERIMENTS.values()
+    if as_json:
+        print_json({"experiments": [{"name": e.name, "title": e.title, "demo": e.demo} for e in listed]})
+    else:
+        rows = [
+            (each.name, each.title, each.needs.partition(",")[0] or "any, or the demo") for each in listed
+        ]
+        print_table(("Experiment", "What it gives", "Data"), rows, left=3)
+
+
+def _print(outcome: experiments.Outcome) -> None:
+    click.echo(outcome.title)
+    for table in outcome.tables:
+        click.echo(f"\n{table.title}")
+        print_table(table.header, table.rows, left=table.left)
+    click.echo()
+    for remark in outcome.remarks:
+        click.echo(
+            textwrap.fill(remark, 100, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
+        )
