@@ -1,53 +1,105 @@
-"""The elastic method fitted to a gallery."""
+"""The elastic method fitted to a gallery: from the tiles' costs to a score."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
+from outlierviz.core.cache import cached
 from outlierviz.core.types import Floats, Integers
-from outlierviz.imaging.geometry import shrink
 from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.elastic import Elastic
-from outlierviz.methods.elastic.kernels import search
+from outlierviz.methods.elastic.crowd import FEWEST, Crowd, crowd_of
+from outlierviz.methods.elastic.features import features, mirrored, resized
+from outlierviz.methods.elastic.tiles import place_tiles, span_of
+from outlierviz.methods.panels import Explanation, Row
+
+MIRROR = 1.03
+"""The factor on a mirrored match, which must be clearly the better one to count."""
+
+_SLACK = 1  # Added to every cost, so that a tile which is the same in all images has the ratio 1, not 0/0.
 
 
-def features(crop: Floats) -> Integers:
-    factor = (5000 / crop.size) ** 0.5 / 4
-    height, width = (4 * max(8, round(side * factor)) for side in crop.shape)
-    log = np.log(shrink(crop, (height, width)) + np.float32(0.01))
-    d = cv2.GaussianBlur(log, (0, 0), 0.6) - cv2.GaussianBlur(log, (0, 0), 1.5)
-    gx, gy = (cv2.Sobel(2 * d, -1, i, 1 - i, ksize=1) for i in (1, 0))
-    size = cv2.blur(np.hypot(gx, gy), (3, 3)) + 0.01
-    stack = np.stack([gx / size, gy / size, 0.6 * d / (cv2.blur(abs(d), (5, 5)) + 0.0025)])
-    return np.asarray(np.rint(stack * 48 + 128).clip(0, 255), np.uint8)
+@cached
+def both_ways(sample: Sample) -> tuple[Integers, Integers]:
+    """The features of the sample and of its mirror image."""
+    image = features(resized(sample.crop))
+    return image, mirrored(image)
 
 
-def planes(image: Integers) -> Integers:
-    _, height, width = image.shape
-    return image.reshape(3, height // 4, 4, width // 4, 4).transpose(2, 4, 0, 1, 3).reshape(4, 12, -1)
+def handicapped(costs: Floats, handicaps: Floats) -> Floats:
+    return costs * handicaps[:, None, None] + _SLACK
+
+
+def ratios_to(usual: Floats, costs: Floats) -> Floats:
+    """(2, n, tiles): handicapped costs over the usual ones in the same place, as is and mirrored."""
+    ratios = (costs / usual[:, None]).reshape(*costs.shape[:2], -1)
+    ratios[1] *= MIRROR
+    return ratios
+
+
+def running_means(ratios: Floats) -> Floats:
+    """Along the last axis, the mean of the lowest one, the lowest two, and so on."""
+    return np.sort(ratios).cumsum(axis=-1) / np.arange(1, ratios.shape[-1] + 1, dtype=np.float32)
+
+
+def kept_count(keep: float, tiles: int) -> int:
+    return max(1, round(keep * tiles))
+
+
+@dataclass(frozen=True, eq=False)
+class Searched:
+    usual: Floats
+    """(2, rows, columns): each tile's mean cost over the crowd, against the test image and its mirror."""
+    scores: Floats
+    """(tiles, n): row k has the scores with k + 1 tiles kept."""
+
+
+@cached
+def _searched(gallery: Gallery, sample: Sample, span: int, radius: int) -> Searched:
+    crowd = crowd_of(gallery)
+    costs = handicapped(place_tiles(crowd.planes, both_ways(sample), span, radius)[0], crowd.handicaps)
+    usual = np.einsum("n,mnyx->myx", crowd.weights, costs)
+    return Searched(usual, running_means(ratios_to(usual, costs[:, : len(gallery)])).min(axis=0).T)
 
 
 @dataclass(frozen=True, eq=False)
 class ElasticModel(Model):
     method: Elastic
-    rows: Integers
+    gallery: Gallery
+    crowd: Crowd
+    """Held so that the cache finds it for as long as the model lives."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if len(self.gallery.people) >= FEWEST:
+            return ()
+        return (
+            f"Tiles are judged against other people's, and the gallery has fewer than {FEWEST}: "
+            "random patterns stand in for the rest.",
+        )
+
+    def searched(self, sample: Sample) -> Searched:
+        return _searched(self.gallery, sample, span_of(self.method.tile), self.method.radius)
 
     def scores(self, sample: Sample) -> Floats:
-        r, span, image = self.method.radius, self.method.tile // 4, features(sample.crop)
-        _, height, width = image.shape
-        padded = np.pad(image, ((0, 0), (r, r + 2 * r % 4), (r, r)), mode="edge")
-        test = np.stack([planes(padded[:, :, x : x + width]) for x in range(2 * r + 1)])
-        out = np.empty((len(self.rows), height * width // 16), np.int32)
-        search(self.rows, test, np.argwhere(np.ones((2 * r + 1,) * 2)), width // 4, span, out)
-        tiles = (
-            out.reshape(len(out), height // 4, -1)[:, : height // 4 - span + 1, : width // 4 - span + 1] >> 10
-        )
-        tiles = tiles.reshape(len(out), -1)
-        ratios = np.sort(tiles / (tiles.mean(axis=0) + 1), axis=1)
-        return np.asarray(ratios[:, : max(1, round(self.method.keep * ratios.shape[1]))].mean(axis=1))
+        return np.asarray(self.scores_over(sample, [self.method.keep])[0])
+
+    def scores_over(self, sample: Sample, values: Sequence[float]) -> Floats:
+        scores = self.searched(sample).scores
+        return scores[[kept_count(keep, len(scores)) - 1 for keep in values]].astype(float)
+
+    def explain(self, sample: Sample, index: int) -> Explanation:
+        from outlierviz.methods.elastic.explain import explain
+
+        return explain(self, sample, index)
+
+    def inspect(self, sample: Sample, shown: tuple[int, ...], spot: tuple[float, float]) -> tuple[Row, ...]:
+        from outlierviz.methods.elastic.explain import contest
+
+        return contest(self, sample, shown)
 
 
 def fit(method: Elastic, gallery: Gallery) -> ElasticModel:
-    return ElasticModel(method, np.stack([planes(features(face.crop)) for face in gallery.faces]))
+    return ElasticModel(method, gallery, crowd_of(gallery))
