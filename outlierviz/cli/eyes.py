@@ -8,6 +8,7 @@ import click
 from outlierviz.cli import options
 from outlierviz.cli.console import print_json, say, working
 from outlierviz.core.errors import UserError
+from outlierviz.core.text import plural
 
 DOUBTFUL = 0.3
 """A guess of less confidence is worth a look."""
@@ -29,7 +30,6 @@ def command(folder: Path, out: Path | None, jobs: int | None, as_json: bool) -> 
     from outlierviz.data.guesses import guessed
     from outlierviz.data.listing import root_of
     from outlierviz.data.loading import load
-    from outlierviz.data.summary import counted
 
     out = out or root_of(folder) / HOME
     if out.resolve() == folder.resolve() or out.resolve().is_relative_to(demo_folder()):
@@ -66,7 +66,7 @@ def command(folder: Path, out: Path | None, jobs: int | None, as_json: bool) -> 
         )
         return
     click.echo(
-        f"{out}: eyes found in {counted(len(found), 'photo')}, kept as given in {len(kept)}, "
+        f"{out}: eyes found in {plural(len(found), 'photo')}, kept as given in {len(kept)}, "
         f"no face in {len(missing)}, {len(skipped)} skipped."
     )
     for label, names in (("No face", missing), ("Doubtful", doubtful)):

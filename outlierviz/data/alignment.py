@@ -108,7 +108,9 @@ def _judge(group: Sequence[Entry], *, leading: bool, main: Frame | None) -> _Cro
         why = f"in a sample of {len(seen)} the faces fill the frame and have their eyes in one place"
         return _Crops(Frame(size, usual), why, _photos_among(group, usual))
     like_main = main is not None and _same_shape(size, main.size)
-    blind = len(faces) < _FEWEST and all(math.dist(*eyes) >= _TIGHT * size[1] for eyes in faces)
+    # Where the finder mostly fails, as under heavy cover, its few guesses are too rough to agree.
+    close = all(math.dist(*eyes) >= 0.8 * _TIGHT * size[1] for eyes in faces)
+    blind = close and len(faces) < max(_FEWEST, len(seen) / 2)
     if blind and max(size) <= _SMALL and size[1] <= 1.1 * size[0] and (leading or like_main):
         frame = main.resized(size) if main and like_main else Frame.standard(size)
         return _Crops(frame, "they are small and of one size, though too few faces were found to be sure")

@@ -15,7 +15,7 @@ MOST_CONDITIONS = 100
 
 _OTHERWISE = "--person-pattern changes that."
 _NO_PERSON = re.compile(
-    r"((un|non?|with|without)[ _-]?)?"
+    r"\.\.|\w:|((un|non?|with|without)[ _-]?)?"
     r"(mask(ed|s)?|occlu(ded|sions?)|cover(ed)?|(sun)?glasses|scar(f|ves)|disguised?|clean|clear|plain|normal"
     r"|neutral|smil(e|ing)|happy|sad|angry|expressions?|light(ing)?|dark|bright|illumination|(in|out)doors?"
     r"|front(al)?|profile|left|right|pose|train(ing)?|test(ing)?|val(idation)?|gallery|probes?|query|enroll?"
@@ -68,7 +68,7 @@ class _Name:
 
 
 def _share(pattern: re.Pattern[str], values: Collection[str]) -> float:
-    return sum(bool(pattern.fullmatch(value)) for value in values) / len(values)
+    return sum(bool(pattern.fullmatch(value)) for value in values) / len(values) if values else 1.0
 
 
 def _levels(names: Sequence[_Name]) -> list[set[str]]:

@@ -3,15 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from outlierviz.core.text import plural
 from outlierviz.data.dataset import FOUND, MODEL_LABELLED, NOMINAL, PLACED, Dataset, Entry
 from outlierviz.data.files import natural
 
 MOST_SKIPPED = 10
 """Skipped files that get a line each."""
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def _some(names: Iterable[str], most: int = 4) -> str:
@@ -24,21 +21,21 @@ def _labels(entries: tuple[Entry, ...]) -> Iterator[str]:
     if people:
         least, most = min(people.values()), max(people.values())
         each = f", {least if least == most else f'{least} to {most}'} each" if len(people) > 1 else ""
-        who = counted(len(people), "person", "people")
-        yield f"{counted(people.total(), 'image')} of {who}{each}: {_some(people)}."
+        who = plural(len(people), "person", "people")
+        yield f"{plural(people.total(), 'image')} of {who}{each}: {_some(people)}."
     if unlabelled := [entry.name for entry in entries if not entry.person]:
         yield f"Of no known person: {_some(unlabelled)}."
     if conditions := sorted({entry.condition for entry in entries if entry.condition}, key=natural):
-        yield f"{counted(len(conditions), 'condition')}: {_some(conditions, 6)}."
+        yield f"{plural(len(conditions), 'condition')}: {_some(conditions, 6)}."
 
 
 def _roles(dataset: Dataset) -> Iterator[str]:
     roles = Counter(entry.role for entry in dataset.entries)
     if roles["gallery"]:
-        tests = counted(roles.total() - roles["gallery"], "test image")
-        yield f"{counted(roles['gallery'], 'gallery image')} and {tests}."
+        tests = plural(roles.total() - roles["gallery"], "test image")
+        yield f"{plural(roles['gallery'], 'gallery image')} and {tests}."
     else:
-        extra = f", with {counted(roles['probe'], 'more test image')}" if roles["probe"] else ""
+        extra = f", with {plural(roles['probe'], 'more test image')}" if roles["probe"] else ""
         yield f"The default protocol is {dataset.protocol}{extra}."
     enrolled = {entry.person for entry in dataset.entries if entry.role != "probe"}
     if strangers := dict.fromkeys(e.person for e in dataset.entries if e.person and e.person not in enrolled):
@@ -60,7 +57,7 @@ def _skipped(entries: tuple[Entry, ...]) -> Iterator[str]:
     skipped = [entry for entry in entries if entry.problem]
     yield from (f"Skipped {entry.name}: {entry.problem}" for entry in skipped[:MOST_SKIPPED])
     if len(skipped) > MOST_SKIPPED:
-        yield f"Skipped {counted(len(skipped) - MOST_SKIPPED, 'more file')}."
+        yield f"Skipped {plural(len(skipped) - MOST_SKIPPED, 'more file')}."
 
 
 def summary(dataset: Dataset) -> tuple[str, ...]:

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+from outlierviz.core.threads import task
 from outlierviz.data import guesses
 from outlierviz.data.dataset import Source
 from outlierviz.data.guesses import faces_in
 from outlierviz.data.loading import load
 from outlierviz.data.samples import face
 from outlierviz.data.summary import summary
+from outlierviz.imaging.eyes import Found
 from outlierviz.imaging.geometry import Frame
 
 SMALL = Frame.standard((96, 72))
@@ -52,6 +54,15 @@ def test_only_small_images_pass_for_crops_without_any_face(make, size, source):
     dataset = load(Source(make.root))
     assert sources(dataset) == [source] * 3
     assert ("too few faces" if source else "No face was found in s0/1.png") in " ".join(summary(dataset))
+
+
+def test_rough_guesses_under_heavy_cover_do_not_turn_crops_into_photos(make, monkeypatch):
+    for person in range(8):
+        make.noise((64, 64), person).save(make.path(f"s{person}/1.png"))
+    rough = [[Found(((x, 24), (46, 24)), 0.1, (0, 0, 64, 64))] for x in (14, 20, 26)]
+    monkeypatch.setattr(guesses, "find_faces", lambda image: rough.pop() if rough else [])
+    with task(jobs=1):
+        assert sources(load(Source(make.root))) == ["nominal"] * 8
 
 
 def test_tight_but_unaligned_faces_are_aligned(make):
