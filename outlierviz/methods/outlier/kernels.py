@@ -89,26 +89,33 @@ def kept_sums(gallery: Any, tests: Any, limit: int, sums: Any, counts: Any) -> N
 
 @njit(nogil=True, cache=True)
 def kept_sums_over(gallery: Any, tests: Any, limits: Any, sums: Any, counts: Any) -> None:
-    """`kept_sums` at each of the rising limits, from one histogram per pair: (len(limits), gallery, tests)."""
-    histogram = np.zeros(2 * LARGEST + 1, np.uint32)
-    differences = np.empty(gallery.shape[1], np.uint16)
-    steps = np.arange(len(histogram)).astype(np.uint32)
+    """`kept_sums` at each of the rising limits, from one histogram per pair: (len(limits), gallery, tests).
+
+    It is bound by its one store per pixel. So the bins are narrow, and are emptied before they can overflow,
+    and the differences are taken in short runs, which the processor works on while the stores drain.
+    """
+    run, span, width = 512, 127 * 512, gallery.shape[1]
+    histogram, differences = np.zeros(2 * LARGEST + 1, np.uint16), np.empty(run, np.uint16)
     for row in range(len(gallery)):
         for test in range(len(tests)):
             one, other = gallery[row], tests[test]
-            for i in range(len(differences)):
-                differences[i] = abs(np.int16(one[i] - other[i]))
-            histogram[: limits[-1] + 1] = 0  # The bins above are never read.
-            for i in range(len(differences)):
-                histogram[differences[i]] += np.uint32(1)
-            total = count = start = 0
-            for which in range(len(limits)):
-                bins, values = histogram[start : limits[which] + 1], steps[start : limits[which] + 1]
-                for i in range(len(bins)):
-                    total += np.int64(bins[i]) * np.int64(values[i])
-                    count += bins[i]
-                sums[which, row, test], counts[which, row, test] = total, count
-                start = limits[which] + 1
+            for first in range(0, width, span):
+                histogram[: limits[-1] + 1] = 0  # The bins above are never read.
+                for start in range(first, min(first + span, width), run):
+                    length = min(run, width - start)
+                    for i in range(length):
+                        pixel = np.uint64(start + i)
+                        differences[i] = abs(np.int16(one[pixel] - other[pixel]))
+                    for i in range(length):
+                        histogram[differences[i]] += np.uint16(1)
+                total, count, low = np.int32(0), np.int32(0), 0
+                for which in range(len(limits)):
+                    for value in range(np.uint32(low), np.uint32(limits[which] + 1)):
+                        total = np.int32(total + np.int32(histogram[value]) * np.int32(value))
+                        count = np.int32(count + histogram[value])
+                    sums[which, row, test] += total
+                    counts[which, row, test] += count
+                    low = limits[which] + 1
 
 
 @njit(nogil=True, cache=True, fastmath=True)

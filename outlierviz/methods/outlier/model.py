@@ -12,7 +12,7 @@ from outlierviz.core.types import Floats, Integers, Size
 from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.outlier import WINDOW, Outlier
-from outlierviz.methods.outlier.kernels import GROUP, kept_sums, kept_sums_over
+from outlierviz.methods.outlier.kernels import GROUP, LARGEST, kept_sums, kept_sums_over
 from outlierviz.methods.outlier.pixels import Encoding, gallery_rows, shifted_rows
 from outlierviz.methods.outlier.sigma import TYPICAL, deviations
 from outlierviz.methods.panels import Explanation, Row
@@ -50,12 +50,20 @@ def compare_over(gallery: Integers, tests: Integers, encoding: Encoding, thetas:
     """Each gallery row's best score over the tests, at each θ: (len(thetas), len(gallery))."""
     limits, places = np.unique([encoding.limit(theta) for theta in thetas], return_inverse=True)
 
+    # A histogram costs as much as a dozen plain passes, and more if it must reach a far limit, such as ∞.
+    near = int(np.searchsorted(limits, 2 * LARGEST))
+    binned = near if near > 10 else 0
+
     def best(block: slice) -> Floats:
-        sums, counts = np.empty((2, len(limits), len(gallery[block]), len(tests)), np.int64)
-        kept_sums_over(gallery[block], tests, limits, sums, counts)
+        sums, counts = np.zeros((2, len(limits), len(gallery[block]), len(tests)), np.int64)
+        if binned:
+            kept_sums_over(gallery[block], tests, limits[:binned], sums[:binned], counts[:binned])
+        for which in range(binned, len(limits)):
+            kept_sums(gallery[block], tests, int(limits[which]), sums[which], counts[which])
         return np.asarray(_means(sums, counts, encoding)[0].min(axis=2))
 
-    return np.hstack(spread(best, blocks(len(gallery), most=min(64, _BLOCK // 8 // tests.size))))[places]
+    pieces = blocks(len(gallery), most=min(64, _BLOCK // 8 // tests.size), multiple=GROUP)
+    return np.hstack(spread(best, pieces))[places]
 
 
 @dataclass(frozen=True, eq=False)
