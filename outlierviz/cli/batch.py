@@ -8,7 +8,7 @@ import click
 
 from outlierviz.cli import options
 from outlierviz.cli.console import print_json, print_table, say, working
-from outlierviz.cli.running import LISTED, introduced, say_skipped, say_some, shared_options
+from outlierviz.cli.running import LISTED, introduced, say_skipped, shared_options
 from outlierviz.core.text import plural, score_text
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def command(
 
     from outlierviz.evaluation.cluster import connected
     from outlierviz.evaluation.run import evaluate_all
-    from outlierviz.evaluation.summaries import batch_json
+    from outlierviz.evaluation.summaries import batch_json, warnings
 
     if out:
         from outlierviz.evaluation import results
@@ -46,7 +46,8 @@ def command(
         results.check(out, len(settings) * repeats, overwrite=overwrite)
     with working(jobs), connected(scheduler):
         runs = evaluate_all(introduced(chosen), settings, repeats=repeats)
-    _say_faults(runs)
+    say_skipped([pair for run in runs for pair in run.skipped])
+    say(*dict.fromkeys(line for run in runs for line in warnings(run.duplicates, run.notes)))
     if as_json:
         print_json(batch_json(runs))
     else:
@@ -57,16 +58,6 @@ def command(
         with working(jobs):
             results.save(runs, out, report=report, overwrite=overwrite)
         say(f"Saved in {out}: read {results.REPORT}, or open the folder with outlierviz gui.")
-
-
-def _say_faults(runs: Sequence["Run"]) -> None:
-    from outlierviz.evaluation.outcomes import faceless
-    from outlierviz.evaluation.summaries import warnings
-
-    say_skipped([pair for run in runs for pair in run.skipped])
-    names = dict.fromkeys(entry.name for run in runs for entry in run.split.probes if faceless(entry))
-    say_some([f"No face found in {name}" for name in names])
-    say(*dict.fromkeys(line for run in runs for line in warnings(run.duplicates, run.notes)))
 
 
 def _print(runs: Sequence["Run"]) -> None:

@@ -49,9 +49,7 @@ def introduced(chosen: Mapping[str, Any]) -> "Dataset":
     return dataset
 
 
-def say_some(lines: Sequence[str]) -> None:
-    say(*lines[:LISTED], *([f"… and {len(lines) - LISTED:,} more."] if lines[LISTED:] else []))
-
-
 def say_skipped(skipped: Sequence[tuple["Entry", str]]) -> None:
-    say_some(list(dict.fromkeys(f"Skipped {entry.name}: {why}" for entry, why in skipped)))
+    """The files that failed only when they were decoded. The introduction has named the others."""
+    lines = list(dict.fromkeys(f"Skipped {entry.name}: {why}" for entry, why in skipped if not entry.problem))
+    say(*lines[:LISTED], *([f"… and {len(lines) - LISTED:,} more."] if lines[LISTED:] else []))

@@ -52,7 +52,7 @@ def command(
     axes_for(settings, ranges)
 
     from outlierviz.evaluation import holdout as holding
-    from outlierviz.evaluation import output, results, summaries
+    from outlierviz.evaluation import output, results, summaries, sweep_summaries
     from outlierviz.evaluation.cluster import connected
     from outlierviz.evaluation.sweep import sweep
     from outlierviz.evaluation.trial import divided
@@ -70,11 +70,11 @@ def command(
     say_skipped(result.skipped)
     say(*summaries.warnings(result.duplicates, result.notes))
     if as_json:
-        print_json(summaries.sweep_json(result, held))
+        print_json(sweep_summaries.sweep_json(result, held))
     else:
         _print(result)
         if held:
-            click.echo(summaries.holdout_text(result, held))
+            click.echo(sweep_summaries.holdout_text(result, held))
     if out:
         results.save_sweep(result, out, held=held, picture=_draw, overwrite=overwrite)
         say(f"Saved in {out}.")
@@ -91,13 +91,8 @@ def _draw(sweep: "Sweep", path: Path) -> None:
 
 
 def _print(sweep: "Sweep") -> None:
-    from outlierviz.evaluation.summaries import (
-        accuracy_text,
-        interval_text,
-        percent,
-        point_text,
-        sweep_beside,
-    )
+    from outlierviz.evaluation.summaries import accuracy_text, interval_text, percent
+    from outlierviz.evaluation.sweep_summaries import point_text, sweep_beside
 
     first, *rest = sweep.axes
     if rest:

@@ -107,9 +107,10 @@ def confusion_chart(run: Run) -> Grid | Note:
     title, pairs = "Most confused people", confusions(run)
     if not pairs:
         return Note(title, "Nobody was mistaken for someone else.")
-    rows, columns = (tuple(dict.fromkeys(pair[side] for pair in pairs[:MOST_CONFUSED])) for side in (0, 1))
-    counts = {(truth, winner): count for truth, winner, count in pairs}
-    values = np.array([[counts.get((truth, winner), np.nan) for winner in columns] for truth in rows], float)
+    rows = tuple(dict.fromkeys(truth for truth, _, _ in pairs[:MOST_CONFUSED]))
+    columns = tuple(dict.fromkeys(winner for _, winner, _ in pairs[:MOST_CONFUSED]))
+    counts = {(truth, winner): float(count) for truth, winner, count in pairs}
+    values = np.array([[counts.get((truth, winner), np.nan) for winner in columns] for truth in rows])
     return Grid(title, values, (0, pairs[0][2]), "Mistaken for", "True person", columns, rows, "Test images")
 
 

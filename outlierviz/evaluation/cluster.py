@@ -77,7 +77,7 @@ class _Remote:
         alone = 0.0
         while True:
             checkpoint()
-            with suppress(TimeoutError):
+            with suppress(TimeoutError), self._client.as_current():
                 return list(wait(futures, _POLL, "FIRST_COMPLETED").done)
             alone = 0 if self._client.nthreads() else alone + _POLL
             if alone > LONELY:
@@ -117,7 +117,7 @@ def connected(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client, KilledWorker
         from distributed.client import FutureCancelledError
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
     except ImportError:
         raise UserError("--scheduler needs the cluster extra: pip install 'outlierviz[cluster]'.") from None
     try:

@@ -24,6 +24,7 @@ from outlierviz.core.saving import replacing
 from outlierviz.core.threads import spread
 from outlierviz.core.types import Integers
 from outlierviz.data.dataset import Dataset, Entry
+from outlierviz.data.files import digest, stamp
 from outlierviz.evaluation.trial import Trial
 from outlierviz.methods.base import Method
 from outlierviz.methods.catalogue import METHODS
@@ -43,20 +44,22 @@ class Winners:
     notes: tuple[str, ...]
 
 
-def digest(path: Path) -> str:
-    """The SHA-256 of a file's contents; empty if it cannot be read."""
-    with suppress(OSError, ValueError):
+def contents(path: Path) -> str:
+    """The SHA-256 of a file as it is now; empty if it cannot be read."""
+    with suppress(OSError, ValueError, UserError):
         if path.is_file():
-            with path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
+            return digest(path, stamp(path))
     return ""
 
 
 @cache
-def _program() -> list[str]:
+def _program() -> tuple[str, list[tuple[int, int]]]:
     """The version alone would miss a change to the code in a checkout."""
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return [version("outlierviz"), *map(digest, sources)]
+    package = Path(__file__).parents[1]
+    layers = ("core", "imaging", "data", "methods", "evaluation")
+    return version("outlierviz"), [
+        stamp(f) for layer in layers for f in sorted((package / layer).rglob("*.py"))
+    ]
 
 
 class Journal:
@@ -67,8 +70,8 @@ class Journal:
         # Nothing tells when the code of a user's own method has changed.
         if wanted and METHODS.get(method.name) is type(method):
             entries: Sequence[Entry] = dataset.entries
-            contents = spread(lambda entry: digest(entry.path), entries, label="Checking the files")
-            self._key = hashlib.sha256(ascii((_program(), entries, contents)).encode()).hexdigest()
+            digests = spread(lambda entry: contents(entry.path), entries, label="Checking the files")
+            self._key = hashlib.sha256(ascii((_program(), entries, digests)).encode()).hexdigest()
 
     def _file(self, trial: Trial, values: Sequence[Any]) -> Path:
         names = [[entry.name for entry in part] for part in (trial.enrolment.entries, trial.split.probes)]

@@ -14,7 +14,8 @@ from outlierviz.evaluation.run import Run, by_condition
 def cmc(run: Run) -> Floats:
     """The cumulative match curve: the share of test images whose person is among the best 1, 2, … people."""
     ranks = np.array([each.rank for each in run.outcomes if each.rank], dtype=int)
-    return np.bincount(ranks, minlength=len(run.people) + 1)[1:].cumsum() / (run.tally.probes or math.nan)
+    found = np.bincount(ranks, minlength=len(run.people) + 1)[1:].cumsum()
+    return np.asarray(found / (run.tally.probes or math.nan))
 
 
 def _truths(run: Run) -> tuple[Integers, Integers]:

@@ -69,7 +69,7 @@ class SavedEntry(_Form):
 
     @classmethod
     def of(cls, entry: Entry, folder: Path, sha256: str) -> "SavedEntry":
-        return cls(**vars(entry) | {"path": relative(entry.path, folder), "sha256": sha256})
+        return cls.model_validate(vars(entry) | {"path": relative(entry.path, folder), "sha256": sha256})
 
     def restored(self, folder: Path) -> Entry:
         return Entry(located(self.path, folder), **self.model_dump(exclude={"path", "sha256"}))
@@ -97,7 +97,7 @@ class SavedDataset(_Form):
         source = vars(dataset.source)
         paths = {name: relative(source[name].resolve(), folder) for name in _PATHS if source[name]}
         return cls(
-            source=SavedSource(**source | paths),
+            source=SavedSource.model_validate(source | paths),
             size=dataset.frame.size,
             eyes=dataset.frame.eyes,
             protocol=dataset.protocol,
@@ -107,7 +107,7 @@ class SavedDataset(_Form):
 
     def restored(self, folder: Path) -> Dataset:
         source = self.source.model_dump()
-        paths = {name: located(source[name], folder) for name in _PATHS if source[name]}
+        paths: dict[str, Any] = {name: located(source[name], folder) for name in _PATHS if source[name]}
         entries = tuple(entry.restored(folder) for entry in self.entries)
         return Dataset(
             Source(**source | paths), entries, Frame(self.size, self.eyes), self.protocol, self.notes

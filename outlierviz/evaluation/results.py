@@ -16,14 +16,16 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.text import plural, strict_json
 from outlierviz.core.threads import spread
 from outlierviz.data.dataset import Dataset, Entry
+from outlierviz.data.files import stamp
 from outlierviz.evaluation import output
 from outlierviz.evaluation.annotations import Annotations, read_annotations, write_annotations
 from outlierviz.evaluation.holdout import Holdout
-from outlierviz.evaluation.journal import digest
+from outlierviz.evaluation.journal import contents
 from outlierviz.evaluation.record import FORMAT, SavedDataset, SavedRun, Snapshot, located
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.summaries import batch_json, sweep_json
+from outlierviz.evaluation.summaries import batch_json
 from outlierviz.evaluation.sweep import Sweep
+from outlierviz.evaluation.sweep_summaries import sweep_json
 from outlierviz.evaluation.tables import read_matrix, write_images, write_matrix, write_points
 from outlierviz.methods.base import Method
 
@@ -63,18 +65,10 @@ def check(folder: Path, runs: int, *, overwrite: bool) -> None:
     read_annotations(folder)
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return None
-    return status.st_size, status.st_mtime_ns
-
-
 def _scored_digest(entry: Entry) -> str:
     """A file that has been touched since the run no longer vouches for what was scored."""
-    found = digest(entry.path)
-    return found if _stamp(entry.path) == entry.stamp else ""
+    found = contents(entry.path)
+    return found if stamp(entry.path) == entry.stamp else ""
 
 
 def _heading(run: Run | Sweep) -> dict[str, Any]:
@@ -220,21 +214,24 @@ def read(path: Path, *, methods: Sequence[Method] = ()) -> Results:
     saved = [entry for dataset in snapshot.datasets for entry in dataset.entries]
     base = max(
         (folder, folder / snapshot.folder),
-        key=lambda base: sum(_stamp(located(entry.path, base)) is not None for entry in saved),
+        key=lambda base: sum(any(stamp(located(entry.path, base))) for entry in saved),
     )
     paths = list(dict.fromkeys(located(entry.path, base) for entry in saved))
-    now = spread(lambda path: (_stamp(path), digest(path)), paths, label="Checking the files")
+    now = spread(lambda path: (stamp(path), contents(path)), paths, label="Checking the files")
     found, datasets = dict(zip(paths, now, strict=True)), []
     changed: dict[str, None] = {}
     gone: dict[str, None] = {}
     for each in snapshot.datasets:
         dataset, unchanged = each.restored(base), []
         for entry, then in zip(dataset.entries, each.entries, strict=True):
-            stamp, contents = found[entry.path]
-            if stamp and contents == then.sha256:
-                unchanged.append(replace(entry, stamp=stamp))
-            elif stamp or then.sha256 or not entry.problem:
-                (changed if stamp else gone)[entry.name] = None
+            current, sha256 = found[entry.path]
+            if not any(current):
+                if then.sha256 or not entry.problem:
+                    gone[entry.name] = None
+            elif sha256 == then.sha256 and (sha256 or entry.problem):
+                unchanged.append(replace(entry, stamp=current))
+            else:
+                changed[entry.name] = None
         datasets.append(dataset.updated(*unchanged))
     runs = tuple(_read_run(index, run, datasets, folder, methods) for index, run in enumerate(snapshot.runs))
     return Results(folder, runs, read_annotations(folder), tuple(changed), tuple(gone))

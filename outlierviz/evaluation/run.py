@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from outlierviz.core.errors import UserError
+from outlierviz.core.threads import task
 from outlierviz.core.types import Floats, Integers
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.loading import refreshed
 from outlierviz.evaluation.comparison import Case
-from outlierviz.evaluation.matching import best_images, lead
+from outlierviz.evaluation.matching import best_images, fitted, lead
 from outlierviz.evaluation.outcomes import Match, Outcome, Status, Tally, faceless, judge
 from outlierviz.evaluation.protocols import Split, duplicates
 from outlierviz.evaluation.settings import Settings
@@ -222,4 +223,8 @@ def evaluate_all(dataset: Dataset, settings: Iterable[Settings], *, repeats: int
             raise UserError(
                 "--repeats needs something random to repeat: add --protocol random:N or --degrade."
             )
+    # A method that the gallery does not suit must say so before the others have spent their time.
+    with task(remember=True):
+        for trial in (Trial.of(dataset, plan) for plan in plans[repeats::repeats]):
+            fitted(trial.settings.method, trial.enrolment.gallery)
     return tuple(evaluate(dataset, plan) for plan in plans)

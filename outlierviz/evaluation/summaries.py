@@ -1,4 +1,4 @@
-"""Runs and sweeps in words and in the JSON that the commands print."""
+"""Runs in words, and in the JSON that `batch` prints."""
 
 import math
 import statistics
@@ -8,10 +8,8 @@ from typing import Any
 
 from outlierviz.core.text import plural
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.holdout import Holdout
-from outlierviz.evaluation.outcomes import Status, Tally
+from outlierviz.evaluation.outcomes import Status, Tally, faceless
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.sweep import Point, Sweep
 
 
 def percent(fraction: float) -> str:
@@ -129,6 +127,7 @@ def _group_json(runs: Sequence[Run]) -> dict[str, Any]:
         "conditions": {name: tally_json(t, interval=single) for name, t in pooled_conditions(runs).items()},
         **counts_json({status: sum(run.counts[status] for run in runs) for status in Status}),
         "skipped": skipped_json(list(dict.fromkeys(pair for run in runs for pair in run.skipped))),
+        "no_face_in": list(dict.fromkeys(e.name for run in runs for e in run.split.probes if faceless(e))),
         "duplicates": duplicates_json(list(same)),
         "notes": list(dict.fromkeys(note for run in runs for note in run.notes)),
         "parameters": first.parameters,
@@ -148,48 +147,3 @@ def batch_json(runs: Sequence[Run]) -> dict[str, Any]:
             if each.winner
         ]
     }
-
-
-def point_labels(sweep: Sweep, point: Point) -> list[str]:
-    return [axis.labels[place] for axis, place in zip(sweep.axes, point.index, strict=True)]
-
-
-def point_text(sweep: Sweep, point: Point) -> str:
-    """Such as "threshold 2, window 9x9"."""
-    pairs = zip(sweep.axes, point_labels(sweep, point), strict=True)
-    return ", ".join(f"{axis.name} {label}" for axis, label in pairs)
-
-
-def sweep_beside(sweep: Sweep) -> str:
-    """As `beside`, at the best point. The sweep must have a point."""
-    return accounting(sweep.settings.protocol, (sweep.best or sweep.points[0]).counts, len(sweep.skipped))
-
-
-def holdout_text(sweep: Sweep, held: Holdout) -> str:
-    tuning, rest = (plural(len(people), "person", "people") for people in (held.tuning, held.held))
-    return (
-        f"Chosen on {tuning}: {point_text(sweep, held.point)}, with {percent(held.tuned.accuracy)}. "
-        f"On the {rest} held out: {accuracy_text(held.reported)}"
-    )
-
-
-def sweep_json(sweep: Sweep, held: Holdout | None = None) -> dict[str, Any]:
-    def point_json(point: Point) -> dict[str, Any]:
-        return {"parameters": dict(point.parameters), **tally_json(point.tally), **counts_json(point.counts)}
-
-    record: dict[str, Any] = {
-        "points": [point_json(point) for point in sweep.points],
-        "varied": [axis.name for axis in sweep.axes],
-        "best": point_json(sweep.best) if sweep.best else None,
-        "skipped": skipped_json(sweep.skipped),
-        "duplicates": duplicates_json(sweep.duplicates),
-        "notes": list(sweep.notes),
-    }
-    if held:
-        record["holdout"] = {
-            "parameters": dict(held.point.parameters),
-            **tally_json(held.reported),
-            "people": list(held.held),
-            "tuning": {**tally_json(held.tuned), "people": list(held.tuning)},
-        }
-    return record

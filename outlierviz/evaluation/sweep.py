@@ -230,7 +230,8 @@ def sweep(
             for index in indices
         }
         values = [each[together] for each in places.values()] if len(indices) > 1 else []
-        with task(report=partial(progress, number)):
+        # Passes that differ only in their test images share one gallery and one model.
+        with task(report=partial(progress, number), remember=True):
             trial = Trial.of(dataset, applied(settings, places[indices[0]]))
             if found := journal.read(trial, values):
                 result = replace(result, resumed=result.resumed + len(indices))

@@ -10,8 +10,9 @@ from outlierviz.core.parameters import Number
 from outlierviz.core.types import Floats
 from outlierviz.evaluation.axes import Axis
 from outlierviz.evaluation.charts import span
-from outlierviz.evaluation.summaries import percent, point_text, sweep_beside
+from outlierviz.evaluation.summaries import percent
 from outlierviz.evaluation.sweep import Point, Sweep
+from outlierviz.evaluation.sweep_summaries import point_text, sweep_beside
 from outlierviz.methods.panels import Curves, Grid, Mark, Series
 
 ACCURACY = "Accuracy (%)"

@@ -1,0 +1,130 @@
+"""How fast, how exact and how small a batch of AR's size is. Run: python -m tests.benchmarks.batch"""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import cv2
+import numpy as np
+import psutil
+
+from outlierviz.core.cache import forget
+from outlierviz.core.threads import spread, task
+from outlierviz.data.dataset import Source
+from outlierviz.data.files import digest
+from outlierviz.data.loading import load
+from outlierviz.evaluation.run import evaluate
+from outlierviz.evaluation.settings import Settings
+from tests.benchmarks.inputs import AR_SIZE, faces
+from tests.benchmarks.textbook import Textbook
+
+TIMED = 12
+"""Test images on which the textbook version is timed."""
+CHECKED = 150
+"""Test images scored in float64: the closest calls, and as many again at random."""
+
+
+def from_files(folder, work=evaluate, **parameters):
+    """The seconds from the folder's name to the result, with only compiled code cached; and the result."""
+    forget()
+    digest.cache_clear()
+    start = time.perf_counter()
+    with task(remember=False):
+        result = work(load(Source(folder)), Settings().changed(parameters))
+    assert result.accuracy > 0 if work is evaluate else result.best.accuracy > 0
+    return time.perf_counter() - start, result
+
+
+def textbook_seconds(run):
+    """On one thread, scaled up from a sample of the test images."""
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        start = time.perf_counter()
+        textbook = Textbook(run.enrolled, run.frame, np.float32)
+        fitted = time.perf_counter()
+        for entry in run.split.probes[:TIMED]:
+            textbook.scores(entry)
+        return fitted - start + (time.perf_counter() - fitted) * len(run.scores) / TIMED
+    finally:
+        cv2.setNumThreads(threads)
+
+
+def lbph_seconds(run):
+    """OpenCV's recogniser as it comes, from the same files, cut to the crop."""
+    (x, y), (height, width) = (
+        np.subtract(run.enrolled[0].eyes[0], run.frame.eyes[0]).round().astype(int),
+        AR_SIZE,
+    )
+
+    def read(entry):
+        return cv2.imread(str(entry.path), cv2.IMREAD_GRAYSCALE)[y : y + height, x : x + width]
+
+    start = time.perf_counter()
+    recogniser = cv2.face.LBPHFaceRecognizer.create()
+    recogniser.train([read(entry) for entry in run.enrolled], np.arange(len(run.enrolled)))
+    for entry in run.split.probes:
+        recogniser.predict(read(entry))
+    return time.perf_counter() - start
+
+
+def against_float64(run):
+    """The share of all test images with the same winner, and the largest relative error of a score.
+
+    The winner can differ only where the two best scores are within twice that error. So the closest calls are
+    checked, and any test image that is as close as that but unchecked counts as a difference.
+    """
+    best, second = np.sort(run.scores, axis=1)[:, :2].T
+    order = np.argsort(gaps := (second - best) / second)
+    rows = [
+        *order[: CHECKED // 2],
+        *np.random.default_rng(0).choice(order[CHECKED // 2 :], CHECKED // 2, False),
+    ]
+    textbook = Textbook(run.enrolled, run.frame, np.float64)
+    exact = np.array(spread(textbook.scores, [run.split.probes[row] for row in rows]))
+    error = abs(run.scores[rows] / exact - 1).max()
+    differing = (run.scores[rows].argmin(axis=1) != exact.argmin(axis=1)).sum()
+    doubtful = (np.delete(gaps, rows) <= 2 * error).sum()
+    return 1 - (differing + doubtful) / len(gaps), error
+
+
+def whole_command(folder):
+    """The seconds and the peak bytes of `outlierviz batch`, in a process of its own."""
+    start, peak = time.perf_counter(), 0
+    command = [sys.executable, "-m", "outlierviz", "batch", str(folder), "--json"]
+    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+        assert json.load(process.stdout)["probes"] == 2500
+    return time.perf_counter() - start, peak
+
+
+def measure():
+    """(what, value, unit, target) for each figure."""
+    with faces() as folder, faces(people=100, images=1 + 3) as small, faces(images=1 + 30) as large:
+        from_files(small)
+        seconds, run = from_files(folder)
+        textbook, command = textbook_seconds(run), whole_command(folder)
+        unshifted = from_files(folder, shifts=0)[0]
+        same, error = against_float64(run)
+        growth = from_files(large)[0] / from_files(small)[0]
+        what = "Batch of 100 × 2,500"
+        return [
+            (f"{what}, 5×5, files to result", seconds, "s", ""),
+            (f"{what}, 5×5, against textbook NumPy", textbook / seconds, "times", "≥ 60"),
+            (f"{what}, 5×5, the whole command against textbook NumPy", textbook / command[0], "times", ""),
+            (f"{what}, 5×5, peak memory", command[1] / 1e6, "MB", "≤ 1000"),
+            (f"{what}, same winner as float64", 100 * same, "%", "≥ 99.9"),
+            (f"{what}, largest error of a score", 100 * error, "%", ""),
+            (f"{what}, no shifts, against OpenCV's LBPH", lbph_seconds(run) / unshifted, "times", "≥ 3"),
+            ("Batch of 3,000 test images against 300", growth, "times", "≤ 11"),
+        ]
+
+
+if __name__ == "__main__":
+    for what, value, unit, target in measure():
+        print(f"{what}: {value:.4g} {unit}" + (f" (target {target})" if target else ""))

@@ -1,0 +1,108 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from outlierviz.cli.main import main
+from outlierviz.evaluation import results
+from tests.evaluation.small import truncate, write_faces
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_faces(tmp_path / "faces")
+
+
+@pytest.fixture
+def run(folder, capsys):
+    def run(command, *arguments):
+        main([command, str(folder), "--size", "48x36", "--shifts", "0", *map(str, arguments)])
+        printed = capsys.readouterr()
+        return (
+            json.loads(printed.out, parse_constant=pytest.fail) if "--json" in arguments else printed.out
+        ), printed.err
+
+    return run
+
+
+def test_batch_json_has_the_fixed_keys(folder, run):
+    truncate(folder / "s1/2.png")
+    record, messages = run("batch", "--threshold", "inf", "--json")
+    assert (record["probes"], record["gallery"], record["accuracy"]) == (17, 6, record["correct"] / 17)
+    assert {name: each["probes"] for name, each in record["conditions"].items()} == {"2": 5, "3": 6, "4": 6}
+    assert [(each["path"], bool(each["reason"])) for each in record["skipped"]] == [("s1/2.png", True)]
+    assert (record["parameters"]["threshold"], record["parameters"]["protocol"]) == ("inf", "first:1")
+    assert messages.count("Skipped s1/2.png") == 1
+    text, _ = run("batch", "--threshold", "inf")
+    assert f"({record['correct']} of 17; 95% interval" in text
+    assert "Protocol first:1; 1 file skipped; 0 faces not found" in text
+
+
+def test_several_methods_and_repeats(run):
+    assert "From outlier to pem: " in run("batch", "--method", "outlier,pem", "--protocol", "first:2")[0]
+    repeated = "--protocol", "random:2", "--repeats", 3
+    record, _ = run("batch", *repeated, "--json")
+    assert record["accuracy"] == pytest.approx(sum(each["accuracy"] for each in record["runs"]) / 3)
+    assert f"{record['accuracy']:.1%} right over 3 repeats" in run("batch", *repeated)[0]
+
+
+def test_batch_out_is_checked_before_the_run(folder, run, capsys):
+    out = folder / "results"  # Among the data, whose next reading it must not disturb.
+    record, _ = run("batch", "--out", out, "--json")
+    assert results.read(out).runs[0].accuracy == record["accuracy"]
+    assert "<html" in (out / "report.html").read_text(encoding="utf-8")
+    with pytest.raises(SystemExit):
+        run("batch", "--out", out)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "--overwrite" in line
+    assert run("batch", "--out", out, "--overwrite", "--json")[0] == record
+
+
+def test_sweep_agrees_with_batch_and_saves(folder, run):
+    varied, out = (
+        ("--vary", "threshold=1:2:0.5", "--vary", "amount=0,0.4", "--degrade", "black"),
+        folder / "out",
+    )
+    record, _ = run("sweep", *varied, "--holdout", "--out", out, "--json")
+    last = record["points"][-1]
+    assert (len(record["points"]), last["parameters"]["threshold"], last["parameters"]["amount"]) == (
+        6,
+        2,
+        0.4,
+    )
+    single, _ = run("batch", "--degrade", "black:0.4", "--json")
+    assert (last["accuracy"], single["skipped"]) == (single["accuracy"], [])
+    assert record["holdout"]["probes"] == 9
+    assert json.loads((out / "sweep.json").read_text(encoding="utf-8"))["points"] == record["points"]
+    assert len((out / "points.csv").read_text(encoding="utf-8").splitlines()) == 7
+    assert "<svg" in (out / "sweep.svg").read_text(encoding="utf-8")
+    assert "On the 3 people held out" in run("sweep", *varied, "--holdout")[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("--vary", "threshold"), "has no values"),
+        (("--vary", "window=3", "--vary", "window=5"), "twice"),
+        (("--vary", "window=3", "--method", "outlier,pem"), "one --method"),
+    ],
+)
+def test_a_mistaken_sweep_gets_one_line(run, capsys, arguments, message):
+    with pytest.raises(SystemExit):
+        run("sweep", *arguments)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+
+
+def test_heavy_libraries_are_imported_only_when_needed(folder):
+    script = """
+import sys
+from outlierviz.cli.main import main
+main(["batch", "--help"]), main(["sweep", "--help"])
+assert "numpy" not in sys.modules
+main(["batch", sys.argv[1], "--shifts", "0"])
+assert not {"sklearn", "scipy.stats", "matplotlib", "distributed", "pydantic", "PySide6"} & set(sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", script, folder], capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr

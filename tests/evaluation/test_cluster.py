@@ -1,0 +1,95 @@
+import socket
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.threads import task
+from outlierviz.evaluation import cluster
+from outlierviz.evaluation.run import evaluate
+from outlierviz.evaluation.sweep import sweep
+from tests.evaluation.small import QUICK, small, truncate
+
+WORKER = """
+import asyncio, sys
+from distributed import Worker
+
+def blind(event, arguments):
+    if event == "open" and str(arguments[0]).endswith(".png"):
+        raise PermissionError("This worker cannot see the images.")
+
+async def main():
+    async with Worker(sys.argv[1], host="127.0.0.1", nthreads=1, dashboard=False,
+                      dashboard_address="127.0.0.1:0", local_directory=sys.argv[2]) as worker:
+        await worker.finished()
+
+sys.addaudithook(blind)
+asyncio.run(main())
+"""
+
+
+@pytest.fixture
+def local(tmp_path):
+    """A scheduler on loopback, and a function that starts a worker process for it."""
+    distributed = pytest.importorskip("distributed")
+    workers = []
+
+    def start():
+        command = [sys.executable, "-c", WORKER, made.scheduler_address, str(tmp_path)]
+        workers.append(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+        return workers[-1]
+
+    options = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+    with distributed.LocalCluster(n_workers=0, host="127.0.0.1", scheduler_kwargs=options) as made:
+        try:
+            yield made.scheduler_address, start
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+
+
+def test_a_cluster_gives_the_same_results_also_when_a_worker_is_killed(tmp_path, local):
+    (address, start), vary = local, {"threshold": "1,2,inf", "window": "5,9"}
+    data, settings = small(tmp_path, people=7, images=10), replace(QUICK, degrade="texture:0.2")
+    truncate(data.named["s2/2.png"].path)
+    first, deadline = start(), time.monotonic() + 120
+
+    def report(label, done, total):
+        # The only worker dies with the gallery and with tasks under way.
+        if label.startswith("Recognising") and first.poll() is None:
+            assert done < total
+            first.kill()
+            first.wait()
+            start()
+
+    with task(report=report, stop=lambda: time.monotonic() > deadline), cluster.connected(address):
+        run, swept = evaluate(data, settings), sweep(data, settings, vary)
+    assert first.returncode
+    here = evaluate(data, settings)
+    assert np.array_equal(run.scores, here.scores, equal_nan=True)
+    assert np.array_equal(run.shares, here.shares, equal_nan=True)
+    assert list(run.unusable) == ["s2/2.png"]
+    assert [each.failures for each in swept.points] == [
+        each.failures for each in sweep(data, settings, vary).points
+    ]
+
+
+def test_a_scheduler_that_does_not_answer(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(cluster, "PATIENCE", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        for address in (f"tcp://127.0.0.1:{deaf.getsockname()[1]}", ""):
+            with pytest.raises(UserError, match="No scheduler answers"), cluster.connected(address):
+                pass
+
+
+def test_the_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(UserError, match=r"outlierviz\[cluster\]"), cluster.connected(""):
+        pass

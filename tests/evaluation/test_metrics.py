@@ -1,0 +1,130 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+from sklearn.metrics import roc_curve
+
+from outlierviz.core.cache import forget
+from outlierviz.core.threads import task
+from outlierviz.evaluation import charts, metrics
+from outlierviz.evaluation.changes import Change, corrected, mcnemar
+from outlierviz.evaluation.outcomes import Tally
+from outlierviz.evaluation.run import evaluate
+from outlierviz.methods.panels import Curves, Grid, Note
+from tests.evaluation.small import QUICK, Likeness, small, with_scores
+
+# Two test images each of three people, whose own ranks are 1, 2, 1, 3, 2 and 2.
+SCORES = np.array([[1, 2, 4], [2, 1, 4], [5, 4, 8], [1, 4, 2], [1, 4, 2], [2, 8, 4]])
+
+
+@pytest.fixture
+def three(tmp_path):
+    return small(tmp_path, people=3, images=3)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_ranks_margins_and_confusions(three, sign):
+    run = with_scores(three, sign * SCORES, None if sign == 1 else Likeness())
+    assert [each.rank for each in run.outcomes] == [1, 2, 1, 3, 2, 2]
+    assert [each.margin for each in run.outcomes] == pytest.approx([0.5, -0.5, 0.2, -0.75, -0.5, -0.5])
+    assert run.failures[0].entry.name == "s2/3.png"
+    assert run.conditions == {"2": Tally(2, 3), "3": Tally(0, 3)}
+    assert metrics.cmc(run) == pytest.approx([2 / 6, 5 / 6, 1])
+    assert metrics.confusions(run) == [("s3", "s1", 2), ("s1", "s2", 1), ("s2", "s1", 1)]
+    assert list(sign * metrics.distributions(run)[0]) == [1, 2, 4, 4, 2, 4]
+
+
+@pytest.mark.parametrize(("correct", "probes"), [(0, 10), (7, 10), (189, 198), (5, 5)])
+def test_the_interval_is_wilsons(correct, probes):
+    assert Tally(correct, probes).interval == pytest.approx(
+        binomtest(correct, probes).proportion_ci(method="wilson")
+    )
+
+
+@pytest.mark.parametrize(("fixed", "broke"), [(1, 0), (9, 1), (3, 3), (400, 480)])
+def test_mcnemar_is_the_exact_binomial_test(fixed, broke):
+    assert mcnemar(fixed, broke) == pytest.approx(binomtest(fixed, fixed + broke).pvalue)
+
+
+@pytest.mark.parametrize("chosen", [QUICK.method, Likeness()], ids=repr)
+def test_the_roc_is_that_of_scikit_learn(tmp_path, chosen):
+    run = evaluate(small(tmp_path), replace(QUICK, method=chosen, protocol="first:2", degrade="black:0.4"))
+    same, different = metrics.distributions(run)
+    assert (len(same), len(different)) == (12, 60)
+    assert list(same) == [each.truth.score for each in run.outcomes]
+    likeness = np.concatenate([same, different]) * (1 if chosen.higher_wins else -1)
+    false, true, _ = roc_curve(np.arange(72) < 12, likeness, drop_intermediate=False)
+    curve = metrics.roc(run)
+    assert (curve.false_accepts, curve.true_accepts) == (pytest.approx(false), pytest.approx(true))
+    assert np.minimum(false, 1 - true).max() <= curve.eer + 1e-12
+    assert curve.eer <= np.maximum(false, 1 - true).min() + 1e-12
+
+
+def test_equal_error_rates_at_the_extremes(three):
+    apart = 1 - np.repeat(np.eye(3), 2, axis=0)
+    assert [metrics.roc(with_scores(three, s)).eer for s in (apart, 1 - apart, apart * 0)] == [0, 1, 0.5]
+
+
+def test_outlier_shares_by_condition(three):
+    shares = metrics.outlier_shares(with_scores(three, SCORES, shares=SCORES / 10))
+    assert shares["2"].same == pytest.approx(0.7 / 3)
+    assert shares["2"].different == pytest.approx(2.4 / 6)
+    assert metrics.outlier_shares(with_scores(three, SCORES)) == {}
+
+
+def test_two_runs_side_by_side(three):
+    later = SCORES.copy()
+    later[0], later[1], later[3] = (3, 2, 4), (1, 2, 4), (4, 1, 2)
+    change = Change(with_scores(three, SCORES), with_scores(three, later))
+    assert [after.entry.name for _, after in change.fixed] == ["s1/3.png", "s2/3.png"]
+    assert [after.entry.name for _, after in change.broke] == ["s1/2.png"]
+    assert change.summary == "33.3 → 50.0"
+    assert change.significance == "2 fixed, 1 broke (McNemar's exact test: p = 1.000)"
+
+
+@pytest.mark.parametrize(("name", "rescored"), [("s2/2.png", 1), ("s2/1.png", 18)])
+def test_a_correction_recomputes_only_what_it_touches(tmp_path, name, rescored):
+    data = small(tmp_path)
+    good = data.named[name]
+    spoilt = data.updated(replace(good, eyes=((10, 90), (60, 70))))
+    run, totals = evaluate(spoilt, QUICK), set()
+    with task(report=lambda label, done, total: label.startswith("Recognising") and totals.add(total)):
+        change = corrected(run, spoilt.updated(spoilt.named[name].with_eyes(good.eyes)).entries)
+    assert totals == {rescored}
+    forget()
+    fresh = evaluate(data, QUICK)
+    assert np.array_equal(change.after.scores, fresh.scores)
+    assert np.array_equal(change.after.shares, fresh.shares)
+    assert {after.entry.person for _, after in change.fixed} >= {"s2"}
+    assert change.summary == f"{100 * run.accuracy:.1f} → {100 * fresh.accuracy:.1f} after 1 correction"
+    assert run.dataset.named[name].eyes == ((10, 90), (60, 70))
+
+
+def test_charts_show_the_metrics(three):
+    runs = with_scores(three, SCORES, shares=SCORES / 10), with_scores(three, SCORES, Likeness())
+    shared, own, other = charts.run_rows(runs)
+    assert [type(each) for each in (*shared.panels, *own.panels)] == [
+        Curves,
+        Curves,
+        Grid,
+        Curves,
+        Grid,
+        Grid,
+    ]
+    assert [series.label for series in shared.panels[0].series] == ["outlier", "likeness"]
+    assert shared.panels[0].series[0].y == pytest.approx([100 / 3, 250 / 3, 100])
+    assert shared.panels[2].values[:, 0] == pytest.approx([200 / 3, 0])
+    assert [series.y.sum() for series in own.panels[0].series] == pytest.approx([100, 100])
+    confused = own.panels[1]
+    assert confused.values[confused.rows.index("s3"), confused.columns.index("s1")] == 2
+    assert other.panels[2].caption == "This method marks no outliers."
+
+
+def test_charts_say_why_they_are_empty(tmp_path):
+    alone = evaluate(small(tmp_path, people=1), QUICK)
+    assert isinstance(charts.roc_chart([alone]), Note)
+    assert isinstance(charts.scores_chart(alone), Note)
+    nameless = alone.dataset.updated(*(replace(entry, person=None) for entry in alone.split.probes))
+    rows = charts.run_rows([evaluate(nameless, QUICK)])
+    assert {type(panel) for row in rows for panel in row.panels} == {Note}
