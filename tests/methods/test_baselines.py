@@ -1,16 +1,18 @@
 import math
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
 import pytest
 from scipy.optimize import linprog
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 from outlierviz.core.errors import UserError
 from outlierviz.imaging.normalise import normalise
 from outlierviz.imaging.sample import Gallery
 from outlierviz.methods.baselines import Correlation, Ica, IcaSvm, Lbph, Lda, Nearest, Pca, PcaSvm, Src, lbph
-from outlierviz.methods.baselines.algebra import serial_blas, unit
+from outlierviz.methods.baselines.algebra import unit
+from outlierviz.methods.blas import serial_blas
 from outlierviz.methods.outlier import Outlier
 from tests.methods.invented import face_of, gallery_of, picture, probe_of, sample_of, winner
 
@@ -127,14 +129,14 @@ def test_an_unsuitable_gallery_is_refused(method, counts, need):
         method.fit(gallery_of(*counts))
 
 
-def test_blas_gets_its_threads_back_when_the_last_user_leaves():
+def test_blas_gets_its_threads_back_when_the_last_thread_leaves():
     def threads():
-        return max(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
+        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
 
-    with threadpool_limits(2, "blas"):
-        first, second = serial_blas(), serial_blas()
-        first.__enter__()
-        with second:
-            first.__exit__(None, None, None)
-            assert threads() == 1
-        assert threads() == 2
+    before, first = threads(), serial_blas()
+    with ThreadPoolExecutor(1) as other:
+        other.submit(first.__enter__).result()
+        with serial_blas():
+            other.submit(first.__exit__, None, None, None).result()
+            assert threads() == {1}
+        assert threads() == before

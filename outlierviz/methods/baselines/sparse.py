@@ -12,7 +12,8 @@ from outlierviz.imaging.geometry import shrink, shrunk_size
 from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.baselines import Src
-from outlierviz.methods.baselines.algebra import owners, serial_blas, unit
+from outlierviz.methods.baselines.algebra import owners, unit
+from outlierviz.methods.blas import serial_blas
 from outlierviz.methods.pem.pixels import prepare
 
 K = 1024

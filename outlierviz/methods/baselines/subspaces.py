@@ -14,7 +14,8 @@ from outlierviz.core.types import Floats, Integers
 from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.baselines import Ica, IcaSvm, Lda, Pca, PcaSvm, Subspace
-from outlierviz.methods.baselines.algebra import owners, serial_blas, unit
+from outlierviz.methods.baselines.algebra import owners, unit
+from outlierviz.methods.blas import serial_blas
 from outlierviz.methods.pem import MEND
 from outlierviz.methods.pem.pixels import prepare
 

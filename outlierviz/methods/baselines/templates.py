@@ -8,7 +8,7 @@ from outlierviz.core.threads import spread
 from outlierviz.core.types import Floats, Integers
 from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.base import Model
-from outlierviz.methods.baselines.algebra import serial_blas
+from outlierviz.methods.blas import serial_blas
 from outlierviz.methods.outlier import Outlier
 from outlierviz.methods.outlier.model import encoding_for
 from outlierviz.methods.outlier.pixels import Encoding, gallery_rows, shifted_rows

@@ -1,6 +1,6 @@
 """PEM's loops, on float32 images that are rows of a 2-D array.
 
-They allocate nothing and call no BLAS: that keeps their compilation short, and starts no threads inside ours.
+They allocate nothing and use no array expressions, which keeps their compilation short.
 """
 
 from typing import Any
@@ -29,11 +29,11 @@ def _exp(x: Any) -> Any:
 
 
 @_kernel
-def descend(images: Any, lows: Any, errors: Any, now: int, momentum: Any, cut: Any, gram: Any) -> None:
+def descend(images: Any, lows: Any, errors: Any, now: int, momentum: Any, cut: Any, out: Any) -> None:
     """One accelerated gradient step on ‖I − L − E‖² / 2, from `lows[now]` and `errors[now]`.
 
-    It overwrites the previous iterates, at `1 - now`, with E shrunk by `cut` and L as yet unshrunk.
-    `gram` receives the lower triangle of that L's Gram matrix.
+    The previous iterates are at `1 - now`. The new E, shrunk by `cut`, replaces its own; `out` receives
+    the new L, as yet unshrunk.
     """
     count, width = images.shape
     for m in range(count):
@@ -42,25 +42,8 @@ def descend(images: Any, lows: Any, errors: Any, now: int, momentum: Any, cut: A
             error = errors[now, m, k] + momentum * (errors[now, m, k] - errors[1 - now, m, k])
             step = np.float32(0.5) * (images[m, k] - low - error)
             error += step
-            lows[1 - now, m, k] = low + step
+            out[m, k] = low + step
             errors[1 - now, m, k] = error - (cut if error > cut else -cut if error < -cut else error)
-        for n in range(m + 1):
-            total = 0.0
-            for k in range(width):
-                total += np.float64(lows[1 - now, m, k]) * lows[1 - now, n, k]
-            gram[m, n] = total
-
-
-@_kernel
-def combine(weights: Any, rows: Any, out: Any) -> None:
-    """out = weights @ rows."""
-    for m in range(out.shape[0]):
-        for k in range(out.shape[1]):
-            out[m, k] = 0
-        for n in range(rows.shape[0]):
-            weight = weights[m, n]
-            for k in range(out.shape[1]):
-                out[m, k] += weight * rows[n, k]
 
 
 @_kernel
