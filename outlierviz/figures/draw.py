@@ -2,6 +2,7 @@
 
 import math
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,7 +15,7 @@ from scipy.ndimage import gaussian_filter
 
 from outlierviz.core.types import Integers
 from outlierviz.figures import style
-from outlierviz.figures.sheet import FAINT, INK, RULE, SIZE, measure
+from outlierviz.figures.sheet import FAINT, INK, RULE, SIZE, measure, shortened
 from outlierviz.methods.panels import Curves, Grid, Pairs, Picture, Series
 
 _BINS = 96
@@ -44,7 +45,13 @@ def picture(axes: Axes, panel: Picture, opacity: float) -> ScalarMappable:
     axes.imshow(coloured(panel, opacity), interpolation="none")
     if panel.arrows is not None and len(panel.arrows):
         x, y, dx, dy = panel.arrows.T
-        look = {"color": "white", "edgecolor": INK, "linewidth": 0.25, "width": 0.011, "headwidth": 3}
+        look: dict[str, Any] = {
+            "color": "white",
+            "edgecolor": INK,
+            "linewidth": 0.25,
+            "width": 0.011,
+            "headwidth": 3,
+        }
         axes.quiver(x, y, dx, dy, angles="xy", scale_units="xy", scale=1, **look)
     axes.set(xticks=[], yticks=[])
     axes.spines[:].set_color(RULE)
@@ -65,8 +72,8 @@ def pairs(axes: Axes, panel: Pairs, drop: float) -> ScalarMappable:
     kept = np.flatnonzero(~out)[np.argsort(density[~out])]
     area = float(np.clip(9000 / len(x), 0.5, 6))
     ends = np.array([low, high])
-    axes.scatter(x[kept], y[kept], area, scale.to_rgba(density[kept]), linewidths=0, rasterized=True)
     axes.scatter(x[out], y[out], 1.5 * area, style.OUTLIER, marker="x", linewidths=0.25, rasterized=True)
+    axes.scatter(x[kept], y[kept], area, scale.to_rgba(density[kept]), linewidths=0, rasterized=True)
     axes.plot(ends, ends, color=INK, linewidth=0.6)
     key: list[Line2D | Patch] = []
     if panel.theta is not None and (reach := math.sqrt(2) * panel.theta) < high - low:
@@ -89,8 +96,9 @@ def pairs(axes: Axes, panel: Pairs, drop: float) -> ScalarMappable:
 
 def _series(axes: Axes, series: Series, colour: str, number: int) -> Line2D | Patch:
     if series.style == "histogram":
-        edge = {"edgecolor": colour, "linewidth": 0.8, "linestyle": _DASHES[number % len(_DASHES)]}
-        return axes.stairs(series.y, series.x, fill=True, facecolor=(colour, 0.3), **edge)
+        bars = axes.stairs(series.y, series.x, fill=True, facecolor=(colour, 0.3), edgecolor=colour)
+        bars.set(linewidth=0.8, linestyle=_DASHES[number % len(_DASHES)])
+        return bars
     points = series.style == "points"
     own = series.role == "series"
     dashes = _DASHES[1] if series.style == "dashed" else "-"
@@ -120,8 +128,12 @@ def curves(axes: Axes, panel: Curves) -> list[Line2D | Patch]:
     axes.set(
         xlabel=panel.x_label, ylabel=panel.y_label, axisbelow=True, ymargin=0.12 if panel.marks else 0.05
     )
-    whole = all(np.all(each.x == np.round(each.x)) for each in panel.series)
-    axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole))
+    places = np.unique(np.concatenate([[], *(each.x for each in panel.series)]))
+    whole = bool(np.all(places == np.round(places)))
+    if whole and 1 < len(places) <= 8 and np.ptp(np.diff(places)) == 0:
+        axes.set_xticks(places)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole))
     axes.locator_params("y", nbins=6, steps=[1, 2, 5, 10])
     axes.grid(color=RULE, linewidth=0.4, alpha=0.6)
     axes.spines[["top", "right"]].set_visible(False)
@@ -141,9 +153,11 @@ def grid(axes: Axes, panel: Grid, width: float, height: float) -> ScalarMappable
     axes.imshow(cells, interpolation="none", aspect="auto")
     across, down = width / len(panel.columns), height / len(panel.rows)
     if across > 0.3 and down > 0.13:
+        finite = panel.values[np.isfinite(panel.values)]
+        form = ".0f" if np.all(finite == finite.round()) else ".1f" if abs(finite).max() >= 10 else ".3f"
         for (row, column), value in np.ndenumerate(panel.values):
             dark = np.isfinite(value) and cells[row, column, :3] @ (0.299, 0.587, 0.114) < 0.5
-            text = f"{value:#.3g}".rstrip(".") if np.isfinite(value) else "–"
+            text = format(value, form) if np.isfinite(value) else "–"
             axes.text(
                 column, row, text, size=SIZE - 1.5, ha="center", va="center", c="white" if dark else INK
             )
@@ -153,9 +167,10 @@ def grid(axes: Axes, panel: Grid, width: float, height: float) -> ScalarMappable
             axes.add_patch(
                 Rectangle(corner, 1, 1, fill=False, ec=colour, lw=thickness, clip_on=False, zorder=4)
             )
-    widest = max(measure(label, SIZE - 1) for label in panel.columns) + 0.04
+    columns = tuple(shortened(label, max(across - 0.05, 0.7), SIZE - 1) for label in panel.columns)
+    widest = max(measure(label, SIZE - 1) for label in columns) + 0.04
     for axis, labels, needed in (
-        (axes.xaxis, panel.columns, widest / across),
+        (axes.xaxis, columns, widest / across),
         (axes.yaxis, panel.rows, 0.12 / down),
     ):
         step = math.ceil(needed)
@@ -169,7 +184,7 @@ def grid(axes: Axes, panel: Grid, width: float, height: float) -> ScalarMappable
 def key(axes: Axes, scale: ScalarMappable, quantity: str, ends: tuple[str, str] | None) -> None:
     """A colour key, with words at its ends if they are given."""
     bar = axes.figure.colorbar(scale, cax=axes)
-    bar.outline.set_edgecolor(RULE)  # type: ignore[operator]
+    bar.outline.set_edgecolor(RULE)
     axes.yaxis.set_minor_locator(NullLocator())
     axes.set_ylabel(quantity, size=SIZE - 1, labelpad=3)
     if ends:

@@ -21,7 +21,9 @@ def save_outcome(outcome: Outcome, folder: Path, *, overwrite: bool = False) -> 
         output.write_text(record, strict_json(outcome.record()))
         output.write_table(tables, list(lines)[2:])
         if outcome.rows:
-            save_figure(panels_figure(outcome.rows, outcome.title), picture)
+            save_figure(
+                panels_figure(outcome.rows, outcome.title, subtitle=f"Reproduced on {outcome.data}."), picture
+            )
 
 
 def outcome_files(name: str) -> list[str]:

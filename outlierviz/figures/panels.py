@@ -72,7 +72,10 @@ def _slot(panel: Panel, following: Panel | None, height: float) -> _Slot:
             return _Slot(panel, height, height, AXIS + 0.04, 0.3, AXIS + 0.12)
         case Grid():
             rows, columns = panel.values.shape
-            width = height * min(max(columns / rows, 0.8), 2.2 if height > 2 else 1)
+            width = height
+            if height > 2:  # A chart of its own, whose cells have room for their labels if they are few.
+                across = max(0.4, *(measure(label, SMALL) + 0.08 for label in panel.columns))
+                width, height = min(max(columns * across, 2.2), 6.5), min(max(rows * 0.26, 1.5), 5)
             before = 0.2 + max(measure(label, SMALL) for label in panel.rows)
             return _Slot(panel, width, height, before, 0.66 * keyed, AXIS - 0.04)
         case Curves():

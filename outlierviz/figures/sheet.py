@@ -99,6 +99,15 @@ def wrap(text: str, room: float, size: float = SIZE, *, bold: bool = False) -> l
     return lines
 
 
+def shortened(text: str, room: float, size: float = SIZE) -> str:
+    """The text in at most `room` inches, without its middle if need be."""
+    keep, line = len(text), text
+    while keep > 2 and (width := measure(line, size)) > room:
+        keep = max(2, min(keep - 1, int(keep * room / width)))
+        line = f"{text[: keep - keep // 2]}…{text[-(keep // 2) :]}"
+    return line
+
+
 class Box(NamedTuple):
     """In inches from the top left corner."""
 

@@ -166,4 +166,6 @@ class Bench:
 
     def outcome(self, tables: Iterable[Table], rows: Iterable[Row], *remarks: str) -> Outcome:
         said = (*filter(None, remarks), *self.accounts)
-        return Outcome(self.experiment.name, self.experiment.title, tuple(tables), tuple(rows), said)
+        return Outcome(
+            self.experiment.name, self.experiment.title, self.label, tuple(tables), tuple(rows), said
+        )

@@ -8,6 +8,7 @@ from outlierviz.methods.panels import Row
 
 Cell: TypeAlias = str | float | None
 """None or NaN where there is no figure."""
+Cells: TypeAlias = tuple[tuple[Cell, ...], ...]
 
 
 def _text(cell: Cell) -> str:
@@ -19,7 +20,7 @@ def _text(cell: Cell) -> str:
 class Table:
     title: str
     header: tuple[str, ...]
-    cells: tuple[tuple[Cell, ...], ...]
+    cells: Cells
     left: int = 1
     """How many columns are labels, before the figures start."""
 
@@ -33,6 +34,8 @@ class Table:
 class Outcome:
     name: str
     title: str
+    data: str
+    """A short name for what it ran on."""
     tables: tuple[Table, ...]
     rows: tuple[Row, ...]
     """The figure, if there is one."""
@@ -41,4 +44,10 @@ class Outcome:
 
     def record(self) -> dict[str, Any]:
         tables = [{"title": each.title, "columns": each.header, "rows": each.cells} for each in self.tables]
-        return {"experiment": self.name, "title": self.title, "tables": tables, "remarks": self.remarks}
+        return {
+            "experiment": self.name,
+            "title": self.title,
+            "data": self.data,
+            "tables": tables,
+            "remarks": self.remarks,
+        }

@@ -11,7 +11,7 @@ from outlierviz.evaluation.experiments.bench import YALE, Bench, each_person, pe
 from outlierviz.evaluation.experiments.outcome import Cell, Outcome, Table
 from outlierviz.evaluation.outcomes import Outcome as Result
 from outlierviz.evaluation.run import Run, by_condition
-from outlierviz.methods.panels import Curves, Grid, Row, Series
+from outlierviz.methods.panels import Curves, Grid, Panel, Row, Series
 
 COVERED = (1, 4, 9, 16, 25, 36, 49)
 PLACEMENTS = 3
@@ -36,8 +36,12 @@ _MEANING = (
 )
 
 
+def _shares(results: Iterable[Result]) -> Floats:
+    return np.array([each.truth.share for each in results if each.truth])
+
+
 def _share(results: Iterable[Result]) -> tuple[float, float]:
-    shares = np.array([each.truth.share for each in results if each.truth])
+    shares = _shares(results)
     return (percentage(shares.mean()), percentage(shares.std())) if shares.size else (np.nan, np.nan)
 
 
@@ -106,6 +110,16 @@ def lighting(bench: Bench) -> Outcome:
     )
 
 
+def _histograms(runs: Iterable[Run]) -> Curves:
+    shares = [100 * _shares(run.outcomes) for run in runs]
+    edges = np.arange(0.0, np.concatenate(shares).max(initial=0) + 2)
+    series = (
+        Series(name, edges, np.histogram(each, edges)[0].astype(float), "histogram")
+        for name, each in zip(_GALLERIES, shares, strict=True)
+    )
+    return Curves("All poses", _OUTLIERS, "Test images", tuple(series))
+
+
 def pose(bench: Bench) -> Outcome:
     """The data's conditions stand for poses. The one gallery image is each person's first."""
     parts = bench.split()
@@ -122,11 +136,15 @@ def pose(bench: Bench) -> Outcome:
     found["All"] = sum((_share(run.outcomes) for run in runs), ())
     cells: list[tuple[Cell, ...]] = [("ours", name, *own) for name, own in found.items()]
     cells += [("paper", *row) for row in POSE]
-    means = _means(found)
-    grid = Grid("", means, span(means), "Gallery images", "Pose", ("one", "several"), tuple(found), _OUTLIERS)
+    panels: list[Panel] = [_histograms(runs)]
+    if not unposed:
+        means, columns = _means(found), ("one", "several")
+        panels.append(
+            Grid("By pose", means, span(means), "Gallery images", "Pose", columns, tuple(found), _OUTLIERS)
+        )
     return bench.outcome(
         [Table(_OUTLIERS, ("Source", "Pose", *_HEADER), tuple(cells), 2)],
-        [Row("", (grid,))],
+        [Row("", tuple(panels))],
         _MEANING,
         "The paper's figures are from PUT, with one frontal gallery image or 22. Ours are from "
         f"{bench.label}, and the one image is each person's first in the gallery, such as {firsts[0].name}.",

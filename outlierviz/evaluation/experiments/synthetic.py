@@ -9,7 +9,7 @@ import numpy as np
 from outlierviz.core.types import Floats
 from outlierviz.data.samples import sample
 from outlierviz.evaluation.experiments.bench import AR, Bench, percentage
-from outlierviz.evaluation.experiments.outcome import Outcome, Table
+from outlierviz.evaluation.experiments.outcome import Cell, Cells, Outcome, Table
 from outlierviz.evaluation.settings import Settings
 from outlierviz.methods.panels import Curves, Mark, Picture, Row, Series
 
@@ -66,7 +66,7 @@ def _differences(bench: Bench) -> str:
 def sets(whole: Bench) -> Outcome:
     bench = whole.pairs(PEOPLE)
     found = _by_set(_accuracies(bench, threshold=(2, math.inf)))
-    cells = tuple((name, *map(percentage, pair)) for name, pair in found.items())
+    cells: Cells = tuple((name, *map(percentage, pair)) for name, pair in found.items())
     rows = []
     if shown := next((entry for entry in bench.split().probes if entry.eyes and not entry.problem), None):
         frame = bench.dataset.frame.resized((SIDE, SIDE))
@@ -117,7 +117,7 @@ def windows(whole: Bench) -> Outcome:
         ("Window's side, at θ = 2σ", "{} to {}".format(*_stable(WINDOWS, columns["θ = 2σ"])), "5 to 15"),
         ("θ (σ)", "{:g} to {:g}".format(*_stable(THRESHOLDS, by_threshold)), "1.5 to 2"),
     )
-    cells = tuple(
+    cells: Cells = tuple(
         (f"{side}×{side}", *(percentage(column[row]) for column in columns.values()))
         for row, side in enumerate(WINDOWS)
     )
@@ -133,7 +133,8 @@ def sizes(whole: Bench) -> Outcome:
     tried = {side: sorted({max(3, round(side * fraction) | 1) for fraction in FRACTIONS}) for side in SIDES}
     plans = [(side, each) for side in SIDES for each in _variants(bench, side)]
     results = bench.steps(lambda plan: bench.sweep(plan[1], window=tried[plan[0]]).accuracies, plans)
-    curves, cells = [], []
+    curves = []
+    cells: list[tuple[Cell, ...]] = []
     for number, side in enumerate(SIDES):
         accuracies = np.mean(results[number * len(VARIANTS) :][: len(VARIANTS)], axis=0)
         fractions = [window / side for window in tried[side]]
@@ -165,7 +166,7 @@ def shifts(whole: Bench) -> Outcome:
     bench = whole.pairs(PEOPLE)
     found = _by_set(_accuracies(bench, shifts=SHIFTS))
     series = tuple(Series(name, np.array(SHIFTS, float), 100 * values) for name, values in found.items())
-    cells = tuple(
+    cells: Cells = tuple(
         (f"{side}×{side}" if side > 1 else "none", *(percentage(values[row]) for values in found.values()))
         for row, side in enumerate(SHIFTS)
     )

@@ -53,8 +53,8 @@ def _differences(bench: Bench) -> str:
     if bench.known:
         return _DIFFERENCES[bench.known]
     return (
-        f"Our figures are from {bench.label}, which is neither AR nor Yale B: unless it is PUT, compare the "
-        f"gaps between methods with the paper's, not the levels. {_DIFFERENCES[PUT]}"
+        f"Our figures are from {bench.label}. On other faces than the paper's, compare the gaps between "
+        f"methods and not the levels. {_DIFFERENCES[PUT]}"
     )
 
 
