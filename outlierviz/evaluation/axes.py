@@ -9,7 +9,7 @@ from typing import Any
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Parameter
-from outlierviz.evaluation.settings import Settings
+from outlierviz.evaluation.settings import PAINT, Settings
 from outlierviz.imaging.degradations import AMOUNTS
 
 AMOUNT = "amount"
@@ -38,6 +38,7 @@ class Axis:
 def variable(settings: Settings) -> dict[str, Parameter]:
     """The parameters that a sweep of these settings can vary."""
     found = {each.name: each for each in (*settings.method.parameters(), *settings.parameters())}
+    del found[PAINT.name]
     if settings.degrade:
         kind = settings.degrade.kind
         amounts, usual, meaning = AMOUNTS[kind]

@@ -8,8 +8,9 @@ worker held. Each worker fits the method for itself, so models are never pickled
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from itertools import chain
 from typing import Any
 
@@ -54,6 +55,16 @@ class _Remote:
         self._client = client
         self._sent: tuple[bytes, Any] = b"", None
 
+    def _threads(self) -> int:
+        try:
+            return sum(self._client.nthreads().values())
+        except (
+            OSError,
+            RuntimeError,
+            AttributeError,
+        ) as error:  # The last, once the client has closed itself.
+            raise CancelledError from error
+
     def _submit(self, function: Any, *arguments: Any) -> Any:
         with warnings.catch_warnings():
             # Its advice is to scatter, but scattered data die with their worker.
@@ -79,7 +90,7 @@ class _Remote:
             checkpoint()
             with suppress(TimeoutError), self._client.as_current():
                 return list(wait(futures, _POLL, "FIRST_COMPLETED").done)
-            alone = 0 if self._client.nthreads() else alone + _POLL
+            alone = 0 if self._threads() else alone + _POLL
             if alone > LONELY:
                 raise UserError("The cluster has no worker: start some with `dask worker ADDRESS`.")
 
@@ -91,7 +102,7 @@ class _Remote:
         done, notes = 0, ()
         try:
             while waiting or running:
-                room = _AHEAD * max(1, sum(self._client.nthreads().values()))
+                room = _AHEAD * max(1, self._threads())
                 while waiting and len(running) < room:
                     start = waiting.pop()
                     with task(remember=False):
@@ -116,7 +127,7 @@ def connected(address: str | None) -> Iterator[None]:
         return
     try:
         from distributed import Client, KilledWorker
-        from distributed.client import FutureCancelledError
+        from distributed.client import ClosedClientError
         from distributed.comm.core import CommClosedError
     except ImportError:
         raise UserError("--scheduler needs the cluster extra: pip install 'outlierviz[cluster]'.") from None
@@ -130,12 +141,15 @@ def connected(address: str | None) -> Iterator[None]:
         ) from error
     token = worker.set(_Remote(client))
     try:
+        client.run_on_scheduler(version, "outlierviz")  # The scheduler too unpacks the tasks.
         yield
+    except PackageNotFoundError as error:
+        raise UserError(f"The scheduler at {address} lacks outlierviz: install it there too.") from error
     except KilledWorker as error:
         raise UserError(
             "Workers keep dying on this work: give them more memory, or use a smaller --size."
         ) from error
-    except (FutureCancelledError, CommClosedError) as error:
+    except (CancelledError, ClosedClientError, CommClosedError) as error:
         raise UserError(
             f"The scheduler at {address} was lost: start it again, and repeat the command."
         ) from error

@@ -72,7 +72,10 @@ class SavedEntry(_Form):
         return cls.model_validate(vars(entry) | {"path": relative(entry.path, folder), "sha256": sha256})
 
     def restored(self, folder: Path) -> Entry:
-        return Entry(located(self.path, folder), **self.model_dump(exclude={"path", "sha256"}))
+        """With a stamp that no file has, until the file's contents have been checked."""
+        return Entry(
+            located(self.path, folder), stamp=(-1, -1), **self.model_dump(exclude={"path", "sha256"})
+        )
 
 
 class SavedSource(_Form):

@@ -225,13 +225,10 @@ def read(path: Path, *, methods: Sequence[Method] = ()) -> Results:
         dataset, unchanged = each.restored(base), []
         for entry, then in zip(dataset.entries, each.entries, strict=True):
             current, sha256 = found[entry.path]
-            if not any(current):
-                if then.sha256 or not entry.problem:
-                    gone[entry.name] = None
-            elif sha256 == then.sha256 and (sha256 or entry.problem):
+            if sha256 == then.sha256 and (sha256 or entry.problem):
                 unchanged.append(replace(entry, stamp=current))
             else:
-                changed[entry.name] = None
+                (changed if any(current) else gone)[entry.name] = None
         datasets.append(dataset.updated(*unchanged))
     runs = tuple(_read_run(index, run, datasets, folder, methods) for index, run in enumerate(snapshot.runs))
     return Results(folder, runs, read_annotations(folder), tuple(changed), tuple(gone))

@@ -13,6 +13,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import task
 from outlierviz.core.types import Floats, Integers
 from outlierviz.data.dataset import Dataset, Entry
+from outlierviz.data.files import natural
 from outlierviz.data.loading import refreshed
 from outlierviz.evaluation.comparison import Case
 from outlierviz.evaluation.matching import best_images, fitted, lead
@@ -165,7 +166,7 @@ def by_condition(outcomes: Iterable[Outcome]) -> dict[str, list[Outcome]]:
     rest = "other" if any(each.entry.condition for each in counted) else ""
     for each in counted:
         groups.setdefault(each.entry.condition or rest, []).append(each)
-    return groups
+    return {name: groups[name] for name in sorted(groups, key=natural)}
 
 
 def _assess(model: Model, sample: Sample) -> tuple[Floats, Floats | None]:

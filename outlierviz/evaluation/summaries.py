@@ -8,6 +8,7 @@ from typing import Any
 
 from outlierviz.core.text import plural
 from outlierviz.data.dataset import Entry
+from outlierviz.data.files import natural
 from outlierviz.evaluation.outcomes import Status, Tally, faceless
 from outlierviz.evaluation.run import Run
 
@@ -77,7 +78,11 @@ def labels(runs: Sequence[Run]) -> list[str]:
     names: list[str] = []
     for record in records:
         alike = [other for other in records if other["method"] == record["method"]]
-        own = [f"{key} {value}" for key, value in record.items() if any(o.get(key) != value for o in alike)]
+        differing = [(key, value) for key, value in record.items() if any(o.get(key) != value for o in alike)]
+        own = [
+            key if isinstance(value, list | dict) else f"{key} {'none' if value is None else value}"
+            for key, value in differing
+        ]
         names.append(", ".join([record["method"], *own]))
     return [f"{name}, run {n}" if names.count(name) > 1 else name for n, name in enumerate(names, 1)]
 
@@ -93,7 +98,7 @@ def deviation(runs: Sequence[Run]) -> float:
 
 
 def pooled_conditions(runs: Sequence[Run]) -> dict[str, Tally]:
-    names = dict.fromkeys(name for run in runs for name in run.conditions)
+    names = sorted({name for run in runs for name in run.conditions}, key=natural)
     return {name: pooled([run.conditions[name] for run in runs if name in run.conditions]) for name in names}
 
 

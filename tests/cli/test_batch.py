@@ -106,3 +106,27 @@ assert not {"sklearn", "scipy.stats", "matplotlib", "distributed", "pydantic", "
 """
     done = subprocess.run([sys.executable, "-c", script, folder], capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
+def test_ctrl_c_stops_a_sweep_cleanly_and_the_same_command_resumes(folder, tmp_path):
+    script = """
+import os, signal, sys
+from outlierviz.cli.main import main
+from outlierviz.evaluation.journal import Journal
+write = Journal.write
+Journal.write = lambda *arguments: (write(*arguments), os.kill(os.getpid(), signal.SIGINT))
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main(sys.argv[1:])
+"""
+    out = tmp_path / "out"
+    arguments = ["sweep", folder, "--vary", "window=5,9", "--shifts", "0", "--out", out]
+    stopped = subprocess.run(
+        [sys.executable, "-c", script, *arguments], capture_output=True, encoding="utf-8"
+    )
+    assert (stopped.returncode, stopped.stdout, out.exists()) == (130, "", False)
+    assert "Traceback" not in stopped.stderr
+    again = subprocess.run(
+        [sys.executable, "-m", "outlierviz", *arguments], capture_output=True, encoding="utf-8"
+    )
+    assert "Resumed from 1 finished point." in again.stderr

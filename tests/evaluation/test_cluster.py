@@ -46,7 +46,7 @@ def local(tmp_path):
     options = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
     with distributed.LocalCluster(n_workers=0, host="127.0.0.1", scheduler_kwargs=options) as made:
         try:
-            yield made.scheduler_address, start
+            yield made, start
         finally:
             for worker in workers:
                 worker.kill()
@@ -54,7 +54,7 @@ def local(tmp_path):
 
 
 def test_a_cluster_gives_the_same_results_also_when_a_worker_is_killed(tmp_path, local):
-    (address, start), vary = local, {"threshold": "1,2,inf", "window": "5,9"}
+    (made, start), vary = local, {"threshold": "1,2,inf", "window": "5,9"}
     data, settings = small(tmp_path, people=7, images=10), replace(QUICK, degrade="texture:0.2")
     truncate(data.named["s2/2.png"].path)
     first, deadline = start(), time.monotonic() + 120
@@ -67,7 +67,10 @@ def test_a_cluster_gives_the_same_results_also_when_a_worker_is_killed(tmp_path,
             first.wait()
             start()
 
-    with task(report=report, stop=lambda: time.monotonic() > deadline), cluster.connected(address):
+    with (
+        task(report=report, stop=lambda: time.monotonic() > deadline),
+        cluster.connected(made.scheduler_address),
+    ):
         run, swept = evaluate(data, settings), sweep(data, settings, vary)
     assert first.returncode
     here = evaluate(data, settings)
@@ -77,6 +80,17 @@ def test_a_cluster_gives_the_same_results_also_when_a_worker_is_killed(tmp_path,
     assert [each.failures for each in swept.points] == [
         each.failures for each in sweep(data, settings, vary).points
     ]
+
+
+def test_a_cluster_without_workers_and_a_lost_scheduler(tmp_path, local, monkeypatch):
+    made, data = local[0], small(tmp_path)
+    monkeypatch.setattr(cluster, "LONELY", 0)
+    monkeypatch.setattr(cluster, "PATIENCE", 3)
+    with pytest.raises(UserError, match="was lost"), cluster.connected(made.scheduler_address):
+        with pytest.raises(UserError, match="no worker"):
+            evaluate(data, QUICK)
+        made.close()
+        evaluate(data, QUICK)
 
 
 def test_a_scheduler_that_does_not_answer(monkeypatch):

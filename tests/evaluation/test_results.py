@@ -42,7 +42,10 @@ def test_runs_come_back_exactly_and_opening_writes_nothing(tmp_path):
     folder = write_faces(tmp_path / "faces", names=["=1+1", "Zoë 王"])
     truncate(folder / "s3/1.png")
     truncate(folder / "s4/2.png")
-    first = evaluate(load(Source(folder)), QUICK.changed({"threshold": "inf", "degrade": "scarf:1"}))
+    paint = [{"kind": "sunglasses", "centre": (0.5, 0.4), "scale": 1}]
+    first = evaluate(
+        load(Source(folder)), QUICK.changed({"threshold": "inf", "degrade": "scarf:1", "paint": paint})
+    )
     moved = first.dataset.named["s5/2.png"].with_eyes(((25.25, 50), (60, 51)))
     runs = first, corrected(first, [moved]).after, evaluate(first.dataset, QUICK.changed({"threshold": 0}))
     results.save(runs, tmp_path / "out")
@@ -98,6 +101,8 @@ def test_changed_and_missing_images_are_named(saved):
     assert (back.changed, back.gone) == (("s1/2.png",), ("s2/1.png",))
     assert back.warnings[0] == "1 image has changed since the run: s1/2.png."
     assert back.runs[0].tally == run.tally
+    derived = corrected(back.runs[0], []).after
+    assert np.array_equal(derived.scores, evaluate(load(run.dataset.source), run.settings).scores)
 
 
 def test_a_file_that_changed_before_saving_is_named_too(saved, tmp_path):
