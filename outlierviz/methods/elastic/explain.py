@@ -20,20 +20,14 @@ class _Found:
     """What takes the whole gallery to find."""
 
     usual: Floats
-    handicap: Floats
-
-
-def _found(model: ElasticModel, sample: Sample, index: int) -> _Found:
-    return _Found(model.searched(sample).usual, model.crowd.handicaps[[index]])
 
 
 def _landing(model: ElasticModel, sample: Sample, index: int) -> Landing:
-    found = _found(model, sample, index)
-    return land(model.method, sample, model.gallery.faces[index], found.usual, found.handicap)
+    return land(model.method, sample, model.gallery.faces[index], model.searched(sample).usual)
 
 
 def explain(model: ElasticModel, sample: Sample, index: int) -> Explanation:
-    return _explanation(_landing(model, sample, index), sample, _found(model, sample, index))
+    return _explanation(_landing(model, sample, index), sample, _Found(model.searched(sample).usual))
 
 
 def preview(method: Elastic, sample: Sample, face: Face, last: Explanation | None) -> Explanation | None:
@@ -43,7 +37,7 @@ def preview(method: Elastic, sample: Sample, face: Face, last: Explanation | Non
         return None
     grid = tile_grid(working_size(sample.frame.size), span_of(method.tile))
     usual = np.stack([cv2.resize(each, grid[::-1]) for each in found.usual])
-    return _explanation(land(method, sample, face, usual, found.handicap), sample, found)
+    return _explanation(land(method, sample, face, usual), sample, found)
 
 
 def _explanation(landing: Landing, sample: Sample, found: _Found) -> Explanation:

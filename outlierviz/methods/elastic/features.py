@@ -16,7 +16,7 @@ GAIN = 48
 ZERO = 128
 LARGEST = 127 / GAIN
 
-_FLOOR = 0.005  # The least local contrast, so that a flat patch stays flat.
+_FLOOR = 0.01  # The least local contrast, so that a flat patch stays flat.
 _LEAST_SIDE = 32  # Room for the largest tile, however narrow the crop.
 
 

@@ -99,35 +99,45 @@ def arrange(image: Any, left: int, columns: int, planes: Any) -> None:
 
 
 @njit(nogil=True, cache=True)
-def search(gallery: Any, test: Any, moves: Any, span: int, stiffness: float, costs: Any, shifts: Any) -> None:
-    """For each tile of `span`×`span` cells, write its best shift and its cost there.
+def search(
+    gallery: Any, test: Any, moves: Any, radius: int, span: int, stiffness: float, costs: Any, shifts: Any
+) -> None:
+    """For each tile of `span`×`span` cells, write its best shift within the radius and its cost there.
+
+    The cost is the tile's distance at that shift over its mean distance at all the (k, 2) `moves`, each with
+    one step a pixel added, so that a flat tile on a flat image costs 1. Ties go to the first move.
 
     `gallery` holds n images' planes. `test` is the planes of the padded test image at each dx, joined along
-    their first axis, each a vector longer than its cells need. `moves` (k, 2) are the (dx, dy) to try, and
-    ties go to the first. `costs` is (n, rows, columns) and `shifts` (n, rows, columns, 2).
+    their first axis, each a vector longer than its cells need. `costs` is (n, rows, columns) and `shifts`
+    (n, rows, columns, 2).
     """
-    count, columns, radius = gallery.shape[3] // 2, costs.shape[2] + span - 1, moves.max()
+    count, columns, reach = gallery.shape[3] // 2, costs.shape[2] + span - 1, moves.max()
     starts = np.empty((len(moves), CELL), np.intp)
     for move in range(len(moves)):
         for row in range(CELL):
-            x, y = moves[move, 0] + radius, moves[move, 1] + radius + row
+            x, y = moves[move, 0] + reach, moves[move, 1] + reach + row
             starts[move, row] = (x * CELL + y % CELL) * test[0].size + y // CELL * 2 * columns
     cells, spare = np.zeros(count + span * columns, np.int32), np.zeros(count + span, np.int32)
     strips, tiles, best = spare[:count], np.empty(count, np.int32), np.empty(count, np.int32)
+    totals, area = np.empty(count, np.int32), (CELL * span) ** 2
     for image in range(len(gallery)):
         planes = gallery[image]
         best[:] = np.iinfo(np.int32).max
+        totals[:] = 0
         for move in range(len(moves)):
             offsets = starts[move, 0], starts[move, 1], starts[move, 2], starts[move, 3]
             _cell_distances(planes, test, offsets, cells)
             _runs(cells, columns, span, strips)
             _runs(spare, 1, span, tiles)
             for i in range(count):
-                best[i] = min(best[i], np.int32(tiles[i] * RANKS + move))
+                totals[i] += tiles[i]
+            if max(abs(moves[move, 0]), abs(moves[move, 1])) <= radius:
+                for i in range(count):
+                    best[i] = min(best[i], np.int32(tiles[i] * RANKS + move))
         for y in range(costs.shape[1]):
             for x in range(costs.shape[2]):
                 distance, move = divmod(best[y * columns + x], RANKS)
-                costs[image, y, x] = distance / (CELL * span) ** 2
+                costs[image, y, x] = (distance + area) / (totals[y * columns + x] / len(moves) + area)
                 shifts[image, y, x, 0], shifts[image, y, x, 1] = moves[move, 0], moves[move, 1]
         _stiffen(costs[image], shifts[image], stiffness)
 

@@ -10,7 +10,7 @@ from outlierviz.imaging.sample import Face, Sample
 from outlierviz.methods.elastic import Elastic
 from outlierviz.methods.elastic.features import features, resized
 from outlierviz.methods.elastic.kernels import CELL
-from outlierviz.methods.elastic.model import both_ways, handicapped, kept_count, ratios_to, running_means
+from outlierviz.methods.elastic.model import both_ways, kept_count, ratios_to, running_means
 from outlierviz.methods.elastic.tiles import blank_planes, place_tiles, span_of, write_planes
 
 _ARROW_SPACING = 3  # In cells.
@@ -92,13 +92,13 @@ class Landing:
         return np.asarray(sums * (height * width / pixels.size), float)
 
 
-def land(method: Elastic, sample: Sample, face: Face, usual: Floats, handicap: Floats) -> Landing:
-    """Score one pair just as the model does, given the usual costs and the face's handicap, of shape (1,)."""
+def land(method: Elastic, sample: Sample, face: Face, usual: Floats) -> Landing:
+    """Score one pair just as the model does, given the usual costs."""
     grey, span = resized(face.crop), span_of(method.tile)
     image, planes = features(grey), blank_planes(1, (grey.shape[0], grey.shape[1]))
     write_planes(image, planes[0])
     costs, shifts = place_tiles(planes, both_ways(sample), span, method.radius)
-    ratios = ratios_to(usual, handicapped(costs, handicap))[:, 0]
+    ratios = ratios_to(usual, costs)[:, 0]
     count = kept_count(method.keep, ratios.shape[1])
     scores = running_means(ratios)[:, count - 1]
     way = int(scores.argmin())

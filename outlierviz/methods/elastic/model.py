@@ -6,19 +6,42 @@ from dataclasses import dataclass
 import numpy as np
 
 from outlierviz.core.cache import cached
+from outlierviz.core.threads import blocks, spread
 from outlierviz.core.types import Floats, Integers
 from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.elastic import Elastic
-from outlierviz.methods.elastic.crowd import FEWEST, Crowd, crowd_of
-from outlierviz.methods.elastic.features import features, mirrored, resized
-from outlierviz.methods.elastic.tiles import place_tiles, span_of
+from outlierviz.methods.elastic.features import features, mirrored, resized, working_size
+from outlierviz.methods.elastic.tiles import blank_planes, place_tiles, span_of, write_planes
 from outlierviz.methods.panels import Explanation, Row
 
 MIRROR = 1.03
 """The factor on a mirrored match, which must be clearly the better one to count."""
+FEWEST = 8
+"""A smaller gallery is made up to this many people with strangers whose tiles all have the `TYPICAL` cost."""
+TYPICAL = 0.96
+"""The mean cost of a tile between different people, at the default parameters."""
 
-_SLACK = 1  # Added to every cost, so that a tile which is the same in all images has the ratio 1, not 0/0.
+_BLOCK = 32  # Images between checkpoints: a few milliseconds.
+
+
+@cached
+def gallery_planes(gallery: Gallery) -> Integers:
+    planes = blank_planes(len(gallery), working_size(gallery.size))
+
+    def write(block: slice) -> None:
+        for face, each in zip(gallery.faces[block], planes[block], strict=True):
+            write_planes(features(resized(face.crop)), each)
+
+    spread(write, blocks(len(planes), most=_BLOCK))
+    return planes
+
+
+@cached
+def _weights(gallery: Gallery) -> Floats:
+    """Each image's part in a mean in which every person counts the same, those made up included."""
+    people = max(len(gallery.people), FEWEST)
+    return np.array([1 / (people * len(gallery.people[face.person])) for face in gallery.faces], np.float32)
 
 
 @cached
@@ -28,15 +51,11 @@ def both_ways(sample: Sample) -> tuple[Integers, Integers]:
     return image, mirrored(image)
 
 
-def handicapped(costs: Floats, handicaps: Floats) -> Floats:
-    return costs * handicaps[:, None, None] + _SLACK
-
-
 def ratios_to(usual: Floats, costs: Floats) -> Floats:
-    """(2, n, tiles): handicapped costs over the usual ones in the same place, as is and mirrored."""
+    """(2, n, tiles): the costs over the usual ones in the same place, as is and mirrored."""
     ratios = (costs / usual[:, None]).reshape(*costs.shape[:2], -1)
     ratios[1] *= MIRROR
-    return ratios
+    return np.asarray(ratios)
 
 
 def running_means(ratios: Floats) -> Floats:
@@ -51,25 +70,25 @@ def kept_count(keep: float, tiles: int) -> int:
 @dataclass(frozen=True, eq=False)
 class Searched:
     usual: Floats
-    """(2, rows, columns): each tile's mean cost over the crowd, against the test image and its mirror."""
+    """(2, rows, columns): each tile's mean cost over the people, against the test image and its mirror."""
     scores: Floats
     """(tiles, n): row k has the scores with k + 1 tiles kept."""
 
 
 @cached
 def _searched(gallery: Gallery, sample: Sample, span: int, radius: int) -> Searched:
-    crowd = crowd_of(gallery)
-    costs = handicapped(place_tiles(crowd.planes, both_ways(sample), span, radius)[0], crowd.handicaps)
-    usual = np.einsum("n,mnyx->myx", crowd.weights, costs)
-    return Searched(usual, running_means(ratios_to(usual, costs[:, : len(gallery)])).min(axis=0).T)
+    costs, _ = place_tiles(gallery_planes(gallery), both_ways(sample), span, radius)
+    made_up = max(0.0, 1 - len(gallery.people) / FEWEST)
+    usual = np.einsum("n,mnyx->myx", _weights(gallery), costs) + made_up * TYPICAL
+    return Searched(usual, running_means(ratios_to(usual, costs)).min(axis=0).T)
 
 
 @dataclass(frozen=True, eq=False)
 class ElasticModel(Model):
     method: Elastic
     gallery: Gallery
-    crowd: Crowd
-    """Held so that the cache finds it for as long as the model lives."""
+    planes: Integers
+    """Held so that the cache finds them for as long as the model lives."""
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -77,7 +96,7 @@ class ElasticModel(Model):
             return ()
         return (
             f"Tiles are judged against other people's, and the gallery has fewer than {FEWEST}: "
-            "random patterns stand in for the rest.",
+            "a typical stranger's cost stands in for the rest.",
         )
 
     def searched(self, sample: Sample) -> Searched:
@@ -102,4 +121,4 @@ class ElasticModel(Model):
 
 
 def fit(method: Elastic, gallery: Gallery) -> ElasticModel:
-    return ElasticModel(method, gallery, crowd_of(gallery))
+    return ElasticModel(method, gallery, gallery_planes(gallery))

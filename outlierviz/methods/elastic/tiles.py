@@ -13,6 +13,9 @@ from outlierviz.methods.elastic.kernels import CELL, LANES, arrange, search
 STIFFNESS = 0.1
 """What a tile pays, as a share of its distance, for each pixel that it strays from its neighbours' shifts."""
 
+LEAST_REACH = 4
+"""A tile's mean distance is taken over shifts of at least this much, however short the search."""
+
 _BLOCK = 20_000  # Images times shifts between checkpoints: a few milliseconds.
 
 
@@ -41,17 +44,17 @@ def write_planes(image: Integers, planes: Integers) -> None:
 
 
 @lru_cache
-def _moves(radius: int) -> Integers:
+def _moves(reach: int) -> Integers:
     """(k, 2): every (dx, dy), shortest first so that ties go to the least movement."""
-    moves = np.indices((2 * radius + 1,) * 2).reshape(2, -1).T - radius
+    moves = np.indices((2 * reach + 1,) * 2).reshape(2, -1).T - reach
     return np.ascontiguousarray(moves[np.argsort((moves**2).sum(axis=1), kind="stable")])
 
 
-def _test_planes(image: Integers, radius: int) -> Integers:
+def _test_planes(image: Integers, reach: int) -> Integers:
     """The planes at each dx. Beyond the border the edge pixels continue, so that border tiles can move."""
     width = image.shape[2]
-    padded = np.pad(image, ((0, 0), (radius, radius + -2 * radius % CELL), (radius, radius)), mode="edge")
-    planes = blank_planes(2 * radius + 1, (padded.shape[1], width), spare=1)
+    padded = np.pad(image, ((0, 0), (reach, reach + -2 * reach % CELL), (reach, reach)), mode="edge")
+    planes = blank_planes(2 * reach + 1, (padded.shape[1], width), spare=1)
     for left, each in enumerate(planes):
         arrange(padded, left, width // CELL, each)
     return planes.reshape(-1, *planes.shape[2:])
@@ -66,11 +69,12 @@ def place_tiles(
     """
     costs = np.empty((len(tests), len(gallery), *tile_grid(tests[0].shape[1:], span)), np.float32)
     shifts = np.empty((*costs.shape, 2), np.int8)
-    moves, planes = _moves(radius), [_test_planes(test, radius) for test in tests]
+    reach = max(radius, LEAST_REACH)
+    moves, planes = _moves(reach), [_test_planes(test, reach) for test in tests]
 
     def place(block: slice) -> None:
         for test, cost, shift in zip(planes, costs, shifts, strict=True):
-            search(gallery[block], test, moves, span, STIFFNESS, cost[block], shift[block])
+            search(gallery[block], test, moves, radius, span, STIFFNESS, cost[block], shift[block])
 
     spread(place, blocks(len(gallery), most=_BLOCK // (len(moves) * len(tests))))
     return costs, shifts

@@ -1,0 +1,91 @@
+"""What each step of the elastic method is worth: the errors with that one step changed.
+
+    OUTLIERVIZ_DATASETS=DIR python -m tests.benchmarks.elastic_steps [part of a row's name]
+
+Each cell has the errors on the odd-numbered people, the even-numbered, and all. The gallery holds everyone.
+"""
+
+import os
+import re
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+from outlierviz.core.cache import forget
+from outlierviz.core.threads import spread
+from outlierviz.data.dataset import Source
+from outlierviz.data.loading import load
+from outlierviz.data.samples import sample
+from outlierviz.evaluation.matching import enrol
+from outlierviz.evaluation.protocols import split
+from outlierviz.imaging.degradations import BLOCKS, Degradation
+from outlierviz.methods.elastic import Elastic, features, model, tiles
+
+RATIOS_TO = model.ratios_to
+
+ROWS = {
+    "Defaults": (Elastic(), nullcontext()),
+    "No band-pass": (Elastic(), patch.object(features, "band_pass", lambda image: image)),
+    "No shifts": (Elastic(radius=0), nullcontext()),
+    "No stiffness": (Elastic(), patch.object(tiles, "STIFFNESS", 0.0)),
+    "No ratios": (
+        Elastic(),
+        patch.object(model, "ratios_to", lambda usual, costs: RATIOS_TO(usual**0, costs)),
+    ),
+    "No outliers": (Elastic(keep=1), nullcontext()),
+    "No mirror": (Elastic(), patch.object(model, "MIRROR", 1e6)),
+    "Tiles of 8": (Elastic(tile=8), nullcontext()),
+    "Tiles of 16": (Elastic(tile=16), nullcontext()),
+    "Radius 8": (Elastic(radius=8), nullcontext()),
+}
+
+HALVES = [Degradation(kind, 0.5, place) for kind in BLOCKS for place in ("top", "bottom", "left", "right")]
+QUARTERS = [Degradation(kind, 0.25) for kind in BLOCKS]
+WORN = [Degradation("scarf", 1), Degradation("sunglasses", 1)]
+
+
+def trial(dataset, protocol, covers=()):
+    """The gallery, and each test image with its person. The images take the covers in turn."""
+    parts = split(dataset, protocol, 0)
+    tests = [
+        (entry.person, sample(entry, dataset.frame, (covers[i % len(covers)],) if covers else (), 0))
+        for i, entry in enumerate(parts.probes)
+    ]
+    return enrol(parts.gallery, dataset.frame).gallery, tests
+
+
+def trials(folder):
+    demo, yale, caltech = (load(Source(path)) for path in (None, folder / "yaleb", folder / "caltech"))
+    return {
+        "Demo, first:1": trial(demo, "first:1"),
+        "Demo, half covered": trial(demo, "first:1", HALVES),
+        "Yale B": trial(yale, "yaleb"),
+        "Yale B, covered": trial(yale, "yaleb", WORN),
+        "Caltech, blocks": trial(caltech, "first:1", QUARTERS),
+    }
+
+
+def errors(method, gallery, tests):
+    fitted = method.fit(gallery)
+    winners = spread(lambda test: gallery.faces[np.argmin(fitted.scores(test[1]))].person, tests)
+    missed = [person for (person, _), winner in zip(tests, winners, strict=True) if winner != person]
+    odd = sum(int(re.search(r"\d+", person)[0]) % 2 for person in missed)
+    return f"{odd} / {len(missed) - odd} / {len(missed)}"
+
+
+def main(wanted=""):
+    columns = trials(Path(os.environ["OUTLIERVIZ_DATASETS"]))
+    print("| |", " | ".join(f"{name} ({len(tests)})" for name, (_, tests) in columns.items()), "|")
+    for name, (method, change) in ROWS.items():
+        if wanted in name:
+            forget()
+            with change:
+                cells = [errors(method, *each) for each in columns.values()]
+            print(f"| {name} |", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
