@@ -19,7 +19,7 @@ from outlierviz.figures.sheet import FAINT, INK, RULE, SIZE, measure, shortened
 from outlierviz.methods.panels import Curves, Grid, Pairs, Picture, Series
 
 _BINS = 96
-_MARKERS = "osD^vP<>"
+_MARKERS = "osD^vP<>X"
 _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1.5, 1, 1.5)))
 _MARKED = 12
 """A line of up to this many points shows them."""

@@ -32,6 +32,7 @@ _SETTINGS: dict[Any, Any] = {
     "svg.hashsalt": "outlierviz",
     "savefig.dpi": 300,
     "text.parse_math": False,
+    "text.hinting": "no_hinting",  # So that text is as wide in pixels as it was measured.
     "font.size": SIZE,
     "axes.linewidth": 0.6,
     "axes.formatter.useoffset": False,
