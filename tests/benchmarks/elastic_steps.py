@@ -30,8 +30,9 @@ ROWS = {
     "Defaults": (Elastic(), nullcontext()),
     "No band-pass": (Elastic(), patch.object(features, "band_pass", lambda image: image)),
     "No shifts": (Elastic(radius=0), nullcontext()),
+    "No mean over shifts": (Elastic(), patch.object(tiles, "relative", lambda least, means: least + 1)),
     "No stiffness": (Elastic(), patch.object(tiles, "STIFFNESS", 0.0)),
-    "No ratios": (
+    "No mean over people": (
         Elastic(),
         patch.object(model, "ratios_to", lambda usual, costs: RATIOS_TO(usual**0, costs)),
     ),

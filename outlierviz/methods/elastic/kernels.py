@@ -100,18 +100,16 @@ def arrange(image: Any, left: int, columns: int, planes: Any) -> None:
 
 @njit(nogil=True, cache=True)
 def search(
-    gallery: Any, test: Any, moves: Any, radius: int, span: int, stiffness: float, costs: Any, shifts: Any
+    gallery: Any, test: Any, moves: Any, radius: int, span: int, least: Any, means: Any, shifts: Any
 ) -> None:
-    """For each tile of `span`×`span` cells, write its best shift within the radius and its cost there.
-
-    The cost is the tile's distance at that shift over its mean distance at all the (k, 2) `moves`, each with
-    one step a pixel added, so that a flat tile on a flat image costs 1. Ties go to the first move.
+    """For each tile of `span`×`span` cells, write its best shift within the radius, its distance there, and
+    its mean distance at all the (k, 2) `moves`. Distances are per pixel. Ties go to the first move.
 
     `gallery` holds n images' planes. `test` is the planes of the padded test image at each dx, joined along
-    their first axis, each a vector longer than its cells need. `costs` is (n, rows, columns) and `shifts`
-    (n, rows, columns, 2).
+    their first axis, each a vector longer than its cells need. `least` and `means` are (n, rows, columns),
+    and `shifts` (n, rows, columns, 2).
     """
-    count, columns, reach = gallery.shape[3] // 2, costs.shape[2] + span - 1, moves.max()
+    count, columns, reach = gallery.shape[3] // 2, least.shape[2] + span - 1, moves.max()
     starts = np.empty((len(moves), CELL), np.intp)
     for move in range(len(moves)):
         for row in range(CELL):
@@ -134,23 +132,25 @@ def search(
             if max(abs(moves[move, 0]), abs(moves[move, 1])) <= radius:
                 for i in range(count):
                     best[i] = min(best[i], np.int32(tiles[i] * RANKS + move))
-        for y in range(costs.shape[1]):
-            for x in range(costs.shape[2]):
+        for y in range(least.shape[1]):
+            for x in range(least.shape[2]):
                 distance, move = divmod(best[y * columns + x], RANKS)
-                costs[image, y, x] = (distance + area) / (totals[y * columns + x] / len(moves) + area)
+                least[image, y, x] = distance / area
+                means[image, y, x] = totals[y * columns + x] / (area * len(moves))
                 shifts[image, y, x, 0], shifts[image, y, x, 1] = moves[move, 0], moves[move, 1]
-        _stiffen(costs[image], shifts[image], stiffness)
 
 
-@njit(nogil=True, inline="always")
-def _stiffen(costs: Any, shifts: Any, stiffness: float) -> None:
+@njit(nogil=True, cache=True)
+def stiffen(costs: Any, shifts: Any, stiffness: float) -> None:
     """Raise each cost by `stiffness` of itself per pixel from its shift to the 3×3 tiles' mean."""
-    rows, columns = costs.shape
-    for y in range(rows):
-        for x in range(columns):
-            dx, dy = -9 * shifts[y, x, 0], -9 * shifts[y, x, 1]
-            for j in (max(y - 1, 0), y, min(y + 1, rows - 1)):
-                for i in (max(x - 1, 0), x, min(x + 1, columns - 1)):
-                    dx += shifts[j, i, 0]
-                    dy += shifts[j, i, 1]
-            costs[y, x] *= 1 + stiffness / 9 * (abs(dx) + abs(dy))
+    images, rows, columns = costs.shape
+    for image in range(images):
+        field = shifts[image]
+        for y in range(rows):
+            for x in range(columns):
+                dx, dy = -9 * field[y, x, 0], -9 * field[y, x, 1]
+                for j in (max(y - 1, 0), y, min(y + 1, rows - 1)):
+                    for i in (max(x - 1, 0), x, min(x + 1, columns - 1)):
+                        dx += field[j, i, 0]
+                        dy += field[j, i, 1]
+                costs[image, y, x] *= 1 + stiffness / 9 * (abs(dx) + abs(dy))

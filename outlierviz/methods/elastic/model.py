@@ -55,12 +55,12 @@ def ratios_to(usual: Floats, costs: Floats) -> Floats:
     """(2, n, tiles): the costs over the usual ones in the same place, as is and mirrored."""
     ratios = (costs / usual[:, None]).reshape(*costs.shape[:2], -1)
     ratios[1] *= MIRROR
-    return np.asarray(ratios)
+    return ratios
 
 
 def running_means(ratios: Floats) -> Floats:
     """Along the last axis, the mean of the lowest one, the lowest two, and so on."""
-    return np.sort(ratios).cumsum(axis=-1) / np.arange(1, ratios.shape[-1] + 1, dtype=np.float32)
+    return np.asarray(np.sort(ratios).cumsum(axis=-1) / np.arange(1, ratios.shape[-1] + 1, dtype=np.float32))
 
 
 def kept_count(keep: float, tiles: int) -> int:

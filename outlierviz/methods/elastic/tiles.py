@@ -8,7 +8,7 @@ import numpy as np
 from outlierviz.core.threads import blocks, spread
 from outlierviz.core.types import Floats, Integers, Size
 from outlierviz.methods.elastic.features import CHANNELS
-from outlierviz.methods.elastic.kernels import CELL, LANES, arrange, search
+from outlierviz.methods.elastic.kernels import CELL, LANES, arrange, search, stiffen
 
 STIFFNESS = 0.1
 """What a tile pays, as a share of its distance, for each pixel that it strays from its neighbours' shifts."""
@@ -60,6 +60,14 @@ def _test_planes(image: Integers, reach: int) -> Integers:
     return planes.reshape(-1, *planes.shape[2:])
 
 
+def relative(least: Floats, means: Floats) -> Floats:
+    """A tile's least distance over its mean: near 0 if it fits in one place, 1 if all places are alike.
+
+    One step is added to both, so that a flat tile on a flat image gives 1 too.
+    """
+    return (least + 1) / (means + 1)
+
+
 def place_tiles(
     gallery: Integers, tests: Sequence[Integers], span: int, radius: int
 ) -> tuple[Floats, Integers]:
@@ -74,7 +82,10 @@ def place_tiles(
 
     def place(block: slice) -> None:
         for test, cost, shift in zip(planes, costs, shifts, strict=True):
-            search(gallery[block], test, moves, radius, span, STIFFNESS, cost[block], shift[block])
+            least, means = np.empty_like(cost[block]), np.empty_like(cost[block])
+            search(gallery[block], test, moves, radius, span, least, means, shift[block])
+            cost[block] = relative(least, means)
+            stiffen(cost[block], shift[block], STIFFNESS)
 
     spread(place, blocks(len(gallery), most=_BLOCK // (len(moves) * len(tests))))
     return costs, shifts
