@@ -28,29 +28,26 @@ _POINTS = "X,Y,X,Y"
 @options.settings_options
 @options.run_options
 def command(figure: Path | None, top: int, jobs: int | None, as_json: bool, **chosen: Any) -> None:
-    """Rank everyone in a gallery by how well they match one test image."""
-    settings, *others = options.settings_from(chosen)
-    if others:
-        raise UserError("match takes one --method; batch takes several.")
+    """Rank everyone in a gallery by how well they match one test image.
+
+    IMAGE may also be a workspace file, which then gives the data, the eyes and the settings.
+    """
     if chosen["probes"].is_dir():
         raise UserError(f"{chosen['probes']} is a folder: name one image, or run batch --probes on it.")
 
-    from outlierviz.data.loading import load
     from outlierviz.data.summary import summary
     from outlierviz.evaluation.comparison import accompanied, compare
-    from outlierviz.evaluation.workspace import Workspace
 
     with working(jobs):
-        dataset = load(options.source_from(chosen))
-        say(*summary(dataset))
-        workspace = Workspace.of(dataset, settings, options.given(chosen))
+        workspace = options.workspace_from(chosen, chosen["probes"])
+        say(*summary(workspace.dataset))
         result = compare(workspace.placed(_points(chosen, "at"), _points(chosen, "anchor")).case())
         say(*(f"Skipped {entry.name}: {why}" for entry, why in result.enrolment.failed), *result.notes)
         if figure:
             from outlierviz.figures.comparison import comparison_figure
             from outlierviz.figures.export import save_figure
 
-            save_figure(comparison_figure(accompanied(result)), figure, sources=dataset)
+            save_figure(comparison_figure(accompanied(result)), figure, sources=workspace.dataset)
     if as_json:
         print_json(_record(result, workspace.split.name))
     else:

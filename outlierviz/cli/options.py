@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from outlierviz.cli.console import say
-from outlierviz.core.parameters import Choice, Pair, Parameter
-from outlierviz.evaluation.settings import Settings
+from outlierviz.core.errors import UserError
+from outlierviz.core.parameters import Choice, Number, Pair, Parameter
+from outlierviz.evaluation.settings import PAINT, Settings
+from outlierviz.imaging.marks import Paintings
 from outlierviz.methods.catalogue import METHODS, PARAMETERS, method
 
 if TYPE_CHECKING:
     from outlierviz.data.dataset import Source
+    from outlierviz.evaluation.workspace import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -37,9 +40,8 @@ def _option(parameter: Parameter) -> Callable[[F], F]:
     remarks = [", ".join(users)] if users else []
     if parameter.default is not None:
         remarks.append(f"default: {parameter.json(parameter.default)}")
-    shape = (
-        "|".join(kind.options) if isinstance(kind, Choice) else "N|HxW" if isinstance(kind, Pair) else "VALUE"
-    )
+    shapes = {Pair: "N|HxW", Number: "NUMBER", Paintings: "FILE"}
+    shape = "|".join(kind.options) if isinstance(kind, Choice) else shapes.get(type(kind), "VALUE")
     text = parameter.help + (f"  [{'; '.join(remarks)}]" if remarks else "")
     return click.option(parameter.option, parameter.name, metavar=shape, help=text)
 
@@ -100,7 +102,12 @@ def source_from(options: Mapping[str, Any]) -> "Source":
 def given(options: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters that were set on the command line, as typed."""
     names = [*(each.name for each in Settings.parameters()), *PARAMETERS]
-    return {name: options[name] for name in names if options.get(name) is not None}
+    values = {name: options[name] for name in names if options.get(name) is not None}
+    if PAINT.name in values:
+        from outlierviz.evaluation.workspace_file import read_document
+
+        values[PAINT.name] = read_document(Path(values[PAINT.name])).settings.get(PAINT.name)
+    return values
 
 
 def settings_from(options: Mapping[str, Any], *, warn: bool = True) -> tuple[Settings, ...]:
@@ -114,3 +121,22 @@ def settings_from(options: Mapping[str, Any], *, warn: bool = True) -> tuple[Set
             if warn:
                 say(f"{parameter.option} has no effect on {' or '.join(names)}.")
     return chosen
+
+
+def workspace_from(options: Mapping[str, Any], named: Path | None) -> "Workspace":
+    """The workspace in the named file, with any options laid over it; or else the one that they describe."""
+    from outlierviz.data.loading import load
+    from outlierviz.evaluation.workspace import Workspace
+
+    settings, *others = settings_from(options, warn=False)
+    if others:
+        raise UserError("--method takes one name here; batch and sweep take several.")
+    if named is None or named.suffix.lower() != ".json":
+        return Workspace.of(load(source_from(options)), settings, given(options))
+
+    from outlierviz.evaluation.workspace_file import open_workspace
+
+    typed = {"method": options.get("method") and settings.method.name, "protocol": settings.protocol}
+    return open_workspace(named).changed(
+        given(options) | {name: text for name, text in typed.items() if text}
+    )

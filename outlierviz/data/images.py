@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.types import Size
@@ -134,3 +134,15 @@ def read_photo(path: Path, reduction: int = 1) -> Photo:
         for flip, side, count in zip(flips, size, pixels.shape, strict=True)
     )
     return Photo(np.divide(pixels, 255, dtype=np.float32, order="C"), size, reduction, (left, top))
+
+
+def read_picture(path: Path, side: int) -> Image.Image:
+    """The upright picture with its transparency, grey, and no longer than `side`: something to lay over a face."""
+    with _opened(path) as image:
+        image.draft(None, (side, side))
+        upright = ImageOps.exif_transpose(image)
+        picture = _grey(upright).convert("LA")
+        if upright.has_transparency_data:
+            picture.putalpha(upright.convert("RGBA").getchannel("A"))
+    picture.thumbnail((side, side))
+    return picture

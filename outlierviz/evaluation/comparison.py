@@ -21,6 +21,10 @@ COMPANION = "pem"
 """Its picture ends every row. It needs only the person's own faces, so it never waits for the gallery."""
 
 
+def illustrator_of(ranker: Method) -> str:
+    return ranker.name if ranker.explains and ranker.name != COMPANION else STAND_IN
+
+
 @dataclass(frozen=True)
 class Case:
     gallery: tuple[Entry, ...]
@@ -41,8 +45,7 @@ class Case:
     @property
     def illustrator(self) -> Method:
         """The method whose pictures fill the rows."""
-        ranker = self.settings.method
-        return ranker if ranker.explains and ranker.name != COMPANION else self.method(STAND_IN)
+        return self.method(illustrator_of(self.settings.method))
 
     def sample(self) -> Sample:
         return sample(self.probe, self.frame, self.settings.layers, self.settings.seed)

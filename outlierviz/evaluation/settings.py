@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from outlierviz.core.parameters import Number, Pair, Parameter, Parameterised
 from outlierviz.core.types import Size
 from outlierviz.imaging.degradations import Degradation, Degradations
+from outlierviz.imaging.marks import Painting, Paintings
 from outlierviz.methods.base import Method
 from outlierviz.methods.catalogue import method
 from outlierviz.methods.outlier import Outlier
@@ -29,6 +30,9 @@ DEGRADE = Parameter(
     None,
     "Cover or spoil the test images, as in scarf:1, black:0.25@centre, offset:-0.3 or blur:5.",
 )
+PAINT = Parameter(
+    "paint", "Painting", Paintings(), None, "Lay the painting in this workspace file over the test images."
+)
 SEED = Parameter(
     "seed", "Seed", Number(0, 2**31 - 1), 0, "The seed of random protocols and degradations.", rare=True
 )
@@ -41,12 +45,13 @@ class Settings(Parameterised):
     """None means the data set's own."""
     size: Size | None = SIZE.field()
     degrade: Degradation | None = DEGRADE.field()
+    paint: Painting | None = PAINT.field()
     seed: int = SEED.field()
 
     @property
     def layers(self) -> "tuple[Layer, ...]":
         """What is done to each test image."""
-        return () if self.degrade is None else (self.degrade,)
+        return tuple(layer for layer in (self.degrade, self.paint) if layer is not None)
 
     def changed(self, values: Mapping[str, Any]) -> "Settings":
         """A copy with those of the values that are its own parameters or its method's."""

@@ -3,22 +3,65 @@
 A cover is a function of (u, v): across and down from its centre, in units of the distance between the eyes.
 """
 
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
-from outlierviz.core.types import Floats
+from outlierviz.core.types import Floats, Point, Size
+from outlierviz.imaging.geometry import Frame
 
-CENTRES = {"sunglasses": 0.0, "scarf": 1.45, "mask": 1.05}
+_DROPS = {"sunglasses": 0.0, "scarf": 1.45, "mask": 1.05}
 """How far below the eyes each cover's centre is."""
 
-REACH = 1.4
-"""No cover extends further from its centre."""
+EXTENTS = {"sunglasses": (1.2, 0.4), "scarf": (1.35, 0.9), "mask": (1.2, 0.85)}
+"""How far each cover reaches from its centre, across and down."""
 
 
-def draw(kind: str, u: Floats, v: Floats, pixel: float, random: np.random.Generator) -> tuple[Floats, Floats]:
-    """A cover's grey levels and opacity at the points (u, v), which are `pixel` apart."""
-    paint, inside = {"sunglasses": _sunglasses, "scarf": _scarf, "mask": _mask}[kind](u, v, random)
-    return paint.clip(0, 1).astype(np.float32), np.clip(inside / pixel + 0.5, 0, 1).astype(np.float32)
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """Paint on a grid of crop pixels, which may reach beyond the crop."""
+
+    paint: Floats
+    """(h, w), float32 grey levels."""
+    alpha: Floats
+    origin: tuple[int, int] = (0, 0)
+    """The (x, y) in the crop of element [0, 0]."""
+
+    def at(self, x: float, y: float) -> "Overlay":
+        """The overlay with its middle at this point of the crop."""
+        height, width = self.alpha.shape
+        return replace(self, origin=(round(x) - width // 2, round(y) - height // 2))
+
+
+def home(kind: str, frame: Frame) -> Point:
+    """Where in the crop a cover is worn."""
+    (left, level), (right, _) = frame.eyes
+    return (left + right) / 2, level + _DROPS.get(kind, 0.7) * (right - left)
+
+
+@lru_cache(maxsize=4)
+def cover(kind: str, unit: float, seed: int) -> Overlay:
+    """A cover for eyes that are `unit` crop pixels apart."""
+    unit = max(unit, 0.01)
+    across, down = (math.ceil(extent * unit) for extent in EXTENTS[kind])
+    u, v = np.meshgrid(*(np.arange(-reach, reach + 1, dtype=np.float32) / unit for reach in (across, down)))
+    draw = {"sunglasses": _sunglasses, "scarf": _scarf, "mask": _mask}[kind]
+    paint, inside = draw(u, v, np.random.default_rng(seed))
+    return Overlay(paint.clip(0, 1).astype(np.float32), np.clip(inside * unit + 0.5, 0, 1).astype(np.float32))
+
+
+@lru_cache(maxsize=4)
+def fill(kind: str, shape: Size, frame: Frame, seed: int) -> Floats:
+    """Grey levels of one of the block kinds, one to a crop pixel."""
+    random = np.random.default_rng(seed)
+    if kind == "noise":
+        return random.random(shape, dtype=np.float32)
+    if kind == "texture":
+        return _texture(shape, math.dist(*frame.eyes), random)
+    return np.full(shape, kind == "white", np.float32)
 
 
 # Each of these gives the grey levels, and the distance inwards from the cover's edge.
@@ -53,7 +96,7 @@ def _mask(u: Floats, v: Floats, random: np.random.Generator) -> tuple[Floats, Fl
     return paint, np.maximum(cloth, strap)
 
 
-def texture(shape: tuple[int, int], unit: float, random: np.random.Generator) -> Floats:
+def _texture(shape: tuple[int, int], unit: float, random: np.random.Generator) -> Floats:
     """A patch like cloth or skin: stripes at a random angle, bent by blotches. `unit` is the eye distance."""
     noise = random.standard_normal(shape, dtype=np.float32)
     width = unit * random.uniform(0.03, 0.09)

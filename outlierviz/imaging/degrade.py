@@ -5,45 +5,27 @@ Everything is laid out in crop pixels around the eyes, and applied once, to the 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
 
 import cv2
 import numpy as np
 
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.imaging import covers
+from outlierviz.imaging.covers import Overlay
 from outlierviz.imaging.degradations import BLOCKS, PLACES, Degradation
 from outlierviz.imaging.geometry import Frame, scale, to_photo, transform
+from outlierviz.imaging.marks import Painting
+from outlierviz.imaging.paint import render
 
-
-@dataclass(frozen=True, eq=False)
-class Overlay:
-    """Paint on a grid of crop pixels, which may reach beyond the crop."""
-
-    paint: Floats
-    """(h, w), float32 grey levels."""
-    alpha: Floats
-    origin: tuple[int, int] = (0, 0)
-    """The (x, y) in the crop of element [0, 0]."""
-
-
-class Drawn(Protocol):
-    """Anything hashable that can be laid over a face."""
-
-    def overlay(self, frame: Frame, random: np.random.Generator) -> Overlay: ...
-
-
-Layer = Degradation | Drawn
+Layer = Degradation | Painting
 
 
 def degrade(image: Floats, eyes: Eyes, frame: Frame, layers: Sequence[Layer], *, seed: int = 0) -> Floats:
     """A copy of the (h, w) float32 image with the layers applied in order."""
     image = image.copy()
     for layer in layers:
-        random = np.random.default_rng(seed)
-        if not isinstance(layer, Degradation):
-            _lay(layer.overlay(frame, random), image, to_photo(frame, eyes))
+        if isinstance(layer, Painting):
+            _lay(render(layer, frame, seed), image, to_photo(frame, eyes))
         elif layer.kind == "offset":
             np.clip(image + np.float32(layer.amount), 0, 1, out=image)
         elif layer.kind == "blur":
@@ -51,23 +33,14 @@ def degrade(image: Floats, eyes: Eyes, frame: Frame, layers: Sequence[Layer], *,
             image = np.asarray(cv2.filter2D(image, -1, disc, borderType=cv2.BORDER_REPLICATE)).clip(0, 1)
         elif layer.amount > 0:
             draw = _block if layer.kind in BLOCKS else _cover
-            _lay(draw(layer, frame, random), image, to_photo(frame, eyes))
+            _lay(draw(layer, frame, seed), image, to_photo(frame, eyes))
     return image
 
 
-def fill(kind: str, shape: tuple[int, int], frame: Frame, random: np.random.Generator) -> Floats:
-    """Grey levels of one of the block kinds, one to a crop pixel."""
-    if kind == "noise":
-        return random.random(shape, dtype=np.float32)
-    if kind == "texture":
-        return covers.texture(shape, math.dist(*frame.eyes), random)
-    return np.full(shape, kind == "white", np.float32)
-
-
-def _block(block: Degradation, frame: Frame, random: np.random.Generator) -> Overlay:
+def _block(block: Degradation, frame: Frame, seed: int) -> Overlay:
     """A block of the crop's own shape; at a side, a band along that whole side."""
     height, width = frame.size
-    across, down = PLACES.get(block.place) or random.random(2)
+    across, down = PLACES.get(block.place) or np.random.default_rng([seed, 1]).random(2)
     tall = wide = math.sqrt(block.amount)
     if block.place in ("top", "bottom"):
         tall, wide = block.amount, 1.0
@@ -75,18 +48,12 @@ def _block(block: Degradation, frame: Frame, random: np.random.Generator) -> Ove
         tall, wide = 1.0, block.amount
     shape = max(1, round(tall * height)), max(1, round(wide * width))
     origin = round(across * (width - shape[1])), round(down * (height - shape[0]))
-    return Overlay(fill(block.kind, shape, frame, random), np.ones(shape, np.float32), origin)
+    return Overlay(covers.fill(block.kind, shape, frame, seed), np.ones(shape, np.float32), origin)
 
 
-def _cover(cover: Degradation, frame: Frame, random: np.random.Generator) -> Overlay:
-    (left, level), (right, _) = frame.eyes
-    unit = (right - left) * cover.amount
-    x, y = (left + right) / 2, level + covers.CENTRES[cover.kind] * (right - left)
-    reach = math.ceil(covers.REACH * unit)
-    origin = round(x) - reach, round(y) - reach
-    rows, columns = np.indices((2 * reach + 1,) * 2, dtype=np.float32)
-    u, v = (columns + (origin[0] - x)) / unit, (rows + (origin[1] - y)) / unit
-    return Overlay(*covers.draw(cover.kind, u, v, 1 / unit, random), origin)
+def _cover(cover: Degradation, frame: Frame, seed: int) -> Overlay:
+    x, y = covers.home(cover.kind, frame)
+    return covers.cover(cover.kind, math.dist(*frame.eyes) * cover.amount, seed).at(x, y)
 
 
 def _lay(overlay: Overlay, image: Floats, crop_to_photo: Floats) -> None:

@@ -16,6 +16,9 @@ DEFAULT_SIZE = (160, 120)
 MAX_SIDE = 512
 MAX_SHIFTS = 15
 
+# Our own threads fill the cores already, and the last bit of a warp depends on how OpenCV's would divide it.
+cv2.setNumThreads(1)
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -41,7 +44,7 @@ class Frame:
     def corners(self) -> Floats:
         """The crop's outline, (4, 2), clockwise from the top left."""
         height, width = self.size
-        return np.array([(0, 0), (width, 0), (width, height), (0, height)]) - 0.5
+        return np.asarray(np.array([(0, 0), (width, 0), (width, height), (0, height)]) - 0.5)
 
 
 def ordered(eyes: Eyes) -> Eyes:

@@ -48,7 +48,8 @@ def _panels(
 ) -> tuple[Picture, Picture, Pairs]:
     gallery, test = encoding.decode(gallery_row), encoding.decode(test_row)
     outliers = (abs(gallery_row - test_row)[: encoding.count] > encoding.limit(theta)).reshape(encoding.size)
-    greys, axes = ((-2.5, 2.5), (-4.0, 4.0)) if encoding.window else ((0.0, 1.0), (0.0, 1.0))
+    reach = float(max(4, np.ceil(max(abs(gallery).max(), abs(test).max()))))
+    greys, axes = ((-2.5, 2.5), (-reach, reach)) if encoding.window else ((0.0, 1.0), (0.0, 1.0))
     band = f"θ = {theta:.3f}, σ = {sigma:.3f}" if np.isfinite(theta) else "θ = ∞: every pixel is kept"
     return (
         Picture("Gallery", gallery, greys),

@@ -1,0 +1,43 @@
+"""`outlierviz gui`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from outlierviz.cli import options
+from outlierviz.core.errors import UserError
+
+if TYPE_CHECKING:
+    from outlierviz.gui.opening import Opened
+
+
+@click.command("gui")
+@click.argument("data", metavar="[DATA | WORKSPACE | RESULTS]", type=options.PATH, required=False)
+@click.option("--gallery", type=options.PATH, metavar="DIR", help="A gallery, in place of DATA.")
+@click.option(
+    "--probe", "--probes", "probes", type=options.PATH, metavar="IMAGE", help="A test image or folder."
+)
+@options.source_options
+@options.settings_options
+def command(**chosen: Any) -> None:
+    """Open the window: on the demo, a folder or manifest of faces, a workspace, or a batch's results."""
+    from outlierviz.gui.startup import launch
+
+    for path in (value for value in chosen.values() if isinstance(value, Path)):
+        if not path.exists():
+            raise UserError(f"{path} does not exist: check the path.")
+    options.settings_from(chosen, warn=False)  # A mistyped option is refused before any window opens.
+
+    def opener() -> "Opened":
+        from outlierviz.gui import opening
+
+        if all(value is None for value in chosen.values()):
+            return opening.demo()
+        return opening.stored(chosen["data"]) or options.workspace_from(chosen, chosen["data"])
+
+    if not launch(opener):  # Work that cannot be interrupted, such as compiling, is not worth waiting for.
+        sys.stderr.flush()
+        os._exit(0)

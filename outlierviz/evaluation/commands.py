@@ -1,0 +1,98 @@
+"""The command line that reproduces a workspace."""
+
+import hashlib
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+
+from outlierviz.core.folders import user_folder
+from outlierviz.data.loading import load
+from outlierviz.evaluation.settings import PAINT
+from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_file import SUFFIX, document, save_workspace
+
+
+def quoted(words: Sequence[str], *, windows: bool = os.name == "nt") -> str:
+    """One line for a POSIX shell, or for PowerShell, in which every word stays text."""
+    if not windows:
+        return shlex.join(words)
+    # PowerShell takes curly quotes for straight ones, and reads bare commas and a leading @ as syntax.
+    doubled = str.maketrans({mark: 2 * mark for mark in "'‘’‚‛"})
+    plain = set("-_./:\\=")
+    return " ".join(
+        word if word and all(c.isalnum() or c in plain for c in word) else f"'{word.translate(doubled)}'"
+        for word in words
+    )
+
+
+def _option(name: str, value: object) -> list[str]:
+    flag, text = "--" + name.replace("_", "-"), str(value.resolve() if isinstance(value, Path) else value)
+    return [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+
+
+def _snapshot(workspace: Workspace) -> Path:
+    """The workspace, saved in the user's own folder under a name that its content decides."""
+    folder = user_folder("data") / "snapshots"
+    folder.mkdir(parents=True, exist_ok=True)
+    digest = hashlib.sha256(repr(document(workspace, folder)).encode()).hexdigest()
+    save_workspace(workspace, path := folder / f"{digest[:12]}{SUFFIX}")
+    return path
+
+
+def setting_words(workspace: Workspace) -> list[str]:
+    """The options for every setting that is not at its default."""
+    settings = workspace.settings
+    usual = type(settings)(type(settings.method)()).record() | {"method": type(settings)().method.name}
+    chosen = {name: value for name, value in settings.record().items() if value != usual[name]}
+    if PAINT.name in chosen:
+        chosen[PAINT.name] = _snapshot(workspace)
+    return [word for name, value in chosen.items() for word in _option(name, value)]
+
+
+def _source_words(workspace: Workspace, *, without: Sequence[str]) -> list[str]:
+    source = workspace.dataset.source
+    named = {
+        each.name: value for each in fields(source) if (value := getattr(source, each.name)) != each.default
+    }
+    return [word for name, value in named.items() if name not in without for word in _option(name, value)]
+
+
+def batch_words(workspace: Workspace, command: str = "batch") -> list[str]:
+    """A `batch` or `sweep` over the workspace's data as they are on file."""
+    data = workspace.dataset.source.data
+    named = [] if data is None else [str(data.resolve())]
+    return [
+        "outlierviz",
+        command,
+        *named,
+        *_source_words(workspace, without=["data"]),
+        *setting_words(workspace),
+    ]
+
+
+def match_words(workspace: Workspace) -> list[str]:
+    """The `match` that gives the ranking on screen.
+
+    Options cannot say everything: not eyes that exist only in the window, for one. So the data are read as
+    the command would read them, and if that gives another case, the command names a snapshot.
+    """
+    shown = workspace.case()
+    source = workspace.dataset.source
+    fresh = Workspace.of(load(replace(source, probes=shown.probe.path)), workspace.settings).case()
+    same = [(each.path, each.person, each.eyes) for each in shown.gallery] == [
+        (each.path, each.person, each.eyes) for each in fresh.gallery
+    ]
+    named_alike = fresh.probe.person == shown.probe.person or not shown.settings.layers  # It seeds them.
+    if not (same and named_alike and (fresh.frame, fresh.probe.path) == (shown.frame, shown.probe.path)):
+        return ["outlierviz", "match", str(_snapshot(workspace))]
+    words = ["outlierviz", "match", str(shown.probe.path), *_source_words(workspace, without=["probes"])]
+    anchor = shown.probe.anchor or shown.probe.eyes
+    for name, eyes, needed in (
+        ("at", shown.probe.eyes, shown.probe.eyes != fresh.probe.eyes),
+        ("anchor", anchor, bool(shown.settings.layers) and anchor != fresh.probe.eyes),
+    ):
+        if eyes and needed:
+            words += _option(name, ",".join(repr(value).removesuffix(".0") for eye in eyes for value in eye))
+    return words + setting_words(workspace)

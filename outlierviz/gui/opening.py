@@ -1,0 +1,188 @@
+"""Opening data, workspaces and results, saving workspaces, and the list of recent ones."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from PySide6.QtCore import QObject, Signal
+
+from outlierviz.data.dataset import Dataset, Source
+from outlierviz.data.loading import load, refreshed
+from outlierviz.evaluation.settings import Settings
+from outlierviz.evaluation.workspace import Workspace
+from outlierviz.gui.dialogs import preferences
+from outlierviz.gui.session import Session
+from outlierviz.gui.work import Job
+
+if TYPE_CHECKING:
+    from outlierviz.evaluation.results import Results
+
+Opened: TypeAlias = "Workspace | Results"
+
+RECENT = 10
+_TABLES = (".csv", ".tsv", ".txt")
+
+
+def demo() -> Workspace:
+    """The first frame: a covered face, so that the idea shows at once."""
+    return Workspace.of(load(Source()), Settings().changed({"degrade": "scarf:1"})).showing("s7/8.png")
+
+
+def stored(path: Path | None) -> "Results | None":
+    """The results at this path, if that is what it holds."""
+    if path is None:
+        return None
+    from outlierviz.evaluation import results
+
+    return results.read(path) if results.is_results(path) else None
+
+
+def _with_edits(dataset: Dataset, old: Dataset) -> Dataset:
+    """The data set with the eyes that were placed in the window, which on the demo exist nowhere else."""
+    placed = {(entry.path, entry.stamp): entry for entry in old.entries if entry.source == "placed"}
+    pairs = ((entry, placed.get((entry.path, entry.stamp))) for entry in dataset.entries)
+    return dataset.updated(
+        *(
+            replace(new, eyes=was.eyes, source=was.source, confidence=1.0, anchor=was.anchor)
+            for new, was in pairs
+            if was
+        )
+    )
+
+
+class Opener(QObject):
+    results = Signal(object)
+    """Stored results have been read."""
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session = session
+        self._job: Job | None = None
+        self.path: Path | None = None
+        """The workspace file, once there is one."""
+
+    def open(self, work: Callable[[], Opened], *, path: Path | None = None) -> None:
+        """Show what `work` reads, in place of anything that is still opening."""
+        session = self._session
+        if self._job:
+            self._job.cancel()
+        session.store.finish()
+
+        def read() -> Opened:
+            session.keeper.flush()
+            opened = work()
+            if isinstance(opened, Workspace):
+                opened.split  # noqa: B018 (refuses a protocol that does not suit the data)
+            return opened
+
+        def done(opened: Opened) -> None:
+            self.path = None
+            if not isinstance(opened, Workspace):
+                self.results.emit(opened)
+            else:
+                self.path = path if path and path.suffix.lower() == ".json" else None
+                session.store.open(opened)
+            named = path or (opened.dataset.source.data if isinstance(opened, Workspace) else None)
+            if named:
+                self._remember(named)
+
+        self._job = session.jobs.start("Opening", read, done)
+
+    def open_path(self, path: Path) -> None:
+        """A folder or manifest of faces, a workspace, or results."""
+        current = self._session.store.state.workspace
+
+        def work() -> Opened:
+            from outlierviz.evaluation.workspace_file import open_workspace
+
+            if results := stored(path):
+                return results
+            return open_workspace(path) if path.suffix.lower() == ".json" else _on(Source(path), current)
+
+        self.open(work, path=path)
+
+    def open_source(self, source: Source) -> None:
+        self.open(partial(_on, source, self._session.store.state.workspace))
+
+    def open_gallery(self, folder: Path) -> None:
+        """Another gallery for the test images that were opened by themselves, if any."""
+        self.open_source(Source(gallery=folder, probes=self._source.probes))
+
+    def open_tests(self, path: Path) -> None:
+        """An image or a folder, to test against the present gallery."""
+        self.open_source(replace(self._source, probes=path))
+
+    def open_dropped(self, paths: Sequence[Path]) -> None:
+        folders = [path for path in paths if path.is_dir()]
+        if len(paths) == 2 and len(folders) == 1:
+            self.open_source(
+                Source(gallery=folders[0], probes=next(path for path in paths if path not in folders))
+            )
+        elif len(paths) > 1:
+            self._session.warned.emit(
+                "Drop one folder or file at a time, or a gallery folder with one test image."
+            )
+        elif folders or paths[0].suffix.lower() in (".json", *_TABLES):
+            self.open_path(paths[0])
+        else:
+            self.open_tests(paths[0])
+
+    def refresh(self) -> None:
+        """Take in image files that have changed since they were read."""
+        session, workspace = self._session, self._session.store.state.workspace
+        if workspace is None or session.jobs.running:
+            return
+
+        def done(dataset: Dataset) -> None:
+            now = session.store.workspace
+            if dataset is not workspace.dataset and now.dataset.source == dataset.source:
+                state = session.store.state
+                session.store.open(replace(now, dataset=_with_edits(dataset, now.dataset)), only=state.only)
+                session.said.emit("Some image files have changed, and were read again.")
+
+        session.jobs.start("", partial(refreshed, workspace.dataset), done)
+
+    def save(self, path: Path) -> None:
+        workspace = self._session.store.workspace
+
+        def work() -> None:
+            from outlierviz.evaluation.workspace_file import save_workspace
+
+            save_workspace(workspace, path)
+
+        def done(_: None) -> None:
+            self.path = path
+            self._remember(path)
+            self._session.said.emit(f"Saved {path}")
+
+        self._session.jobs.start("Saving", work, done)
+
+    @property
+    def recent(self) -> list[Path]:
+        paths: Any = preferences().value("recent", [], list)
+        return [Path(str(path)) for path in paths]
+
+    @property
+    def _source(self) -> Source:
+        workspace = self._session.store.state.workspace
+        return workspace.dataset.source if workspace else Source()
+
+    def _remember(self, path: Path) -> None:
+        paths = dict.fromkeys([path.resolve(), *self.recent])
+        preferences().setValue("recent", [str(each) for each in paths][:RECENT])
+
+
+def _on(source: Source, current: Workspace | None) -> Workspace:
+    """Other data under the present method. Covers are taken off; the protocol stays while the gallery's data do."""
+    dataset = load(source)
+    if current is None:
+        return Workspace.of(dataset, Settings())
+    old = current.dataset.source
+    settings = Settings(current.settings.method)
+    if replace(old, probes=source.probes) == source:
+        settings = replace(current.settings, degrade=None, paint=None)
+    return Workspace(
+        _with_edits(dataset, current.dataset), settings, current.methods, opacity=current.opacity
+    )

@@ -1,0 +1,253 @@
+"""What all panel views share: a title above, a caption below, and perhaps a colour key at the right."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from outlierviz.core.types import Integers, Point
+from outlierviz.figures import style
+from outlierviz.gui import theme
+from outlierviz.gui.panels.pixels import qimage
+from outlierviz.gui.selection import Selection
+from outlierviz.gui.widgets import tip
+from outlierviz.methods.panels import Note
+
+SMALL = 0.88
+"""The size of captions and keys, relative to other text."""
+
+CENTRE = Qt.AlignmentFlag.AlignCenter
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """What every face and scatter plot shows alike."""
+
+    spot: Point | None = None
+    selection: Selection | None = None
+    opacity: float = style.OPACITY
+    outlines: tuple[tuple[Point, ...], ...] = ()
+    """Shapes with handles, in fractions of the crop."""
+
+
+@dataclass(frozen=True, eq=False)
+class Key:
+    colours: Integers
+    """(256, 3), from the bottom up."""
+    low: str
+    high: str
+    quantity: str
+
+
+def pixel_at(spot: Point, shape: tuple[int, ...]) -> tuple[int, int]:
+    """The (row, column) under a spot, in an array that covers the crop."""
+    return min(int(spot[1] * shape[0]), shape[0] - 1), min(int(spot[0] * shape[1]), shape[1] - 1)
+
+
+def draw_text(painter: QPainter, box: QRect | QRectF, text: str, flags: Qt.AlignmentFlag = CENTRE) -> None:
+    painter.drawText(
+        box, flags, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
+    )
+
+
+def draw_upright(painter: QPainter, box: QRectF, text: str, flags: Qt.AlignmentFlag = CENTRE) -> None:
+    """Text that reads from the bottom of the box to its top."""
+    painter.save()
+    painter.translate(box.bottomLeft())
+    painter.rotate(-90)
+    draw_text(painter, QRectF(0, 0, box.height(), box.width()), text, flags)
+    painter.restore()
+
+
+def haloed(colour: str = "#ffffff", width: float = 1.3) -> tuple[QPen, QPen]:
+    """Two pens that, one after the other, draw a line that shows on any picture."""
+    pens = QPen(QColor(0, 0, 0, 190), width + 2), QPen(QColor(colour), width)
+    for pen in pens:
+        pen.setCosmetic(True)
+    return pens
+
+
+def draw_outline(painter: QPainter, points: list[QPointF], *, handles: bool = False) -> None:
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in haloed(width=1):
+        painter.setPen(pen)
+        painter.drawPolygon(QPolygonF(points))
+        for point in points if handles else ():
+            painter.drawRect(QRectF(point.x() - 2.5, point.y() - 2.5, 5, 5))
+
+
+class PanelView(QWidget):
+    pointed = Signal(object)
+    """The spot of the crop under the mouse, or None."""
+    selected = Signal(object)
+    """A `Selection` as it is being drawn; None for a click that clears it."""
+
+    title_size = 1.0
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.panel: Any = None
+        self.marks = Marks()
+        self.setMouseTracking(True)
+        theme.current.changed.connect(self.restyle)
+
+    def show_panel(self, panel: Any, marks: Marks) -> None:
+        old = self.marks
+        redraw = (
+            panel is not self.panel or marks.selection is not old.selection or marks.opacity != old.opacity
+        )
+        self.panel, self.marks = panel, marks
+        if redraw:
+            self.redraw()
+        if redraw or (marks.spot, marks.outlines) != (old.spot, old.outlines):
+            self.remark()
+
+    def redraw(self) -> None:
+        """Take in a new panel, selection or opacity."""
+
+    def remark(self) -> None:
+        """Take in new marks."""
+        self.update()
+
+    def restyle(self) -> None:
+        if self.panel is not None:
+            self.redraw()
+            self.update()
+
+    @property
+    def aspect(self) -> float | None:
+        """The width of its content over the height; None if it takes any shape."""
+        return None
+
+    @property
+    def key(self) -> Key | None:
+        return None
+
+    @property
+    def axes(self) -> tuple[int, int]:
+        """The room that axes take of the body: to the left, and below."""
+        return 0, 0
+
+    @property
+    def trim(self) -> tuple[int, int]:
+        """How much wider and higher the view is than its content."""
+        line = QFontMetrics(theme.font(SMALL)).height()
+        key = line + 13 if self.key else 0
+        return key + self.axes[0], self._top + (line + 2) * self.caption_lines + self.axes[1]
+
+    @property
+    def _top(self) -> int:
+        return theme.em() + 2 if self.panel is None or self.panel.title else 0
+
+    @property
+    def caption_lines(self) -> int:
+        """A titled panel keeps room for a caption, so that it lines up with neighbours that have one."""
+        return int(self.panel is None or bool(self.panel.title or self.panel.caption))
+
+    @property
+    def body(self) -> QRect:
+        """The content and its axes."""
+        wider, higher = self.trim
+        left, below = self.axes
+        return QRect(0, self._top, self.width() - wider + left, self.height() - higher + below)
+
+    @property
+    def content(self) -> QRectF:
+        left, below = self.axes
+        return QRectF(self.body.adjusted(left, 0, 0, -below))
+
+    def hint_at(self, position: QPointF) -> str:
+        """The tooltip: by default the words that may not have fitted."""
+        return (
+            ""
+            if self.body.contains(position.toPoint())
+            else f"{self.panel.title}\n{self.panel.caption}".strip()
+        )
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
+            QToolTip.showText(event.globalPos(), tip(self.hint_at(QPointF(event.pos()))), self)
+            return True
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.panel is None:
+            return
+        with QPainter(self) as painter:
+            colours, content, below = theme.colours(), self.content, self.body.bottom() + 2
+            painter.setPen(colours.text)
+            painter.setFont(theme.font(self.title_size))
+            self._centred(painter, 0, theme.em(), self.panel.title)
+            painter.setFont(theme.font(SMALL))
+            painter.setPen(colours.muted)
+            if self.caption_lines > 1:
+                flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(
+                    QRect(0, below, self.width(), self.height() - below), flags, self.panel.caption
+                )
+            elif self.caption_lines:
+                self._centred(painter, below, self.height() - below, self.panel.caption)
+            if key := self.key:
+                self._draw_key(painter, key, content)
+            self.draw(painter, content)
+
+    def draw(self, painter: QPainter, content: QRectF) -> None:
+        """Paint the content, unless a child widget does."""
+
+    def _centred(self, painter: QPainter, top: int, height: int, text: str) -> None:
+        """Over the content if it fits there, else over the whole view, in smaller type if need be."""
+        needed, content = painter.fontMetrics().horizontalAdvance(text), self.content
+        box = QRectF(content.left(), top, content.width(), height)
+        if needed >= box.width():
+            box = QRectF(0, top, self.width(), height)
+        if needed >= box.width():
+            font = painter.font()
+            font.setPointSizeF(font.pointSizeF() * max(0.8, 0.96 * box.width() / needed))
+            painter.setFont(font)
+        draw_text(painter, box, text)
+
+    def _draw_key(self, painter: QPainter, key: Key, content: QRectF) -> None:
+        bar = QRectF(content.right() + 5, content.top(), 6, content.height())
+        painter.drawImage(bar, qimage(key.colours[::-1, None]))
+        painter.setFont(theme.font(SMALL))
+        metrics, middle = painter.fontMetrics(), Qt.AlignmentFlag.AlignVCenter
+        words = QRectF(bar.right() + 2, bar.top(), metrics.height(), bar.height())
+        draw_upright(painter, words, key.low, middle | Qt.AlignmentFlag.AlignLeft)
+        draw_upright(painter, words, key.high, middle | Qt.AlignmentFlag.AlignRight)
+        ends = max(metrics.horizontalAdvance(key.low), metrics.horizontalAdvance(key.high))
+        if metrics.horizontalAdvance(key.quantity) + 2 * ends + 12 < bar.height():
+            draw_upright(painter, words, key.quantity)
+
+
+class NoteView(PanelView):
+    panel: Note
+    shape: float | None = None
+    """The aspect of the picture for which it stands."""
+
+    @property
+    def aspect(self) -> float | None:
+        return self.shape
+
+    @property
+    def trim(self) -> tuple[int, int]:
+        """As much as a picture with a key, so that the columns stay in line."""
+        line = QFontMetrics(theme.font(SMALL)).height()
+        return line + 13, theme.em() + line + 4
+
+    @property
+    def caption_lines(self) -> int:
+        return 0
+
+    def hint_at(self, position: QPointF) -> str:
+        return self.panel.caption
+
+    def draw(self, painter: QPainter, content: QRectF) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(QColor(theme.colours().line), 1, Qt.PenStyle.DashLine))
+        painter.drawRoundedRect(content.adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
+        painter.setPen(theme.colours().muted)
+        painter.drawText(
+            content.adjusted(6, 4, -6, -4), CENTRE | Qt.TextFlag.TextWordWrap, self.panel.caption
+        )

@@ -1,0 +1,114 @@
+"""A face or a heat map, with its red overlay and arrows."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter
+from PySide6.QtWidgets import QWidget
+
+from outlierviz.core.types import Point
+from outlierviz.figures import style
+from outlierviz.gui.panels.base import Key, PanelView, draw_outline, haloed, pixel_at
+from outlierviz.gui.panels.pixels import draw_image, picture_pixels, qimage
+from outlierviz.gui.selection import Selection
+from outlierviz.methods.panels import Picture
+
+
+class PictureView(PanelView):
+    painted = Signal(str, object)
+    """`press`, `move` or `release`, and where, in fractions of the crop. Only while `painting`."""
+
+    panel: Picture
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.image = QImage()
+        self.painting = False
+        self._lasso: list[Point] = []
+        self._arrows: list[QLineF] = []
+        self.setCursor(Qt.CursorShape.CrossCursor)
+
+    @property
+    def aspect(self) -> float:
+        height, width = self.panel.values.shape
+        return float(width / height)
+
+    @property
+    def key(self) -> Key | None:
+        if not self.panel.quantity:
+            return None
+        low, high = self.panel.ends or (f"{limit:.3g}" for limit in self.panel.limits)
+        return Key(style.colour_map(self.panel.colours), low, high, self.panel.quantity)
+
+    def redraw(self) -> None:
+        selection = self.marks.selection
+        selected = selection.at(self.panel.values.shape) if selection else None
+        self.image = qimage(picture_pixels(self.panel, self.marks.opacity, selected))
+        self._arrows = []
+        for x, y, dx, dy in () if self.panel.arrows is None else self.panel.arrows.tolist():
+            tail, step = complex(x + 0.5, y + 0.5), complex(dx, dy)
+            head, barb = tail + step, step and -step / abs(step) * min(abs(step) / 2, self.image.width() / 45)
+            for end in (tail, head + barb * (1 + 0.6j), head + barb * (1 - 0.6j)) if step else (tail + 0.1,):
+                self._arrows.append(QLineF(head.real, head.imag, end.real, end.imag))
+
+    def position_of(self, spot: Point) -> QPointF:
+        content = self.content
+        return content.topLeft() + QPointF(spot[0] * content.width(), spot[1] * content.height())
+
+    def spot_at(self, position: QPointF) -> Point:
+        content = self.content
+        return (position.x() + 0.5 - content.left()) / content.width(), (
+            position.y() + 0.5 - content.top()
+        ) / content.height()
+
+    def draw(self, painter: QPainter, content: QRectF) -> None:
+        draw_image(painter, content, self.image)
+        painter.setClipRect(content)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for outline in self.marks.outlines:
+            draw_outline(painter, list(map(self.position_of, outline)), handles=True)
+        if self._lasso:
+            draw_outline(painter, list(map(self.position_of, self._lasso)))
+        zoom = content.width() / self.image.width()
+        painter.translate(content.topLeft())
+        painter.scale(zoom, content.height() / self.image.height())
+        for pen in haloed(width=1) if self._arrows else ():
+            pen.setWidthF(min(pen.widthF(), 2.2))
+            painter.setPen(pen)
+            painter.drawLines(self._arrows)
+        if self.marks.spot:
+            row, column = pixel_at(self.marks.spot, self.panel.values.shape)
+            radius = max(5 / zoom, 1)
+            for pen in haloed():
+                painter.setPen(pen)
+                painter.drawEllipse(QPointF(column + 0.5, row + 0.5), radius, radius)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self.content.contains(event.position()):
+            if self.painting:
+                self.painted.emit("press", self.spot_at(event.position()))
+            else:
+                self._lasso = [self.spot_at(event.position())]
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        x, y = spot = self.spot_at(event.position())
+        if self._lasso:
+            self._lasso.append(spot)
+            height, width = self.panel.values.shape
+            centres = np.meshgrid((np.arange(width) + 0.5) / width, (np.arange(height) + 0.5) / height)
+            if len(self._lasso) > 2:
+                self.selected.emit(Selection.within(self._lasso, *centres))
+        elif self.painting and event.buttons() & Qt.MouseButton.LeftButton:
+            self.painted.emit("move", spot)
+        else:
+            self.pointed.emit(spot if 0 <= x < 1 and 0 <= y < 1 else None)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._lasso and np.ptp(self._lasso, axis=0).max() * self.content.width() < 4:
+            self.selected.emit(None)
+        elif self.painting and event.button() == Qt.MouseButton.LeftButton:
+            self.painted.emit("release", self.spot_at(event.position()))
+        self._lasso = []
+        self.update()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.pointed.emit(None)

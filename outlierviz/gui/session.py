@@ -1,0 +1,87 @@
+"""What the tabs share: the state, the background work, and the newest scene."""
+
+import time
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.types import Point
+from outlierviz.gui.eye_keeper import EyeKeeper
+from outlierviz.gui.scene import Director, Scene
+from outlierviz.gui.state import State, Store
+from outlierviz.gui.work import Jobs, Lane
+
+
+class Session(QObject):
+    drawn = Signal()
+    """There is a new `scene`."""
+    said = Signal(str)
+    """A passing message for the status bar."""
+    warned = Signal(str)
+    """A message that stays until the user closes it."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.store = Store(self)
+        self.lane = Lane(self)
+        self.jobs = Jobs(self.lane, self)
+        self.keeper = EyeKeeper(self.store, self)
+        self.scene: Scene | None = None
+        self.ended = False
+        self._director = Director()
+        self._spot: Point = (0.5, 0.5)
+        self.store.changed.connect(self._follow)
+        self.lane.produced.connect(self._take)
+        self.jobs.failed.connect(self.warned)
+        self.keeper.said.connect(self.said)
+        self.keeper.warned.connect(self.warned)
+
+    @property
+    def up_to_date(self) -> bool:
+        """Whether the scene is complete and of the present workspace."""
+        return bool(self.scene and self.scene.complete and self.scene.workspace is self.store.state.workspace)
+
+    @property
+    def idle(self) -> bool:
+        return self.lane.idle and not self.jobs.running and self.keeper.idle
+
+    def change(self, values: Mapping[str, Any], *, gesture: str | None = None) -> None:
+        """Set parameters, the method or the protocol, or say why not."""
+        try:
+            workspace = self.store.workspace.changed(values)
+            workspace.split  # noqa: B018 (refuses a protocol that does not suit the data)
+        except UserError as error:
+            self.warned.emit(str(error))
+            self.store.set()  # The controls go back.
+        else:
+            self.store.edit(workspace, gesture=gesture)
+
+    def point(self, spot: Point | None) -> None:
+        if spot != self.store.state.spot:
+            self.store.set(spot=spot)
+
+    def close(self) -> None:
+        """Save what is to be saved, stop all work, and wait for it for a moment."""
+        self.store.finish()
+        self.keeper.close()
+        self.jobs.close()
+        self.lane.close()
+        threads, deadline = [self.lane.thread_, *self.jobs.running.values()], time.monotonic() + 0.7
+        for thread in threads:
+            thread.join(max(0, deadline - time.monotonic()))
+        self.ended = not any(thread.is_alive() for thread in threads)
+
+    def _follow(self, old: State, new: State) -> None:
+        self._spot = new.spot or self._spot
+        if new.workspace is None or new.tab != "Compare":
+            return
+        pointed = new.workspace.view and (new.spot not in (None, old.spot) or new.modelled != old.modelled)
+        if new.workspace is not old.workspace or new.tab != old.tab or pointed:
+            self.lane.submit(partial(self._director.steps, new.workspace, self._spot, new.modelled))
+
+    def _take(self, scene: Scene) -> None:
+        self.scene = scene
+        self.drawn.emit()

@@ -1,0 +1,154 @@
+"""One quiet look, in light and dark. Views that paint themselves take their colours from `colours()`."""
+
+from dataclasses import asdict, dataclass
+from string import Template
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+from outlierviz.core.folders import resource
+
+
+@dataclass(frozen=True)
+class Colours:
+    dark: bool
+    window: str
+    card: str
+    field: str
+    line: str
+    text: str
+    muted: str
+    accent: str
+    tint: str
+    """The accent, faint enough to lie behind text."""
+    good: str
+    warning: str
+
+
+LIGHT = Colours(
+    False, "#f1f2f5", "#ffffff", "#ffffff", "#d5d8de", "#1d2129", "#626a77", "#2470c2", "#dce9f8", "#177a4b", "#9a5b00"
+)  # fmt: skip
+DARK = Colours(
+    True, "#1a1c21", "#24272e", "#2e323b", "#3c414c", "#e6e8ec", "#9ba3b0", "#62a8f0", "#27405c", "#52c48c", "#f0b454"
+)  # fmt: skip
+
+_SHEET = Template("""
+QToolTip { color: $text; background: $card; border: 1px solid $line; padding: 4px; }
+QFrame[role="card"] { background: $card; border: 1px solid $line; border-radius: 8px; }
+QLabel[role="muted"] { color: $muted; }
+QLabel[role="heading"] { color: $muted; font-weight: 600; }
+QLabel[role="strong"] { font-weight: 600; }
+QLabel[role="warning"] { color: $warning; }
+QMenuBar, QStatusBar, QToolBar { background: transparent; border: 0; }
+QStatusBar::item { border: 0; }
+QToolButton { border: 1px solid transparent; border-radius: 5px; padding: 2px; }
+QToolButton:hover, QToolButton:focus { border-color: $line; }
+QToolButton:checked, QToolButton:pressed { background: $tint; }
+QToolButton::menu-indicator { image: none; }
+QToolButton[role="segment"] { padding: 2px 3px; color: $muted; }
+QToolButton[role="segment"]:checked { color: $text; border-color: $accent; }
+QToolButton[role="segment"]:disabled { color: $line; }
+QFrame[role="segments"] { background: $field; border: 1px solid $line; border-radius: 6px; }
+QPushButton { background: $field; border: 1px solid $line; border-radius: 5px; padding: 4px 12px; }
+QPushButton:hover, QPushButton:focus { border-color: $accent; }
+QPushButton:pressed { background: $tint; }
+QPushButton[role="primary"] { background: $accent; border-color: $accent; color: $card; font-weight: 600; }
+QPushButton:disabled { background: $window; border-color: $line; color: $muted; }
+QTabBar::tab { padding: 6px 16px; color: $muted; border-bottom: 2px solid transparent; }
+QTabBar::tab:selected { color: $text; border-color: $accent; }
+QTabBar::tab:hover { color: $text; }
+QSlider:horizontal { min-height: 18px; }
+QSlider::groove:horizontal { height: 4px; background: $line; border-radius: 2px; }
+QSlider::sub-page:horizontal { background: $accent; border-radius: 2px; }
+QSlider::sub-page:horizontal:disabled { background: $line; }
+QSlider::handle:horizontal {
+    width: 10px; margin: -5px 0; background: $card; border: 2px solid $accent; border-radius: 7px; }
+QSlider::handle:horizontal:hover, QSlider::handle:horizontal:focus { background: $accent; }
+QSlider::handle:horizontal:disabled { border-color: $line; }
+QProgressBar { background: $line; border: 0; border-radius: 3px; max-height: 6px; }
+QProgressBar::chunk { background: $accent; border-radius: 3px; }
+QScrollBar { background: transparent; }
+QScrollBar:horizontal { height: 9px; }
+QScrollBar:vertical { width: 9px; }
+QScrollBar::handle { background: $line; border-radius: 3px; margin: 1px; min-width: 7px; min-height: 7px; }
+QScrollBar::handle:horizontal { min-width: 28px; }
+QScrollBar::handle:vertical { min-height: 28px; }
+QScrollBar::handle:hover { background: $muted; }
+QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
+QScrollBar::add-page, QScrollBar::sub-page { background: transparent; }
+QSplitter::handle { background: transparent; }
+QHeaderView::section { background: $card; color: $muted; border: 0; border-bottom: 1px solid $line; padding: 4px; }
+""")
+
+PRESENTING = 1.4
+"""How much larger type is in presentation mode."""
+
+
+class _Theme(QObject):
+    changed = Signal()
+    """After the colours or the size of type have changed."""
+
+    colours = LIGHT
+    choice = "system"
+    large = False
+    usual_font: QFont
+
+
+current = _Theme()
+
+
+def colours() -> Colours:
+    return current.colours
+
+
+def em() -> int:
+    """The height of a line of text, which is the unit of all sizes that should grow with type."""
+    return QFontMetrics(QApplication.font()).height()
+
+
+def font(scale: float = 1.0, *, bold: bool = False) -> QFont:
+    result = QApplication.font()
+    result.setPointSizeF(result.pointSizeF() * scale)
+    result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    return result
+
+
+def install(app: QApplication) -> None:
+    app.setStyle("Fusion")
+    app.setWindowIcon(QIcon(str(resource("icon.svg"))))
+    current.usual_font = app.font()
+    app.styleHints().colorSchemeChanged.connect(lambda: choose())
+    choose()
+
+
+def choose(choice: str | None = None, *, large: bool | None = None) -> None:
+    """Follow the `system`, or be `light` or `dark`; with large type or not."""
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    current.choice = choice or current.choice
+    current.large = current.large if large is None else large
+    system = "dark" if app.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
+    new = current.colours = (
+        DARK if (system if current.choice == "system" else current.choice) == "dark" else LIGHT
+    )
+
+    palette, role = QPalette(QColor(new.field), QColor(new.window)), QPalette.ColorRole
+    for colour, roles in (
+        (new.text, (role.WindowText, role.Text, role.ButtonText, role.HighlightedText, role.ToolTipText)),
+        (new.card, (role.Base, role.ToolTipBase)),
+        (new.window, (role.AlternateBase,)),
+        (new.tint, (role.Highlight,)),
+        (new.accent, (role.Accent, role.Link)),
+        (new.muted, (role.PlaceholderText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(new.muted))
+    text = QFont(current.usual_font)
+    text.setPointSizeF(text.pointSizeF() * (PRESENTING if current.large else 1))
+    app.setPalette(palette)
+    app.setFont(text)
+    app.setStyleSheet(_SHEET.substitute(asdict(new)))
+    current.changed.emit()
