@@ -10,6 +10,7 @@ import re
 import sys
 from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
@@ -26,6 +27,25 @@ from outlierviz.methods.elastic import Elastic, features, model, tiles
 
 RATIOS_TO = model.ratios_to
 
+
+def combined(join, models):
+    """A method that fits several models to a gallery, and joins their scores."""
+
+    def fit(gallery):
+        fitted = models(gallery)
+        return SimpleNamespace(scores=lambda test: join([each.scores(test) for each in fitted]))
+
+    return SimpleNamespace(fit=fit)
+
+
+def capped_mean(ratios):
+    """Every tile below a fixed ratio counts, in place of a fixed share of the tiles."""
+    return np.minimum(ratios, 0.9).mean(axis=-1, keepdims=True)
+
+
+TWO_SIZES = combined(sum, lambda gallery: [Elastic(tile=tile).fit(gallery) for tile in (8, 16)])
+ALONE = combined(np.hstack, lambda gallery: [Elastic().fit(gallery.of(person)) for person in gallery.people])
+
 ROWS = {
     "Defaults": (Elastic(), nullcontext()),
     "No band-pass": (Elastic(), patch.object(features, "band_pass", lambda image: image)),
@@ -38,9 +58,12 @@ ROWS = {
     ),
     "No outliers": (Elastic(keep=1), nullcontext()),
     "No mirror": (Elastic(), patch.object(model, "MIRROR", 1e6)),
-    "Tiles of 8": (Elastic(tile=8), nullcontext()),
+    "Tiles of 4": (Elastic(tile=4), nullcontext()),
     "Tiles of 16": (Elastic(tile=16), nullcontext()),
     "Radius 8": (Elastic(radius=8), nullcontext()),
+    "Tiles of 8 and 16": (TWO_SIZES, nullcontext()),
+    "Kept below a ratio of 0.9": (Elastic(), patch.object(model, "running_means", capped_mean)),
+    "Each image as a gallery of one": (ALONE, nullcontext()),
 }
 
 HALVES = [Degradation(kind, 0.5, place) for kind in BLOCKS for place in ("top", "bottom", "left", "right")]

@@ -28,9 +28,9 @@ def covered(person):
 
 def test_the_score_is_the_mean_of_the_lowest_ratios():
     gallery, test = gallery_of(3, 1, size=SIZE), covered(1)
-    costs, _ = stages.place_tiles(stages.gallery_planes(gallery), stages.both_ways(test), 3, 4)
-    usual = (costs[:, :3].mean(axis=1) + costs[:, 3] + 6 * 0.96) / 8
-    straight, mirrored = np.sort((costs / usual[:, None]).reshape(2, 4, 234))[..., :77].mean(axis=2)
+    costs, _ = stages.place_tiles(stages.gallery_planes(gallery), stages.both_ways(test), 2, 4)
+    usual = (costs[:, :3].mean(axis=1) + costs[:, 3] + 6 * 1.11) / 8
+    straight, mirrored = np.sort((costs / usual[:, None]).reshape(2, 4, 266))[..., :88].mean(axis=2)
     np.testing.assert_allclose(
         Elastic().fit(gallery).scores(test), np.minimum(straight, 1.03 * mirrored), 1e-5
     )
@@ -83,7 +83,7 @@ def test_the_gallery_is_warped_onto_the_test_image(sign):
     assert 0.33 < kept.mean() < 0.9
     np.testing.assert_allclose(warped.values[kept], tested.values[kept], atol=1e-4)
     assert pairs.delta[kept].mean() < 0.01
-    assert 20 <= len(tested.arrows) <= 30
+    assert len(tested.arrows) == 35
     assert (tested.arrows[:, 2:] == (3, -2)).all()
     assert warped.caption == ("Mean shift 3.6 px" if sign == 1 else "Mirrored, mean shift 3.6 px")
 
@@ -100,7 +100,7 @@ def test_each_half_of_a_composite_favours_its_owner():
 def test_a_preview_follows_the_sliders_from_an_old_hint():
     test, person = covered(0), TEN.of("p0")
     assert Elastic().preview(test, person, 0, None) is None
-    last, method = Elastic().fit(TEN).explain(test, 0), Elastic(tile=20, keep=0.5)
+    last, method = Elastic().fit(TEN).explain(test, 0), Elastic(tile=12, keep=0.5)
     preview, exact = method.preview(test, person, 0, last), method.fit(TEN).explain(test, 0)
     assert preview.score == pytest.approx(exact.score, rel=0.1)
     assert (preview.panels[1].outliers == exact.panels[1].outliers).mean() > 0.95
@@ -118,7 +118,7 @@ def test_one_pass_and_any_number_of_threads_give_the_same_scores():
 def test_each_stage_is_redone_only_when_its_inputs_change():
     model, test = Elastic().fit(TEN), covered(0)
     assert Elastic(keep=0.5).fit(TEN).searched(test) is model.searched(test)
-    assert Elastic(tile=8, radius=2).fit(TEN).planes is model.planes
+    assert Elastic(tile=16, radius=2).fit(TEN).planes is model.planes
     assert Elastic(radius=2).fit(TEN).searched(test) is not model.searched(test)
 
 

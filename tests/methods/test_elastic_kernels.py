@@ -24,7 +24,7 @@ def plain(image, test, side, radius):
     allowed = abs(moves).max(axis=1) <= radius
     shifts = moves[allowed][tiles[allowed].argmin(axis=0)]
     stray = abs(shifts - uniform_filter(shifts.astype(float), (3, 3, 1), mode="nearest")).sum(axis=2)
-    return (tiles[allowed].min(axis=0) + 1) / (tiles.mean(axis=0) + 1) * (1 + 0.1 * stray), shifts
+    return (tiles[allowed].min(axis=0) + 1) / (tiles.mean(axis=0) + 1) * (1 + 0.2 * stray), shifts
 
 
 def placed(images, test, span, radius):

@@ -14,7 +14,7 @@ TILE = Parameter(
     "tile",
     "Tile size",
     Number(4, 32, 4, unit="px"),
-    12,
+    8,
     "A tile's side, rounded to a multiple of 4, on the crop resized to about 5,000 pixels (80×60).",
 )
 RADIUS = Parameter(

@@ -85,7 +85,7 @@ def contest(model: ElasticModel, sample: Sample, shown: tuple[int, ...]) -> tupl
         )
         for letter, index, landing in zip("AB", shown, landings, strict=False)
     ]
-    test, title = Picture("Test", resized(sample.crop)), "Which regions favour whom"
+    test, title = Picture("Test", resized(sample.crop)), "Where each leads"
     if len(landings) < 2:
         return (Row("", (*faces, test, Note(title, "Add a second person to the gallery to compare two."))),)
     a, b = landings
@@ -98,6 +98,6 @@ def contest(model: ElasticModel, sample: Sample, shown: tuple[int, ...]) -> tupl
         "diverging",
         "A's lead",
         ("favours B", "favours A"),
-        caption=f"Its mean is B's score less A's: {b.score - a.score:+.3f}",
+        caption=f"Mean = B's score − A's = {b.score - a.score:+.3f}",
     )
     return (Row("", (test, faces[0], regions, faces[1])),)

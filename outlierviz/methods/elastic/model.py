@@ -19,7 +19,7 @@ MIRROR = 1.03
 """The factor on a mirrored match, which must be clearly the better one to count."""
 FEWEST = 8
 """A smaller gallery is made up to this many people with strangers whose tiles all have the `TYPICAL` cost."""
-TYPICAL = 0.96
+TYPICAL = 1.11
 """The mean cost of a tile between different people, at the default parameters."""
 
 _BLOCK = 32  # Images between checkpoints: a few milliseconds.

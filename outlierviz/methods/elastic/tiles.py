@@ -10,7 +10,7 @@ from outlierviz.core.types import Floats, Integers, Size
 from outlierviz.methods.elastic.features import CHANNELS
 from outlierviz.methods.elastic.kernels import CELL, LANES, arrange, search, stiffen
 
-STIFFNESS = 0.1
+STIFFNESS = 0.2
 """What a tile pays, as a share of its distance, for each pixel that it strays from its neighbours' shifts."""
 
 LEAST_REACH = 4
