@@ -22,8 +22,8 @@ from tests.benchmarks.textbook import Textbook
 
 TIMED = 12
 """Test images on which the textbook version is timed."""
-CHECKED = 150
-"""Test images scored in float64: the closest calls, and as many again at random."""
+SAMPLED = 40
+"""Test images whose every score is held against float64."""
 
 
 def from_files(folder, work=evaluate, **parameters):
@@ -33,23 +33,18 @@ def from_files(folder, work=evaluate, **parameters):
     start = time.perf_counter()
     with task(remember=False):
         result = work(load(Source(folder)), Settings().changed(parameters))
-    assert result.accuracy > 0 if work is evaluate else result.best.accuracy > 0
+    assert (result if work is evaluate else result.best).accuracy > 0  # Judging is part of the time.
     return time.perf_counter() - start, result
 
 
 def textbook_seconds(run):
     """On one thread, scaled up from a sample of the test images."""
-    threads = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        start = time.perf_counter()
-        textbook = Textbook(run.enrolled, run.frame, np.float32)
-        fitted = time.perf_counter()
-        for entry in run.split.probes[:TIMED]:
-            textbook.scores(entry)
-        return fitted - start + (time.perf_counter() - fitted) * len(run.scores) / TIMED
-    finally:
-        cv2.setNumThreads(threads)
+    start = time.perf_counter()
+    textbook = Textbook(run.enrolled, run.frame, np.float32)
+    fitted = time.perf_counter()
+    for entry in run.split.probes[:TIMED]:
+        textbook.scores(entry)
+    return fitted - start + (time.perf_counter() - fitted) * len(run.scores) / TIMED
 
 
 def lbph_seconds(run):
@@ -73,21 +68,18 @@ def lbph_seconds(run):
 def against_float64(run):
     """The share of all test images with the same winner, and the largest relative error of a score.
 
-    The winner can differ only where the two best scores are within twice that error. So the closest calls are
-    checked, and any test image that is as close as that but unchecked counts as a difference.
+    The error is measured on a sample. Another gallery image can win only if it is within twice the error of
+    the best; all those within twice that again are scored in float64, for every test image.
     """
-    best, second = np.sort(run.scores, axis=1)[:, :2].T
-    order = np.argsort(gaps := (second - best) / second)
-    rows = [
-        *order[: CHECKED // 2],
-        *np.random.default_rng(0).choice(order[CHECKED // 2 :], CHECKED // 2, False),
-    ]
-    textbook = Textbook(run.enrolled, run.frame, np.float64)
-    exact = np.array(spread(textbook.scores, [run.split.probes[row] for row in rows]))
-    error = abs(run.scores[rows] / exact - 1).max()
-    differing = (run.scores[rows].argmin(axis=1) != exact.argmin(axis=1)).sum()
-    doubtful = (np.delete(gaps, rows) <= 2 * error).sum()
-    return 1 - (differing + doubtful) / len(gaps), error
+    textbook, probes = Textbook(run.enrolled, run.frame, np.float64), run.split.probes
+    rows = np.random.default_rng(0).choice(len(probes), SAMPLED, replace=False)
+    error = abs(run.scores[rows] / spread(textbook.scores, [probes[row] for row in rows]) - 1).max()
+    close = run.scores <= run.scores.min(axis=1, keepdims=True) * (1 + 4 * error)
+
+    def differs(row):
+        return textbook.scores(probes[row], close[row]).argmin() != run.scores[row, close[row]].argmin()
+
+    return 1 - sum(spread(differs, np.flatnonzero(close.sum(axis=1) > 1))) / len(probes), error
 
 
 def whole_command(folder):
@@ -111,6 +103,7 @@ def measure():
         textbook, command = textbook_seconds(run), whole_command(folder)
         unshifted = from_files(folder, shifts=0)[0]
         same, error = against_float64(run)
+        demo = evaluate(load(Source()), Settings(protocol="first:1"))
         growth = from_files(large)[0] / from_files(small)[0]
         what = "Batch of 100 × 2,500"
         return [
@@ -119,6 +112,7 @@ def measure():
             (f"{what}, 5×5, the whole command against textbook NumPy", textbook / command[0], "times", ""),
             (f"{what}, 5×5, peak memory", command[1] / 1e6, "MB", "≤ 1000"),
             (f"{what}, same winner as float64", 100 * same, "%", "≥ 99.9"),
+            ("Demo, first:1, same winner as float64", 100 * against_float64(demo)[0], "%", "≥ 99.9"),
             (f"{what}, largest error of a score", 100 * error, "%", ""),
             (f"{what}, no shifts, against OpenCV's LBPH", lbph_seconds(run) / unshifted, "times", "≥ 3"),
             ("Batch of 3,000 test images against 300", growth, "times", "≤ 11"),

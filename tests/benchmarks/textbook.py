@@ -8,15 +8,19 @@ from PIL import Image
 from scipy.ndimage import affine_transform, uniform_filter
 
 WINDOW = (17, 13)
-SHIFTS = list(itertools.product(range(-2, 3), repeat=2))
+SHIFTS = [complex(x, y) for x in range(-2, 3) for y in range(-2, 3)]
+
+
+def _points(eyes):
+    return [complex(*eye) for eye in eyes]
 
 
 class Textbook:
-    """At the paper's settings, on photos that are of the crop's scale."""
+    """At the paper's settings, on photos that need no low-pass."""
 
     def __init__(self, gallery, frame, dtype):
         self.frame, self.dtype = frame, dtype
-        self.gallery = np.array([self.crop(self.read(entry), *np.array(entry.eyes)) for entry in gallery])
+        self.gallery = np.array([self.crop(self.read(entry), *_points(entry.eyes)) for entry in gallery])
         pairs = itertools.combinations(zip(gallery, self.gallery, strict=True), 2)
         sigma = np.mean([(abs(x - y) / 2**0.5).std() for (a, x), (b, y) in pairs if a.person != b.person])
         self.theta = 2 * float(sigma)
@@ -26,9 +30,9 @@ class Textbook:
             return np.asarray(image.convert("L"), self.dtype) / 255
 
     def crop(self, image, left, right):
-        home, other = (complex(*eye) for eye in self.frame.eyes)
-        a = (complex(*right) - complex(*left)) / (other - home)
-        b = complex(*left) - a * home
+        home, other = _points(self.frame.eyes)
+        a = (right - left) / (other - home)
+        b = left - a * home
         if self.dtype == np.float64:
             matrix = [[a.real, a.imag, b.imag], [-a.imag, a.real, b.real]]
             x = affine_transform(image, matrix, output_shape=self.frame.size, order=1, mode="nearest")
@@ -40,11 +44,13 @@ class Textbook:
         variance = uniform_filter(x * x, WINDOW) - mean * mean
         return ((x - mean) / np.sqrt(np.maximum(variance, 255.0**-2))).ravel()
 
-    def scores(self, entry):
-        image, (left, right) = self.read(entry), np.array(entry.eyes)
-        best = np.full(len(self.gallery), np.inf)
-        for eyes in [(left + s, right) for s in SHIFTS] + [(left, right + s) for s in SHIFTS]:
-            d = abs(self.gallery - self.crop(image, *eyes)) / 2**0.5
+    def scores(self, entry, among=slice(None)):
+        image, (left, right) = self.read(entry), _points(entry.eyes)
+        gallery, best = self.gallery[among], np.inf
+        home, other = _points(self.frame.eyes)
+        steps = [shift * (right - left) / (other - home) for shift in SHIFTS]
+        for eyes in [(left + step, right) for step in steps] + [(left, right + step) for step in steps]:
+            d = abs(gallery - self.crop(image, *eyes)) / 2**0.5
             kept = d <= self.theta
             best = np.minimum(best, (d * kept).sum(1) / kept.sum(1))
         return best
