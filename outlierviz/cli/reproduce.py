@@ -11,7 +11,7 @@ from outlierviz.cli.console import print_json, print_table, say, working
 from outlierviz.cli.running import introduced
 from outlierviz.core.errors import UserError
 from outlierviz.evaluation import experiments
-from outlierviz.evaluation.settings import SEED
+from outlierviz.evaluation.settings import SEED, SIZE
 
 
 @click.command("reproduce")
@@ -22,6 +22,7 @@ from outlierviz.evaluation.settings import SEED
 )
 @click.option("--overwrite", is_flag=True, help="Replace this experiment's files in --out.")
 @click.option("--protocol", metavar="NAME", help="How the data are split, where the paper does not fix it.")
+@click.option(SIZE.option, metavar="N|HxW", help="The crop's size, where the experiment does not fix it.")
 @click.option(SEED.option, default=str(SEED.default), metavar="N", help=SEED.help)
 @options.source_options
 @options.run_options
@@ -35,7 +36,8 @@ def command(
     if name is None:
         _list(as_json)
         return
-    experiment, seed = experiments.experiment(name), SEED.parse(chosen["seed"])
+    experiment = experiments.experiment(name)
+    seed, size = SEED.parse(chosen["seed"]), SIZE.parse(chosen["size"])
     if not (chosen["data"] or experiment.demo):
         raise UserError(f"{name} cannot run on the demo: give it the folder of {experiment.needs}.")
     if out:
@@ -45,7 +47,7 @@ def command(
         check(out, outcome_files(name), overwrite=overwrite)
     with working(jobs):
         dataset = introduced(chosen | {"gallery": None})
-        outcome = experiments.run(name, dataset, protocol=chosen["protocol"], seed=seed)
+        outcome = experiments.run(name, dataset, protocol=chosen["protocol"], seed=seed, size=size)
     if as_json:
         print_json(outcome.record())
     else:

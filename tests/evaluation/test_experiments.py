@@ -63,6 +63,15 @@ def test_tables_1_and_3_are_plain_batches_beside_the_papers_figures(few):
     assert [row[2:] for row in first[1:]] == [(91, 80), (90, 79), (100, 98)]
 
 
+def test_the_crop_can_be_given_another_size(few):
+    small = replace(few, frame=few.frame.resized((24, 20)))
+    assert (
+        cells("outlier-fig15", few, size=(24, 20))
+        == cells("outlier-fig15", small)
+        != cells("outlier-fig15", few)
+    )
+
+
 def test_table_2_has_the_13_conditions(ar):
     table = cells("outlier-table2", ar)
     assert [row[1] // 3 for row in table] == [3, 3, 1, 2, 1, 2, 1, 3, 3, 1, 2, 1, 2, 25]

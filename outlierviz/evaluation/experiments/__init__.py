@@ -1,11 +1,12 @@
 """The papers' tables and figures, as presets over `evaluate` and `sweep`. Importing this loads no NumPy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import task
+from outlierviz.core.types import Size
 from outlierviz.evaluation.experiments.outcome import Outcome, Table
 
 if TYPE_CHECKING:
@@ -58,18 +59,21 @@ def experiment(name: str) -> Experiment:
     return EXPERIMENTS[name]
 
 
-def run(name: str, dataset: "Dataset", *, protocol: str | None = None, seed: int = 0) -> Outcome:
-    """Run an experiment. `protocol` replaces the data's own, where the paper does not fix one.
+def run(
+    name: str, dataset: "Dataset", *, protocol: str | None = None, seed: int = 0, size: Size | None = None
+) -> Outcome:
+    """Run an experiment. `protocol` and `size` replace the data's own, where the experiment does not fix them.
 
     Progress and cancelling come through `core.threads`.
     """
     from outlierviz.data.loading import refreshed
     from outlierviz.evaluation.experiments.bench import Bench
 
-    chosen = experiment(name)
+    chosen, dataset = experiment(name), refreshed(dataset)
+    dataset = replace(dataset, frame=dataset.frame.resized(size))
     module, function = chosen.preset.split(".")
     with task(remember=True):  # One gallery and one fit serve many runs.
         outcome: Outcome = getattr(import_module(f"{__name__}.{module}"), function)(
-            Bench(chosen, refreshed(dataset), protocol, seed)
+            Bench(chosen, dataset, protocol, seed)
         )
     return outcome
