@@ -1,27 +1,54 @@
 """Saves eyes as soon as they have been placed, in order, off the window's thread."""
 
+import sys
+import threading
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
-from outlierviz.data.dataset import Dataset, Entry
-from outlierviz.data.eye_store import save_eyes
+from outlierviz.data.dataset import Dataset, Entry, Source
+from outlierviz.data.eye_store import Saved, save_eyes
+from outlierviz.data.given import demo_folder
 from outlierviz.gui.state import Store
 from outlierviz.gui.work import explained
 
 
+def moved(before: Dataset, now: Dataset) -> list[Entry]:
+    """The entries whose eyes are other than they were."""
+    return [
+        entry
+        for entry in now.entries
+        if (old := before.named.get(entry.name, entry)) is not entry
+        and old.path == entry.path
+        and (old.eyes, old.source) != (entry.eyes, entry.source)
+    ]
+
+
 class EyeKeeper(QObject):
+    """What cannot be written is tried again: every few seconds, with the next save, and on closing."""
+
     said = Signal(str)
     warned = Signal(str)
+    _failed = Signal()
 
     def __init__(self, store: Store, parent: QObject) -> None:
         super().__init__(parent)
         self._store = store
+        self.opened: Dataset | None = None
+        """The data as they were opened."""
         self._known: Dataset | None = None
-        self._unsaved: dict[str, Entry] = {}
-        """What could not be written goes with the next save. Only the writer's thread touches this."""
+        self._unsaved: dict[Path, tuple[Dataset, Entry]] = {}
+        """Each file's newest eyes, with the data set that decides where they go."""
+        self._lock = threading.Lock()
+        self._warnings: set[str] = set()
+        self._problem = ""
+        self._closed = False
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="outlierviz-eyes")
         self._last: Future[None] | None = None
+        self.retry = QTimer(self, singleShot=True, interval=5000)
+        self.retry.timeout.connect(self._submit)
+        self._failed.connect(self.retry.start)
         store.opened.connect(self.rebase)
         store.settled.connect(self._save)
 
@@ -29,41 +56,85 @@ class EyeKeeper(QObject):
     def idle(self) -> bool:
         return self._last is None or self._last.done()
 
+    @property
+    def unsaved(self) -> int:
+        """How many images have eyes that are not on disk yet."""
+        return len(self._unsaved)
+
     def rebase(self) -> None:
         """Take the present eyes as given, so that opening something writes nothing."""
-        self._known = self._store.workspace.dataset
+        self.opened = self._known = self._store.workspace.dataset
+        self._warnings.clear()
 
     def flush(self) -> None:
-        """Wait until all is on disk. Any thread may call this."""
+        """Wait until every save so far has been tried. Any thread may call this."""
         if self._last:
             self._last.result()
 
     def close(self) -> None:
+        """Make a last try. If even that fails, the eyes go to standard error as the rows of a table."""
+        self._submit()
+        self._closed = True
         self._writer.shutdown()
+        if self._unsaved:
+            print(f"outlierviz: these eyes were not saved. {self._problem}", file=sys.stderr)
+        while self._unsaved:
+            _, (_, entry) = self._unsaved.popitem()
+            numbers = [value for eye in entry.eyes or (("", ""),) * 2 for value in eye]
+            print(entry.path, *numbers, entry.source, sep="\t", file=sys.stderr)
 
     def _save(self) -> None:
         before, now = self._known, self._store.workspace.dataset
         self._known = now
         if before is None or before is now or self._store.state.only is not None:
             return
-        moved = [
-            entry
-            for entry in now.entries
-            if (old := before.named.get(entry.name, entry)) is not entry
-            and (old.eyes, old.source) != (entry.eyes, entry.source)
-        ]
-        if moved:
-            self._last = self._writer.submit(self._write, now, moved)
+        changes = {entry.path: (now, entry) for entry in moved(before, now)}
+        with self._lock:
+            self._unsaved |= changes
+        if changes:
+            self._submit()
 
-    def _write(self, dataset: Dataset, moved: list[Entry]) -> None:
-        self._unsaved |= {str(entry.path): entry for entry in moved}
-        try:
-            saved = save_eyes(dataset, list(self._unsaved.values()))
-        except Exception as error:
-            self.warned.emit(f"The eyes are not saved yet. {explained(error)}")
-        else:
-            self._unsaved.clear()
-            if saved.path and saved.message:
-                self.warned.emit(saved.message)
-            else:
-                self.said.emit(saved.message or f"Eyes saved in {saved.path}")
+    def _submit(self) -> None:
+        if self._unsaved and not self._closed:
+            self._last = self._writer.submit(self._write)
+
+    def _write(self) -> None:
+        """Write all that is waiting, so that quick edits share a save."""
+        groups: dict[Source, list[tuple[Dataset, Entry]]] = {}
+        with self._lock:
+            for change in self._unsaved.values():
+                groups.setdefault(change[0].source, []).append(change)
+        problem, outcomes = "", []
+        for changes in groups.values():
+            entries = [entry for _, entry in changes]
+            try:
+                outcomes.append((save_eyes(changes[0][0], entries), entries))
+            except Exception as error:
+                problem = explained(error)
+                continue
+            with self._lock:
+                for change in changes:
+                    if self._unsaved.get(change[1].path) is change:
+                        del self._unsaved[change[1].path]
+        if self._problem and not problem:
+            self._warnings.clear()
+            self.warned.emit("The eyes that could not be saved before have now been saved.")
+        self._problem = problem
+        for saved, entries in outcomes:
+            self._report(saved, entries)
+        if problem:
+            self._warn(f"The eyes are not saved yet, and will be tried again. {problem}")
+            self._failed.emit()
+
+    def _report(self, saved: Saved, entries: list[Entry]) -> None:
+        if all(entry.path.is_relative_to(demo_folder()) for entry in entries):
+            self.said.emit(saved.message)
+        elif saved.message:
+            self._warn(saved.message)
+        elif saved.path:
+            self.said.emit(f"Eyes saved in {saved.path}")
+
+    def _warn(self, text: str) -> None:
+        """In the banner the first time, and then in passing, so that it does not return with every click."""
+        (self.said if text in self._warnings else self.warned).emit(text)
+        self._warnings.add(text)

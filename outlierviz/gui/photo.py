@@ -2,17 +2,27 @@
 
 import math
 
-import cv2
 import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QFontMetrics,
+    QHideEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from outlierviz.core.types import Eyes, Point
 from outlierviz.data.dataset import Entry
 from outlierviz.gui import theme
 from outlierviz.gui.panels.base import CENTRE, SMALL, draw_outline, draw_text, haloed
-from outlierviz.gui.panels.pixels import draw_image, levels, qimage
+from outlierviz.gui.plates import GROUND, Plate, draw_eye
 from outlierviz.imaging.geometry import Frame, to_photo, transform
 from outlierviz.imaging.sample import Photo
 
@@ -23,7 +33,8 @@ _ARROWS = {
     Qt.Key.Key_Up: (0, -1),
     Qt.Key.Key_Down: (0, 1),
 }
-_GUESSED, _PLACED = "#ffdd40", "#5ee6ff"
+_ZOOMS = {Qt.Key.Key_Plus: 1.5, Qt.Key.Key_Equal: 1.5, Qt.Key.Key_Minus: 1 / 1.5}
+_OFFER = "Use this face"
 
 
 class PhotoView(QWidget):
@@ -38,6 +49,8 @@ class PhotoView(QWidget):
     """`press`, `move` or `release`, and where. Only while `painting`."""
     pointed = Signal(object)
     """The point under the mouse, or None."""
+    chose = Signal(object)
+    """The `Eyes` of one of `others`."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -53,7 +66,13 @@ class PhotoView(QWidget):
         self.active = 0
         """The eye that the arrow keys move."""
         self.first_click: Point | None = None
-        self._images: dict[int, QImage] = {}
+        self.detail: Plate | None = None
+        """The photo with more pixels, drawn when they can be seen."""
+        self.others: tuple[Eyes, ...] = ()
+        """Other faces, which are outlined and can be chosen."""
+        self._plates: dict[int, Plate] = {}
+        self._subject: list[Point] | None = []  # What is kept in view, until the user zooms or pans.
+        self._nudging = False
         self._zoom, self._centre = 1.0, QPointF()  # Relative to the whole photo in view.
         self._held: Point | None = None  # While one eye is dragged, the other.
         self._grab = QPointF()
@@ -72,23 +91,45 @@ class PhotoView(QWidget):
         self.entry, self.frame = entry, frame
         if fresh:
             self.photo, self.first_click, self._held, self._pressed = None, None, None, None
+            self.detail, self.others, self._plates = None, (), {}
             self.fit(face=True)
         self.update()
 
     def show_photo(self, photo: Photo | None) -> None:
         if photo is not self.photo:
-            self.photo, self._images = photo, {}
+            self.photo, self._plates = photo, {}
             self.update()
 
+    def show_others(self, others: tuple[Eyes, ...]) -> None:
+        """Outline other faces, and bring them into view unless the user is at work."""
+        first, self.others = others and not self.others, others
+        if first and self._subject is not None and not (self.first_click or self._pressed):
+            self.fit(face=True)
+        self.update()
+
     def fit(self, *, face: bool = False) -> None:
-        """Show the whole photo; or the face and its surroundings, if those are much smaller."""
+        """Show the whole photo; or the faces and their surroundings, if those are much smaller."""
+        faces = (self.entry and self.entry.eyes, *self.others) if face else ()
+        self._subject = [corner for eyes in faces for corner in self._corners(eyes)]
+        self._frame_subject()
+
+    def _frame_subject(self) -> None:
         height, width = self.entry.size if self.entry else (1, 1)
         self._zoom, self._centre = 1.0, QPointF((width - 1) / 2, (height - 1) / 2)
-        if face and (corners := self._corners()):
-            needed = 1.5 * max(np.ptp(corners, axis=0) / (self.width(), self.height())) * self.scale
+        if self._subject and not self.size().isEmpty():
+            low, high = np.min(self._subject, axis=0), np.max(self._subject, axis=0)
+            view = np.array([self.width(), self.height()])
+            needed = 1.5 * max((high - low) / view) * self.scale
             if needed < 0.8:
-                self._zoom, self._centre = 1 / needed, QPointF(*np.mean(corners, axis=0))
+                # As little as may be of what lies beside the photo.
+                half = np.minimum(view * needed / self.scale, (width, height)) / 2
+                middle = np.clip((low + high) / 2, half - 0.5, (width, height) - half - 0.5)
+                self._zoom, self._centre = 1 / needed, QPointF(*middle)
         self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._subject is not None:
+            self._frame_subject()
 
     @property
     def dragging(self) -> bool:
@@ -107,39 +148,48 @@ class PhotoView(QWidget):
         point = (position - QRectF(self.rect()).center()) / self.scale + self._centre
         return point.x(), point.y()
 
-    def _corners(self) -> list[Point]:
-        if not (self.entry and self.entry.eyes and self.frame):
+    def _corners(self, eyes: Eyes | None) -> list[Point]:
+        if not (eyes and self.frame):
             return []
-        return [
-            (x, y) for x, y in transform(to_photo(self.frame, self.entry.eyes), self.frame.corners).tolist()
-        ]
+        return [(x, y) for x, y in transform(to_photo(self.frame, eyes), self.frame.corners).tolist()]
 
-    def _image(self, photo: Photo) -> QImage:
+    def offers(self) -> dict[Eyes, QRectF]:
+        """The label under each other face, on which a click chooses it."""
+        width = QFontMetrics(theme.font(SMALL)).horizontalAdvance(_OFFER) + 12
+        labels = {}
+        for eyes in self.others:
+            lowest = self.position_of(tuple(np.mean(self._corners(eyes)[2:], axis=0)))
+            top = min(lowest.y() + 3, self.height() - theme.em() - 4)
+            labels[eyes] = QRectF(lowest.x() - width / 2, top, width, theme.em() + 2)
+        return labels
+
+    def _offer_at(self, position: QPointF) -> Eyes | None:
+        return next((eyes for eyes, box in reversed(self.offers().items()) if box.contains(position)), None)
+
+    def _plate(self, photo: Photo) -> Plate:
         """The photo, halved until the screen shows most of its pixels, so that it does not shimmer."""
-        halvings = max(0, int(-math.log2(self.scale * photo.reduction * self.devicePixelRatioF())))
-        if halvings not in self._images:
-            size = [max(1, side >> halvings) for side in photo.pixels.shape[::-1]]
-            self._images[halvings] = qimage(
-                levels(cv2.resize(photo.pixels, size, interpolation=cv2.INTER_AREA))
-            )
-        return self._images[halvings]
+        zoom = self.scale * photo.reduction * self.devicePixelRatioF()
+        if self.detail and zoom > 0.7 * photo.reduction / self.detail.reduction:
+            return self.detail
+        halvings = max(0, int(-math.log2(zoom)))
+        if halvings not in self._plates:
+            self._plates[halvings] = Plate.of(photo, halvings)
+        return self._plates[halvings]
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor("#14161a"))
+            painter.fillRect(self.rect(), QColor(GROUND))
             if (photo := self.photo) is None or self.entry is None:
                 painter.setPen(theme.DARK.muted)
                 painter.drawText(
                     self.rect().adjusted(10, 0, -10, 0), CENTRE | Qt.TextFlag.TextWordWrap, self.empty
                 )
                 return
-            (left, top), step = photo.origin, photo.reduction
-            corner = self.position_of((left - step / 2, top - step / 2))
-            height, width = (side * step * self.scale for side in photo.pixels.shape)
-            draw_image(painter, QRectF(corner.x(), corner.y(), width, height), self._image(photo))
+            self._plate(photo).draw(painter, QRectF(self.rect()), self._centre, self.scale)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if corners := self._corners():
+            if corners := self._corners(self.entry.eyes):
                 draw_outline(painter, list(map(self.position_of, corners)))
+            self._draw_others(painter)
             for outline in self.outlines:
                 draw_outline(painter, list(map(self.position_of, outline)), handles=True)
             guessed = self.entry.source in ("found", "nominal")
@@ -163,18 +213,27 @@ class PhotoView(QWidget):
                     painter, band, "Now the other eye (Esc cancels)" if self.first_click else "Click an eye"
                 )
 
+    def _draw_others(self, painter: QPainter) -> None:
+        painter.setFont(theme.font(SMALL))
+        for eyes, box in self.offers().items():
+            under, over = haloed(width=1)
+            over.setDashPattern([4, 4])
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            for pen in (under, over):
+                painter.setPen(pen)
+                painter.drawPolygon(list(map(self.position_of, self._corners(eyes))))
+            painter.setPen("#ffffff")
+            painter.setBrush(QColor(0, 0, 0, 200))
+            painter.drawRoundedRect(box, 4, 4)
+            painter.drawText(box, CENTRE, _OFFER)
+
     def _draw_eye(self, painter: QPainter, eye: Point, *, guessed: bool, active: bool) -> None:
-        """A ring for an eye that someone gave; a diamond for a guess."""
-        centre, radius = self.position_of(eye), 8 if active else 6.5
-        arms = [QPointF(1, 0), QPointF(0, 1), QPointF(-1, 0), QPointF(0, -1)]
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        for pen in haloed(_GUESSED if guessed else _PLACED, 2 if active else 1.2):
-            painter.setPen(pen)
-            if guessed:
-                painter.drawPolygon([centre + arm * (radius + 1.5) for arm in arms])
-            else:
-                painter.drawEllipse(centre, radius, radius)
-            painter.drawLines([QLineF(centre + arm * 3, centre + arm * (radius + 3)) for arm in arms])
+        draw_eye(painter, self.position_of(eye), 8 if active else 6.5, guessed=guessed, bold=active)
+
+    def pixel_at(self, point: Point) -> Point | None:
+        """The pixel that a click at this point would give; None beside the photo."""
+        pixel = self._snapped(point, Qt.KeyboardModifier.NoModifier)
+        return pixel if math.dist(pixel, point) <= 1 else None
 
     def _snapped(self, point: Point, modifiers: Qt.KeyboardModifier) -> Point:
         height, width = self.entry.size if self.entry else (1, 1)
@@ -219,7 +278,9 @@ class PhotoView(QWidget):
         position = event.position()
         if self._pressed is None:
             over = self._eye_at(position) is not None
-            self.setCursor(Qt.CursorShape.SizeAllCursor if over else Qt.CursorShape.CrossCursor)
+            shapes = Qt.CursorShape
+            idle = shapes.PointingHandCursor if self._offer_at(position) else shapes.CrossCursor
+            self.setCursor(shapes.SizeAllCursor if over else idle)
             if self.painting and event.buttons() & Qt.MouseButton.LeftButton:
                 self.painted.emit("move", self.point_at(position))
             else:
@@ -235,6 +296,8 @@ class PhotoView(QWidget):
                 self._pressed = position
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.RightButton:
+            return
         point = self.point_at(event.position())
         if self.painting and event.button() == Qt.MouseButton.LeftButton:
             self.painted.emit("release", point)
@@ -242,7 +305,9 @@ class PhotoView(QWidget):
             self.finished.emit()
         elif self._pressed is not None and not self._panned:
             eye = self._snapped(point, event.modifiers())
-            if math.dist(eye, point) > 1:  # Beside the photo.
+            if not self.first_click and (other := self._offer_at(event.position())):
+                self.chose.emit(other)
+            elif self.pixel_at(point) is None:
                 self.first_click = None
             elif self.first_click is None:
                 self.first_click = eye
@@ -254,15 +319,15 @@ class PhotoView(QWidget):
         self.update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
+        self._magnify(1.0015 ** event.angleDelta().y(), QPointF(*self.point_at(event.position())))
+
+    def _magnify(self, factor: float, about: QPointF) -> None:
         if self.photo:
-            zoom = min(
-                max(self._zoom * 1.0015 ** event.angleDelta().y(), 1), max(1, 60 * self._zoom / self.scale)
-            )
-            point = QPointF(*self.point_at(event.position()))
-            self._look(zoom, point + (self._centre - point) * (self._zoom / zoom))
+            zoom = min(max(self._zoom * factor, 1), max(1, 60 * self._zoom / self.scale))
+            self._look(zoom, about + (self._centre - about) * (self._zoom / zoom))
 
     def _look(self, zoom: float, centre: QPointF) -> None:
-        self._zoom, self._centre = zoom, QPointF(*self._inside(centre))
+        self._zoom, self._centre, self._subject = zoom, QPointF(*self._inside(centre)), None
         self.update()
 
     def _inside(self, point: QPointF) -> Point:
@@ -277,14 +342,38 @@ class PhotoView(QWidget):
             self.active = int(key == Qt.Key.Key_2)
         elif key == Qt.Key.Key_0:
             self.fit()
-        elif key in _ARROWS and eyes:
+        elif key in _ZOOMS:
+            self._magnify(_ZOOMS[key], QPointF(*eyes[self.active]) if eyes else self._centre)
+        elif key in _ARROWS and eyes and self.photo and not self.dragging:
             step = 0.1 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1
             x, y = self._inside(QPointF(*eyes[self.active]) + QPointF(*_ARROWS[key]) * step)
             self.first_click = None
+            self._nudging = True
             self._move((round(x, 2), round(y, 2)), eyes[1 - self.active])
-            self.finished.emit()
         else:
             event.ignore()
+            return
+        self.pointed.emit(None)
+        self.update()
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        """A key that is held down makes one gesture."""
+        if self._nudging and not event.isAutoRepeat():
+            self._let_go()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._let_go()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.first_click = None
+        self._let_go()
+
+    def _let_go(self) -> None:
+        """End a gesture whose release may never come."""
+        moving = self._nudging or self.dragging
+        self._nudging, self._held, self._pressed = False, None, None
+        if moving:
+            self.finished.emit()
         self.update()
 
     def leaveEvent(self, event: QEvent) -> None:

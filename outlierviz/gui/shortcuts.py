@@ -14,7 +14,7 @@ GESTURES = {
         "Click, click": "Place both eyes",
         "Drag an eye": "Move it; with Shift, by tenths of a pixel",
         "1, 2, arrows": "Choose an eye and nudge it",
-        "Wheel, drag, 0": "Zoom, pan, show all",
+        "Wheel or + −, drag, 0": "Zoom, pan, show all",
     },
     "In Compare": {
         "←, →": "Previous or next test image",
@@ -24,6 +24,14 @@ GESTURES = {
         "Click in the ranking": "Put that person in row B; with Shift, in A",
         "S, B, R, E, M": "Select, brush, rectangle, eraser, move a cover",
         "Right-click a panel": "Export or copy it",
+    },
+    "In Eyes": {
+        "Enter": "The eyes are right: go on",
+        "Backspace": "Back to the guess",
+        "O": "Another face in the photo",
+        "N": "Next photo that is left to check",
+        "G": "Contact sheet alone; arrows move in it",
+        "C": "Show this image in Compare",
     },
 }
 

@@ -77,7 +77,7 @@ class Thumbnails(QObject):
         return self._job is None and not self._wanted
 
     def get(self, entry: Entry, frame: Frame, height: int) -> QImage | None:
-        """The crop, at most `height` device pixels high; or the whole photo, in the same box, if it has no eyes.
+        """The crop, at most `height` device pixels high. Without eyes, the whole photo in the same box.
 
         None until it has arrived, and a null image if the file cannot be read. After its eyes or its size
         have changed, the earlier picture stands in.
@@ -104,7 +104,8 @@ class Thumbnails(QObject):
             self.nbytes += image.sizeInBytes() + _OVERHEAD
         while self.nbytes > BUDGET:
             self.nbytes -= self._kept.popitem(last=False)[1][1].sizeInBytes() + _OVERHEAD
+        self._wanted = {}
         self.arrived.emit()
 
     def _ended(self) -> None:
-        self._job, self._wanted = None, {}
+        self._job = None

@@ -1,0 +1,1 @@
+"""The Eyes tab: check and correct the eyes of a whole set."""

@@ -1,0 +1,148 @@
+"""The left column: the aligned crop, and a magnifier for each eye."""
+
+import math
+from collections.abc import Callable
+
+from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from outlierviz.core.types import Floats, Point
+from outlierviz.gui import theme
+from outlierviz.gui.eyes.badges import draw_guides
+from outlierviz.gui.panels.base import CENTRE, SMALL, draw_text, haloed
+from outlierviz.gui.panels.pixels import draw_image, levels, qimage
+from outlierviz.gui.photo import PhotoView
+from outlierviz.gui.plates import GROUND, Plate, draw_eye
+from outlierviz.gui.widgets import IconButton, Line, boxed, column, label, row, tip
+from outlierviz.imaging.geometry import Frame
+
+
+class CropView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.crop: Floats | None = None
+        self.frame = Frame.standard()
+        self.empty = ""
+        self._image = QImage()
+        self.setToolTip(tip("What the methods see. The pupils belong where the guides cross."))
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setMinimumSize(60, 80)
+
+    def show_crop(self, crop: Floats | None) -> None:
+        self.crop, self._image = crop, QImage() if crop is None else qimage(levels(crop))
+        self.update()
+
+    @property
+    def box(self) -> QRectF:
+        size = QSizeF(*self.frame.size[::-1]).scaled(QSizeF(self.size()), Qt.AspectRatioMode.KeepAspectRatio)
+        box = QRectF(QPointF(), size)
+        box.moveCenter(QRectF(self.rect()).center())
+        return box
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if self.crop is None:
+                painter.fillRect(self.box, QColor(theme.colours().window))
+                painter.setPen(theme.colours().muted)
+                painter.setFont(theme.font(SMALL))
+                painter.drawText(
+                    self.box.adjusted(6, 0, -6, 0), CENTRE | Qt.TextFlag.TextWordWrap, self.empty
+                )
+            else:
+                draw_image(painter, self.box, self._image)
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                draw_guides(painter, self.box, self.frame)
+
+
+class Magnifier(QWidget):
+    """The source's own pixels around a point, which is in the middle."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.plate: Plate | None = None
+        self.point: Point | None = None
+        self.sign = ""
+        """`guessed`, `placed`, or nothing for the mouse."""
+        self.active = False
+        self.span = 40.0
+        """About how many source pixels to show across."""
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(50, 50 + theme.em())
+
+    @property
+    def box(self) -> QRectF:
+        return QRectF(0, 0, self.width(), self.height() - theme.em() - 2)
+
+    @property
+    def zoom(self) -> int:
+        return max(1, round(self.width() / self.span))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        box = self.box
+        with QPainter(self) as painter:
+            if self.plate is None or self.point is None:
+                painter.fillRect(box, QColor(theme.colours().window))
+                return
+            x, y = self.point
+            painter.setFont(theme.font(SMALL, bold=self.active))
+            painter.setPen(theme.colours().text if self.active else theme.colours().muted)
+            caption = QRectF(0, box.bottom() + 2, box.width(), theme.em())
+            draw_text(painter, caption, f"{round(x, 1):g}, {round(y, 1):g}")
+            painter.setClipRect(box)
+            painter.fillRect(box, QColor(GROUND))
+            self.plate.draw(painter, box, QPointF(x, y), self.zoom)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self.sign:
+                draw_eye(painter, box.center(), 14, guessed=self.sign == "guessed", bold=self.active)
+            else:
+                half = QPointF(1, 1) * (self.zoom / 2 + 2)
+                for pen in haloed():
+                    painter.setPen(pen)
+                    painter.drawRect(QRectF(box.center() - half, box.center() + half))
+
+
+class Closeups(QWidget):
+    def __init__(self, photo: PhotoView, step: Callable[[int], object]) -> None:
+        super().__init__()
+        self._photo = photo
+        self.name, self.place = Line("strong"), label(role="muted")
+        self.previous = IconButton("previous", "Previous image (Page Up)", lambda: step(-1))
+        self.next = IconButton("next", "Next image (Page Down)", lambda: step(1))
+        self.crop, self.magnifiers, self.zoom = CropView(), (Magnifier(), Magnifier()), label(role="muted")
+        heading = row(self.previous, self.next, self.name, self.place, spacing=3)
+        heading.setStretch(2, 1)
+        lenses = column(
+            row(label("Magnifier", "heading"), None, self.zoom), row(*self.magnifiers), margin=8, spacing=4
+        )
+        cards = (
+            boxed(lenses, card=True),
+            boxed(column(label("Aligned crop", "heading"), self.crop, margin=8, spacing=4), card=True),
+        )
+        self.setLayout(layout := column(heading, *cards, spacing=5))
+        for card, share in zip(cards, (1, 2), strict=True):
+            layout.setStretchFactor(card, share)
+
+    def magnify(self, pointer: Point | None) -> None:
+        """Show the two eyes; or, in place of the nearer or the missing one, the pixel under the mouse."""
+        photo, entry = self._photo, self._photo.entry
+        eyes = entry.eyes if entry else None
+        sign = "placed" if entry and entry.given else "guessed"
+        shown: list[tuple[Point | None, str]] = [(eye, sign) for eye in eyes or (None, None)]
+        active = photo.active
+        if first := photo.first_click:
+            shown, active = [(first, "placed"), (None, "")], 1
+        elif pointer:
+            active = int(math.dist(pointer, eyes[1]) < math.dist(pointer, eyes[0])) if eyes else 0
+        if pointer:
+            shown[active] = pointer, ""
+        for number, (lens, (point, mark)) in enumerate(zip(self.magnifiers, shown, strict=True)):
+            lens.plate, lens.point, lens.sign, lens.active = photo.detail, point, mark, number == active
+            if not photo.dragging:  # An eye's width or so, and at least twice as large as in the photo.
+                about = 0.55 * math.dist(*eyes) if eyes else math.inf
+                lens.span = max(12, min(about, lens.width() / (2 * max(photo.scale, 0.01))))
+            lens.update()
+        halved = photo.detail is not None and photo.detail.reduction > 1
+        self.zoom.setText(f"{'halved, ' * halved}×{self.magnifiers[0].zoom}" if photo.detail else "")
