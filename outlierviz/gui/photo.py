@@ -88,10 +88,16 @@ class PhotoView(QWidget):
     def show_entry(self, entry: Entry | None, frame: Frame) -> None:
         """The eyes to draw. Another file's entry empties the view until `show_photo`."""
         fresh = (entry and entry.path) != (self.entry and self.entry.path)
+        jumped = (
+            entry and self.entry and entry.eyes != self.entry.eyes and not (self.dragging or self._nudging)
+        )
         self.entry, self.frame = entry, frame
         if fresh:
             self.photo, self.first_click, self._held, self._pressed = None, None, None, None
             self.detail, self.others, self._plates = None, (), {}
+        places = map(self.position_of, entry.eyes or ()) if entry and jumped else ()
+        in_view = [QRectF(self.rect()).contains(place) for place in places]
+        if fresh or (in_view and not any(in_view)):
             self.fit(face=True)
         self.update()
 
@@ -109,7 +115,7 @@ class PhotoView(QWidget):
 
     def fit(self, *, face: bool = False) -> None:
         """Show the whole photo; or the faces and their surroundings, if those are much smaller."""
-        faces = (self.entry and self.entry.eyes, *self.others) if face else ()
+        faces = (self.entry.eyes if self.entry else None, *self.others) if face else ()
         self._subject = [corner for eyes in faces for corner in self._corners(eyes)]
         self._frame_subject()
 

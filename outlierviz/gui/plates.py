@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QTransform
 
@@ -30,7 +31,10 @@ class Plate:
         if halvings:
             size = max(1, width >> halvings), max(1, height >> halvings)
             grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
-        return cls(qimage(grey), QRectF(left - step / 2, top - step / 2, width * step, height * step))
+        return cls(
+            qimage(np.asarray(grey, np.uint8)),
+            QRectF(left - step / 2, top - step / 2, width * step, height * step),
+        )
 
     @property
     def reduction(self) -> float:
@@ -62,9 +66,8 @@ def draw_sign(painter: QPainter, centre: QPointF, radius: float, *, guessed: boo
 
 def draw_eye(painter: QPainter, centre: QPointF, radius: float, *, guessed: bool, bold: bool = False) -> None:
     """The sign with cross-hairs, which leave the middle clear."""
+    inner = max(0.45 * radius, radius - 9)
     for pen in haloed(GUESSED if guessed else PLACED, 2 if bold else 1.2):
         painter.setPen(pen)
         draw_sign(painter, centre, radius, guessed=guessed)
-        painter.drawLines(
-            [QLineF(centre + arm * radius * 0.45, centre + arm * radius * 1.45) for arm in ARMS]
-        )
+        painter.drawLines([QLineF(centre + arm * inner, centre + arm * radius * 1.45) for arm in ARMS])

@@ -10,14 +10,15 @@ from outlierviz.data.dataset import NOMINAL, PLACED
 from outlierviz.gui import plates, theme
 from outlierviz.gui.eyes.standing import DOUBTFUL, GUESSED, KINDS, NO_FACE, SKIPPED, TO_CHECK
 from outlierviz.gui.panels.base import CENTRE, SMALL, draw_text
+from outlierviz.gui.widgets import tip
 from outlierviz.imaging.geometry import Frame
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _MARKS = {NO_FACE: "!", DOUBTFUL: "?", SKIPPED: "×"}
 
 
-def badge_width(text: str) -> int:
-    return QFontMetrics(theme.font(SMALL, bold=True)).horizontalAdvance(text) + theme.em() + 4
+def badge_width(kind: str, text: str) -> int:
+    return QFontMetrics(theme.font(SMALL, bold=kind in TO_CHECK)).horizontalAdvance(text) + theme.em() + 4
 
 
 def draw_badge(painter: QPainter, box: QRectF, kind: str, text: str) -> None:
@@ -58,7 +59,7 @@ def draw_guides(painter: QPainter, box: QRectF, frame: Frame) -> None:
 
 
 class Badges(QWidget):
-    """A line of badges, of which those that do not fit are left out."""
+    """A line of badges. With too little room for their words, counts keep their signs and numbers."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -73,17 +74,21 @@ class Badges(QWidget):
         if shown != self.shown:
             self.shown = shown
             self.setAccessibleName(", ".join(shown.values()))
+            self.setToolTip(tip(", ".join(shown.values())))
             self.update()
 
     def show_counts(self, counts: Counter[str]) -> None:
         self.show_badges({kind: f"{counts[kind]:,} {kind}" for kind in KINDS if counts[kind]})
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        left = 0
+        left, texts = 0, dict(self.shown)
+        for kind in reversed(self.shown) if len(texts) > 1 else ():
+            if sum(badge_width(*each) + 6 for each in texts.items()) - 6 > self.width():
+                texts[kind] = texts[kind].split()[0]
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for kind, text in self.shown.items():
-                width = min(badge_width(text), self.width())
+            for kind, text in texts.items():
+                width = min(badge_width(kind, text), self.width())
                 if left + width <= self.width():
                     draw_badge(painter, QRectF(left, 0, width, self.height()), kind, text)
                 left += width + 6

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from outlierviz.core.types import Floats, Point
@@ -16,6 +16,13 @@ from outlierviz.gui.photo import PhotoView
 from outlierviz.gui.plates import GROUND, Plate, draw_eye
 from outlierviz.gui.widgets import IconButton, Line, boxed, column, label, row, tip
 from outlierviz.imaging.geometry import Frame
+
+
+def _draw_empty(painter: QPainter, box: QRectF, text: str) -> None:
+    painter.fillRect(box, QColor(theme.colours().window))
+    painter.setPen(theme.colours().muted)
+    painter.setFont(theme.font(SMALL))
+    painter.drawText(box.adjusted(6, 0, -6, 0), CENTRE | Qt.TextFlag.TextWordWrap, text)
 
 
 class CropView(QWidget):
@@ -43,12 +50,7 @@ class CropView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             if self.crop is None:
-                painter.fillRect(self.box, QColor(theme.colours().window))
-                painter.setPen(theme.colours().muted)
-                painter.setFont(theme.font(SMALL))
-                painter.drawText(
-                    self.box.adjusted(6, 0, -6, 0), CENTRE | Qt.TextFlag.TextWordWrap, self.empty
-                )
+                _draw_empty(painter, self.box, self.empty)
             else:
                 draw_image(painter, self.box, self._image)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -65,8 +67,10 @@ class Magnifier(QWidget):
         self.sign = ""
         """`guessed`, `placed`, or nothing for the mouse."""
         self.active = False
-        self.span = 40.0
+        self.span = math.inf
         """About how many source pixels to show across."""
+        self.least = 1.0
+        """Screen pixels to a source pixel, at least."""
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def minimumSizeHint(self) -> QSize:
@@ -78,13 +82,13 @@ class Magnifier(QWidget):
 
     @property
     def zoom(self) -> int:
-        return max(1, round(self.width() / self.span))
+        return max(1, round(min(max(self.least, self.width() / self.span), self.width() / 9)))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         box = self.box
         with QPainter(self) as painter:
             if self.plate is None or self.point is None:
-                painter.fillRect(box, QColor(theme.colours().window))
+                _draw_empty(painter, box, "Point at an eye" if self.plate else "")
                 return
             x, y = self.point
             painter.setFont(theme.font(SMALL, bold=self.active))
@@ -96,7 +100,8 @@ class Magnifier(QWidget):
             self.plate.draw(painter, box, QPointF(x, y), self.zoom)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self.sign:
-                draw_eye(painter, box.center(), 14, guessed=self.sign == "guessed", bold=self.active)
+                radius = 0.24 * min(box.width(), box.height())
+                draw_eye(painter, box.center(), radius, guessed=self.sign == "guessed")
             else:
                 half = QPointF(1, 1) * (self.zoom / 2 + 2)
                 for pen in haloed():
@@ -108,11 +113,11 @@ class Closeups(QWidget):
     def __init__(self, photo: PhotoView, step: Callable[[int], object]) -> None:
         super().__init__()
         self._photo = photo
-        self.name, self.place = Line("strong"), label(role="muted")
+        self.name = Line("strong")
         self.previous = IconButton("previous", "Previous image (Page Up)", lambda: step(-1))
         self.next = IconButton("next", "Next image (Page Down)", lambda: step(1))
         self.crop, self.magnifiers, self.zoom = CropView(), (Magnifier(), Magnifier()), label(role="muted")
-        heading = row(self.previous, self.next, self.name, self.place, spacing=3)
+        heading = row(self.previous, self.next, self.name, spacing=3)
         heading.setStretch(2, 1)
         lenses = column(
             row(label("Magnifier", "heading"), None, self.zoom), row(*self.magnifiers), margin=8, spacing=4
@@ -124,6 +129,9 @@ class Closeups(QWidget):
         self.setLayout(layout := column(heading, *cards, spacing=5))
         for card, share in zip(cards, (1, 2), strict=True):
             layout.setStretchFactor(card, share)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.magnify(None)
 
     def magnify(self, pointer: Point | None) -> None:
         """Show the two eyes; or, in place of the nearer or the missing one, the pixel under the mouse."""
@@ -141,8 +149,7 @@ class Closeups(QWidget):
         for number, (lens, (point, mark)) in enumerate(zip(self.magnifiers, shown, strict=True)):
             lens.plate, lens.point, lens.sign, lens.active = photo.detail, point, mark, number == active
             if not photo.dragging:  # An eye's width or so, and at least twice as large as in the photo.
-                about = 0.55 * math.dist(*eyes) if eyes else math.inf
-                lens.span = max(12, min(about, lens.width() / (2 * max(photo.scale, 0.01))))
+                lens.span, lens.least = 0.55 * math.dist(*eyes) if eyes else math.inf, 2 * photo.scale
             lens.update()
         halved = photo.detail is not None and photo.detail.reduction > 1
         self.zoom.setText(f"{'halved, ' * halved}×{self.magnifiers[0].zoom}" if photo.detail else "")

@@ -11,8 +11,9 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import task
 from outlierviz.core.types import Floats
 from outlierviz.data import samples
-from outlierviz.data.dataset import NOMINAL, Entry
+from outlierviz.data.dataset import NOMINAL, Dataset, Entry
 from outlierviz.data.guesses import faces_in
+from outlierviz.data.loading import load
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.plates import Plate
 from outlierviz.gui.scene import photo_of
@@ -111,6 +112,22 @@ class Loader(QObject):
             self._held[key] = result
             self.loaded.emit()
         self._proceed()
+
+
+def take_eyes_on_file(session: Session, entry: Entry) -> None:
+    """Once an entry's placed eyes are withdrawn, show any that they hid, such as a manifest's."""
+    source = session.store.workspace.dataset.source
+
+    def work() -> Dataset:
+        session.keeper.flush()
+        return load(source)
+
+    def done(fresh: Dataset) -> None:
+        workspace, hidden = session.store.workspace, fresh.named.get(entry.name)
+        if hidden and hidden.given and workspace.dataset.named.get(entry.name) is entry:
+            session.store.set(workspace=workspace.with_entries(hidden))
+
+    session.jobs.start("", work, done)
 
 
 def _key(step: _Step, entry: Entry) -> Hashable:

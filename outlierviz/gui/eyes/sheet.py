@@ -45,7 +45,7 @@ class ContactSheet(QAbstractScrollArea):
         theme.current.changed.connect(self._lay_out)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(badge_width(NO_FACE) + 2 * _PAD + 12, 60)
+        return QSize(badge_width(NO_FACE, NO_FACE) + 2 * _PAD + 12, 60)
 
     def show_entries(self, entries: list[Entry], frame: Frame, current: int) -> None:
         moved = (len(entries), frame, current) != (len(self.entries), self._frame, self.current)
@@ -59,7 +59,7 @@ class ContactSheet(QAbstractScrollArea):
 
     @property
     def columns(self) -> int:
-        return max(1, self.viewport().width() // (badge_width(NO_FACE) + 2 * _PAD))
+        return max(1, self.viewport().width() // (badge_width(NO_FACE, NO_FACE) + 2 * _PAD))
 
     @property
     def _pitch(self) -> QSize:

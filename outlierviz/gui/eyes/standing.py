@@ -50,7 +50,7 @@ def described(entry: Entry) -> str:
         GUESSED: f"A guess, {sureness(entry)} sure",
         NOMINAL: "Taken as an aligned crop",
         GIVEN: f"Given with the data ({entry.source})",
-        PLACED: "Placed by hand",
+        PLACED: "Placed or accepted",
         SKIPPED: f"Skipped: {entry.problem}",
     }[kind_of(entry)]
 
@@ -62,7 +62,7 @@ def headline(counts: Counter[str]) -> tuple[str, str]:
         detail = ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
         return f"{plural(left, 'photo')} left to check: {detail}", "warning"
     if counts[GUESSED]:
-        guesses = plural(counts[GUESSED], "confident guess", "confident guesses")
+        guesses = plural(counts[GUESSED], "guess", "guesses")
         return f"✓  Nothing doubtful; {guesses} unchecked", "good"
     return "✓  Nothing left to check", "good"
 
@@ -79,7 +79,7 @@ def present_face(entry: Entry, faces: Sequence[Found]) -> int | None:
 def unplaced(entry: Entry, opened: Dataset, faces: Sequence[Found] | None) -> Entry | None:
     """The entry as it would be had nobody placed its eyes. None until its `faces` are known."""
     first = opened.named.get(entry.name, entry)
-    if first.source != PLACED:
+    if first.source != PLACED and first.path == entry.path:
         return first
     crop = next((each for each in opened.entries if each.source == NOMINAL and each.size == entry.size), None)
     if crop:

@@ -11,22 +11,21 @@ from PySide6.QtWidgets import QPushButton, QSplitter
 
 from outlierviz.core.types import Eyes, Floats, Point
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry
-from outlierviz.gui import theme
 from outlierviz.gui.eye_keeper import moved
 from outlierviz.gui.eyes import standing
 from outlierviz.gui.eyes.badges import Badges
 from outlierviz.gui.eyes.closeups import Closeups
 from outlierviz.gui.eyes.leaving import eyes_words, with_subject
-from outlierviz.gui.eyes.loader import Loader
+from outlierviz.gui.eyes.loader import Loader, take_eyes_on_file
 from outlierviz.gui.eyes.sheet import ContactSheet
 from outlierviz.gui.eyes.standing import TO_CHECK, kind_of
 from outlierviz.gui.page import Page
 from outlierviz.gui.photo import PhotoView
 from outlierviz.gui.session import Session
 from outlierviz.gui.state import State
-from outlierviz.gui.widgets import STRETCH, Line, Segments, boxed, button, column, row, tip
+from outlierviz.gui.widgets import STRETCH, Line, Segments, boxed, button, column, label, row, tip
 
-_HINT = "Click both eyes, drag one, or press Enter if they are right. Every change is saved at once."
+_HINT = "Click both eyes, drag one, or press Enter if they are right. F1 lists the keys."
 _SHEET_HINT = "The pupils belong where the guides cross. Double-click a crop to correct it."
 
 
@@ -44,6 +43,7 @@ class EyesTab(Page):
         self.photo, self.sheet = PhotoView(), ContactSheet(session.jobs)
         self.side, self._loader = Closeups(self.photo, self.step), Loader(session, self)
         self.headline, self.readout, self.standing, self.counts = Line(scale=1.3), Line(), Badges(), Badges()
+        self.place = label(role="muted")
         self.accept = self._button("Accept", self._accept, "The eyes are right: keep them and go on", "Enter")
         self.accept.setProperty("role", "primary")
         self.revert = self._button(
@@ -82,7 +82,9 @@ class EyesTab(Page):
         splitter.addWidget(boxed(column(self.counts, self.sheet, margin=8), card=True))
         splitter.setSizes([6000, 4000])
         tools = row(self.accept, self.revert, self.other, self.compare, STRETCH, self.orders, self.views)
-        self.setLayout(layout := column(self.headline, tools, splitter, self.readout, spacing=5))
+        top = row(self.headline, self.place)
+        top.setStretch(0, 1)
+        self.setLayout(layout := column(top, tools, splitter, self.readout, spacing=5))
         layout.setStretchFactor(splitter, 1)
         self.setMinimumWidth(300)
 
@@ -110,7 +112,11 @@ class EyesTab(Page):
         return partial(eyes_words, self._store.workspace.dataset.source, self.entry)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.orders.setVisible(self.width() > 37 * theme.em())
+        """On a narrow screen the rarer controls fold away."""
+        room = self.width()
+        for widget in (self.accept, self.views, self.revert, self.compare, self.other, self.orders):
+            room -= widget.sizeHint().width() + 6
+            widget.setVisible(room >= 0 or widget is self.accept)
 
     def _follow(self, old: State, new: State) -> None:
         if new.tab != "Eyes":
@@ -166,7 +172,7 @@ class EyesTab(Page):
         self.photo.show_entry(entry, workspace.frame)
         self.sheet.show_entries(entries, workspace.frame, self.index)
         self.side.name.setText(entry.name)
-        self.side.place.setText(f"{self.index + 1:,} / {len(entries):,}")
+        self.place.setText(f"{self.index + 1:,} of {len(entries):,}")
         self.standing.show_badges({kind_of(entry): standing.described(entry)})
         self._loader.crop(entry, workspace.frame)
         self._loader.want(entry, entries[(self.index + 1) % len(entries)], entries[self.index - 1])
@@ -243,9 +249,11 @@ class EyesTab(Page):
         return standing.unplaced(self.entry, opened, self._loader.faces(self.entry))
 
     def _revert(self) -> None:
+        opened = self.session.keeper.opened
         if entry := self._unplaced():
             self._edit(entry)
-            self.photo.fit(face=True)
+            if opened and entry != opened.named.get(entry.name):
+                take_eyes_on_file(self.session, entry)
 
     def _use_face(self, eyes: Eyes) -> None:
         """Degradations move to the new face too."""
