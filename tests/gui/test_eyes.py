@@ -107,7 +107,10 @@ def test_a_set_is_worked_through_worst_first(work, folder):
     assert tab.entry.name == "bob/leaning.png"
     assert tab.headline.text() == "1 photo left to check: 1 doubtful"
     guess = tab.entry.eyes
+    click_eyes(ui, tab.photo, guess[:1])
     ui.key("Return")
+    assert tab.entry.source == "found"
+    ui.key("Escape").key("Return")
     assert saved(folder / "eyes.csv") == {
         "ann/wall.png": (PLACES, "placed"),
         "bob/leaning.png": (guess, "placed"),

@@ -236,11 +236,11 @@ class EyesTab(Page):
             self._go(left[0])
 
     def _accept(self) -> None:
-        """Only a guess becomes placed, and only once its photo has been seen."""
+        """Only a guess becomes placed, and only once its photo is on show and no click is pending."""
         entry = self.entry
+        if self.photo.first_click or (entry.source == FOUND and self.photo.photo is None):
+            return
         if entry.source == FOUND and entry.eyes:
-            if self.photo.photo is None:
-                return
             self._edit(entry.with_eyes(entry.eyes))
         self._advance()
 
