@@ -13,6 +13,7 @@ from outlierviz.gui.widgets import STRETCH, IconButton, Segments, calm, column, 
 from outlierviz.imaging.degradations import AMOUNTS, BLOCKS, PLACES, Degradation, Degradations
 
 _LONGEST = 2000  # A range of more steps gets a number box alone.
+_HANDLE = 14  # Its width in the theme, border included.
 
 
 class _Box(QDoubleSpinBox):
@@ -90,6 +91,11 @@ class Dial(QWidget):
                 self.slider.setValue(min(round((value - self._kind.low) / self._kind.step), _LONGEST + 1))
             if value != self.box.value():
                 self.box.setValue(value)
+
+    def x_of(self, value: float) -> float:
+        """Where the middle of the slider's handle is at a value."""
+        share = min((value - self._kind.low) / self._kind.step / max(self.slider.maximum(), 1), 1)
+        return self.slider.x() + _HANDLE / 2 + share * (self.slider.width() - _HANDLE)
 
     def _slid(self, steps: int) -> None:
         value = round(self._kind.low + steps * self._kind.step, 6)

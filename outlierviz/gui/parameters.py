@@ -6,9 +6,10 @@ from outlierviz.core.parameters import Parameter
 from outlierviz.evaluation.comparison import illustrator_of
 from outlierviz.evaluation.protocols import offered
 from outlierviz.evaluation.workspace import Workspace
-from outlierviz.gui.controls import Control, control_for
+from outlierviz.gui.controls import Control, NumberControl, control_for
 from outlierviz.gui.session import Session
 from outlierviz.gui.state import State
+from outlierviz.gui.sweep.curve import AccuracyCurve, Profile
 from outlierviz.gui.widgets import Fold, boxed, column, combo, label, row
 
 
@@ -29,12 +30,18 @@ class ParameterPanel(QWidget):
         self.setLayout(column(self._method_row, self._usual, self.more, spacing=6))
         self._made: dict[Parameter, Control | None] = {}
         self._plan: object = None
+        self.curve = AccuracyCurve(self)
         self.method.activated.connect(lambda: session.change({"method": self.method.currentData()}))
         self.protocol.activated.connect(self._set_protocol)
         self.protocol.lineEdit().editingFinished.connect(self._set_protocol)  # type: ignore[union-attr]
         session.store.changed.connect(self._follow)
         session.store.opened.connect(self._offer_protocols)
         self.setEnabled(False)
+
+    def show_profile(self, profile: Profile | None) -> None:
+        """Draw a sweep's accuracy under the slider of its parameter, if that is on show."""
+        control = self.controls.get(profile.name) if profile else None
+        self.curve.show_under(control if isinstance(control, NumberControl) else None, profile)
 
     def _set_protocol(self) -> None:
         text = self.protocol.currentText().strip()

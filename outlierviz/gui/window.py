@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from outlierviz.evaluation.results import Results
     from outlierviz.gui.batch.tab import BatchTab
     from outlierviz.gui.data_dialog import DataDialog
+    from outlierviz.gui.sweep.tab import SweepTab
 
 
 def _batch(session: Session) -> Page:
@@ -122,6 +123,8 @@ class Window(QMainWindow):
             self.pages[name] = page = TABS[name](self.session)
             self.right.addWidget(page, 1)
             self.left.insertWidget(0, page.side, 1)
+            if name == "Sweep":
+                cast("SweepTab", page).profiled.connect(self.parameters.show_profile)
             for widget in (page, page.side):
                 widget.hide()
         return self.pages[name]

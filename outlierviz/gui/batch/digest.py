@@ -1,0 +1,120 @@
+"""What the Batch tab says and draws of a run, beside another or not. No Qt here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.text import plural
+from outlierviz.data.dataset import Dataset
+from outlierviz.evaluation import charts
+from outlierviz.evaluation.changes import Change
+from outlierviz.evaluation.commands import batch_words, setting_words
+from outlierviz.evaluation.experiments import Table
+from outlierviz.evaluation.outcomes import Status, Tally
+from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.settings import Settings
+from outlierviz.evaluation.summaries import deviation, interval_text, labels, percent, pooled, repeats
+from outlierviz.evaluation.workspace import Workspace
+from outlierviz.methods.catalogue import METHODS
+from outlierviz.methods.panels import Curves, Note, Row
+
+Named = tuple[str, Run]
+
+_TALLY = ("Right", "Accuracy", "95% interval")
+
+
+@dataclass(frozen=True, eq=False)
+class Digest:
+    change: str
+    rows: tuple[Row, ...]
+    tables: tuple[Table, ...]
+
+
+def digest(shown: Named, beside: Named | None, batch: Sequence[Run]) -> Digest:
+    run, words = shown[1], ""
+    if beside:
+        change = Change(beside[1], run)
+        words = f"{change.summary}  ·  {change.significance}" if change.pairs else change.summary
+    curves = (_both(chart, shown, beside, batch) for chart in (charts.cmc_chart, charts.roc_chart))
+    grids = charts.conditions_chart(batch), charts.confusion_chart(run), charts.shares_chart(run)
+    tables = [_runs_table(batch), _conditions_table(shown, beside), _skipped_table(run)]
+    return Digest(
+        words,
+        (Row("", (*curves, charts.scores_chart(run))), Row("", grids)),
+        tuple(table for table in tables if table.cells),
+    )
+
+
+def repeats_text(run: Run, batch: Sequence[Run]) -> str:
+    """Of the repeats to which the run belongs, if any."""
+    group = next(each for each in repeats(batch) if run in each)
+    if len(group) == 1:
+        return ""
+    accuracy, spread = pooled([each.tally for each in group]).accuracy, 100 * deviation(group)
+    return f"{percent(accuracy)} right over {len(group)} repeats (standard deviation {spread:.1f} points)"
+
+
+def _both(
+    chart: Callable[[Sequence[Run]], Curves | Note], shown: Named, beside: Named | None, batch: Sequence[Run]
+) -> Curves | Note:
+    """The batch's curves, or those of two runs from different batches, which may differ in their eyes alone."""
+    if beside is None or beside[1] in batch:
+        return chart(batch)
+    panels = [
+        (name, run, panel) for name, run in (shown, beside) if isinstance(panel := chart([run]), Curves)
+    ]
+    series = tuple(
+        replace(each, label=name + each.label.removeprefix(run.settings.method.name))
+        for name, run, panel in panels
+        for each in panel.series
+    )
+    return replace(panels[0][2], series=series) if panels else chart(batch)
+
+
+def _figures(tally: Tally) -> tuple[str, ...]:
+    return f"{tally.correct:,} of {tally.probes:,}", percent(tally.accuracy), interval_text(tally)
+
+
+def _runs_table(batch: Sequence[Run]) -> Table:
+    rows = tuple(
+        (name, run.protocol, *_figures(run.tally), len(run.skipped), run.counts[Status.NO_FACE])
+        for name, run in zip(labels(batch), batch, strict=True)
+    )
+    return Table("This batch", ("Run", "Protocol", *_TALLY, "Skipped", "No face"), rows, 2)
+
+
+def _conditions_table(shown: Named, beside: Named | None) -> Table:
+    others = [beside] if beside else []
+    rows = tuple(
+        (
+            name,
+            *_figures(tally),
+            *(percent(run.conditions.get(name, Tally(0, 0)).accuracy) for _, run in others),
+        )
+        for name, tally in shown[1].conditions.items()
+    )
+    return Table(f"{shown[0]}, by condition", ("Condition", *_TALLY, *(name for name, _ in others)), rows)
+
+
+def _skipped_table(run: Run, most: int = 100) -> Table:
+    rows = tuple((entry.name, why) for entry, why in run.skipped)
+    title = f"{plural(len(rows), 'file')} skipped" + (f", of which the first {most}" if rows[most:] else "")
+    return Table(title, ("File", "Why"), rows[:most], 2)
+
+
+def command_words(dataset: Dataset, plan: Sequence[Settings], command: str = "batch") -> list[str]:
+    """The command for settings that differ in their method."""
+    for method in (each.method for each in plan):
+        if METHODS.get(method.name) is not type(method):
+            raise UserError(f"No command can run {method.name}, which is not built in: use it from Python.")
+    workspaces = [Workspace.of(dataset, each) for each in plan]
+    words = batch_words(workspaces[0], command)
+    if len(plan) == 1:
+        return words
+    options: dict[str, list[str]] = {}
+    for word in (word for each in workspaces for word in setting_words(each)):
+        if word.startswith("--"):
+            options[word] = latest = []
+        latest.append(word)
+    options["--method"] = ["--method", ",".join(each.method.name for each in plan)]
+    return words[: len(words) - len(setting_words(workspaces[0]))] + [w for o in options.values() for w in o]

@@ -1,0 +1,64 @@
+"""Between a result and the workspace: what sets them apart, and how to go back to the result's."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from outlierviz.core.errors import UserError
+from outlierviz.data.dataset import Dataset
+from outlierviz.evaluation.axes import AMOUNT
+from outlierviz.evaluation.settings import Settings
+from outlierviz.evaluation.workspace import Workspace
+from outlierviz.gui.session import Session
+
+DATA = "the data"
+
+
+def differences(
+    workspace: Workspace, dataset: Dataset, settings: Settings, *, ignoring: Collection[str] = ()
+) -> list[str]:
+    """In words, what the workspace has otherwise than a result. A painting counts only if it was applied."""
+    if workspace.dataset.source != dataset.source:
+        return [DATA]
+    now, size, found = workspace.settings, workspace.frame.size, []
+    if workspace.dataset is not dataset and workspace.dataset != dataset:
+        files = [[(each.path, each.stamp) for each in side.entries] for side in (workspace.dataset, dataset)]
+        found.append("the eyes" if files[0] == files[1] else "the image files")
+    if workspace.split.name != settings.protocol:
+        found.append("the protocol")
+    if now.method.name != settings.method.name and "method" not in ignoring:
+        found.append("the method")
+    if AMOUNT in ignoring and now.degrade and settings.degrade:
+        now = replace(now, degrade=replace(now.degrade, amount=settings.degrade.amount))
+    now = replace(now, paint=settings.paint and now.paint, size=size)
+    then = replace(settings, size=dataset.frame.resized(settings.size).size)
+    method = next((each for each in workspace.methods if type(each) is type(then.method)), then.method)
+    return found + [
+        each.label
+        for ours, theirs in ((method, then.method), (now, then))
+        for each in ours.parameters()
+        if each.name not in ignoring
+        and each.resolve(getattr(ours, each.name), size) != each.resolve(getattr(theirs, each.name), size)
+    ]
+
+
+def present(session: Session, dataset: Dataset, settings: Settings, probe: str | None, tab: str) -> bool:
+    """Give the workspace these data and settings, and say whether that could be done.
+
+    Other data or eyes are opened rather than edited in, so that neither this nor an undo writes any eyes.
+    """
+    store, current = session.store, session.store.state.workspace
+    same = current is not None and current.dataset == dataset and store.state.only is None
+    try:
+        workspace = current or Workspace.of(dataset, settings)
+        workspace = (workspace if same else replace(workspace, dataset=dataset)).using(settings)
+        workspace = workspace.showing(probe) if probe else workspace
+        workspace.split  # noqa: B018 (refuses a protocol that does not suit the data)
+    except UserError as error:
+        session.warned.emit(str(error))
+        return False
+    if same:
+        store.edit(workspace)
+        store.set(tab=tab, selection=None)
+    else:
+        store.open(workspace, tab=tab)
+    return True

@@ -1,0 +1,250 @@
+"""The Batch tab: every test image recognised, and each failure one click away."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QStackedLayout
+
+from outlierviz.core.errors import UserError
+from outlierviz.evaluation import results
+from outlierviz.evaluation.results import Results
+from outlierviz.evaluation.run import Run, evaluate_all
+from outlierviz.evaluation.summaries import accuracy_text, beside, percent, repeats, warnings
+from outlierviz.gui import theme
+from outlierviz.gui.batch.book import Batch, Book, Kept, warmed
+from outlierviz.gui.batch.cases import Cases
+from outlierviz.gui.batch.digest import Digest, command_words, digest, repeats_text
+from outlierviz.gui.batch.notes import Notebook
+from outlierviz.gui.batch.presenting import differences, present
+from outlierviz.gui.batch.saving import save_folder
+from outlierviz.gui.batch.sheet import Sheet, table_widget
+from outlierviz.gui.batch.side import BatchSide
+from outlierviz.gui.exporting import PROVISIONAL, Export
+from outlierviz.gui.page import Page
+from outlierviz.gui.panels.board import Board
+from outlierviz.gui.session import Session
+from outlierviz.gui.widgets import STRETCH, Line, Segments, boxed, button, column, combo, label, row
+from outlierviz.gui.work import Job
+
+_EMPTY = (
+    "Press Run to recognise every test image with the settings on the left.\n"
+    "The accuracy, the charts and every failure will appear here."
+)
+_RUNNING = "Recognising every test image…\nThe other tabs can be used meanwhile."
+
+
+class BatchTab(Page):
+    side: BatchSide
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._store = session.store
+        self.side, self.book, self.notebook = (
+            BatchSide(session),
+            Book(session, self),
+            Notebook(session.jobs, self),
+        )
+        self.headline, self.accounting = Line(scale=1.3), label(role="muted", wrap=True)
+        self.change, self.notes = label(role="strong", wrap=True), label(role="warning", wrap=True)
+        self.save = button("Save…", self._save, help="Save the scores, the table and a report in a folder")
+        self.runs, self.others = combo("The run on show"), combo("A run to set it beside")
+        self.views = Segments({"cases": "Cases", "charts": "Charts", "tables": "Tables"})
+        self.cases, self.board, self.sheet, self.empty = Cases(session.jobs), Board(), Sheet(), Board(_EMPTY)
+        self._parts = {"cases": self.cases, "charts": Sheet(self.board), "tables": self.sheet, "": self.empty}
+        self._stack = QStackedLayout()
+        for part in self._parts.values():
+            self._stack.addWidget(part)
+        top = row(self.headline, self.save)
+        top.setStretch(0, 1)
+        bar = row(label("Run"), self.runs, label("beside"), self.others, self.views)
+        self._head = boxed(column(top, self.accounting, self.change, self.notes, bar, spacing=4))
+        self.setLayout(
+            layout := column(self._head, boxed(column(self._stack, margin=8), card=True), spacing=5)
+        )
+        layout.setStretch(1, 1)
+        self._drawn: tuple[Kept | None, Kept | None] = None, None
+        self._digesting: Job | None = None
+        self._head.hide()
+        self._turn_to("")
+        self._fit()
+
+        self.side.launcher.pressed.connect(self._run)
+        self.side.launcher.turned.connect(
+            lambda: self.empty.show_rows((), empty=_RUNNING if self.side.launcher.job else _EMPTY)
+        )
+        self.book.changed.connect(self._draw)
+        self.notebook.loaded.connect(self.cases.refill)
+        self.runs.activated.connect(lambda: self._choose(self.runs.currentData()))
+        self.others.activated.connect(lambda: self.book.show(self._shown, self.others.currentData()))
+        self.views.chosen.connect(self._turn_to)
+        self.cases.table.opened.connect(self._open_case)
+        self.cases.table.typed.connect(self._annotate)
+        self._store.changed.connect(self._remark)
+        theme.current.changed.connect(self._fit)
+
+    def open_results(self, stored: Results) -> None:
+        run = stored.runs[0]
+        self.notebook.of(run.dataset.source).update(stored.annotations)
+        present(self.session, run.dataset, run.settings, None, "Batch")
+        self._store.set(tab="Batch")
+        self.book.add(
+            Batch(stored.runs, stored.folder, stored.warnings, frozenset(stored.changed + stored.gone))
+        )
+
+    def step_failure(self, steps: int) -> None:
+        """Open the next or the previous case in the table that is still wrong."""
+        table = self.cases.table
+        failed = [number for number, case in enumerate(table.rows) if case.now.status.failed]
+        if not failed:
+            none = (
+                "The Batch tab lists no failure."
+                if self.book.shown
+                else "Run a batch first, to find failures."
+            )
+            self.session.said.emit(none)
+            return
+        at, order = table.currentIndex().row(), failed if steps > 0 else failed[::-1]
+        table.go_to(goal := next((each for each in order if (each - at) * steps > 0), order[0]))
+        self.session.said.emit(f"Failure {failed.index(goal) + 1:,} of {len(failed):,} in {self._shown.name}")
+        self._open_case(table.rows[goal].name)
+
+    def step(self, steps: int) -> None:
+        self.cases.table.step(steps)
+
+    def command(self) -> Callable[[], list[str]]:
+        """Of the batch on show, or else of the one that Run would start."""
+        if shown := self.book.shown:
+            groups = repeats(shown.batch.runs)
+            dataset, plan, count = shown.run.dataset, [group[0].settings for group in groups], len(groups[0])
+        else:
+            dataset, (plan, count) = self._store.workspace.dataset, self.side.plan()
+        return lambda: command_words(dataset, plan) + (["--repeats", str(count)] if count > 1 else [])
+
+    def exportable(self) -> Export:
+        if self.book.shown is None:
+            raise UserError("There is nothing to export: run a batch first.")
+        if self.board.provisional:
+            raise UserError(PROVISIONAL)
+        run = self._shown.run
+        return Export("batch", self.board.rows, f"{accuracy_text(run.tally)}. {beside(run)}")
+
+    @property
+    def _shown(self) -> Kept:
+        assert self.book.shown is not None
+        return self.book.shown
+
+    def _run(self) -> None:
+        dataset, (plan, count) = self._store.workspace.dataset, self.side.plan()
+        self.side.launcher.start(
+            "Starting the batch",
+            lambda: warmed(evaluate_all(dataset, plan, repeats=count)),
+            lambda runs: self.book.add(Batch(runs), begun=dataset),
+        )
+
+    def _choose(self, kept: Kept) -> None:
+        """Choosing the run beside swaps the two."""
+        other = self._shown if kept is self.book.beside else self.book.beside
+        self.book.show(kept, kept.origin or other)
+
+    def _open_case(self, name: str) -> None:
+        self._store.finish()
+        kept = self._shown
+        if not present(self.session, kept.dataset, kept.run.settings, name, "Compare"):
+            return
+        if altered := sorted(kept.batch.altered & {name, *(entry.name for entry in kept.run.enrolled)}):
+            which = name if name in altered else altered[0]
+            self.session.warned.emit(f"{which} has changed or gone, so these scores are not the run's.")
+        elif kept.derived and not kept.pending:
+            self.session.said.emit(
+                f"These eyes are {kept.name}'s. Your corrections are in {kept.derived.name}."
+            )
+
+    def _annotate(self, name: str, field: str, text: str) -> None:
+        kept = self._shown
+        self.notebook.write(
+            kept.run.dataset.source, kept.batch.folder or kept.first.batch.folder, name, field, text
+        )
+
+    def _save(self) -> None:
+        batch, source = self._shown.batch, self._shown.run.dataset.source
+        notes = dict(self.notebook.of(source))
+
+        def report(runs: Sequence[Run]) -> str:
+            from outlierviz.figures.report import report
+
+            return report(runs, annotations=notes)
+
+        def saved(folder: Path) -> None:
+            batch.folder = folder
+
+        check = partial(results.check, runs=len(batch.runs))
+        save = partial(results.save, batch.runs, report=report, annotations=notes)
+        save_folder(self, self.session, check, save, saved=saved)
+
+    def _turn_to(self, view: str) -> None:
+        self.views.press(view)
+        self._stack.setCurrentWidget(self._parts[view])
+
+    def _fit(self) -> None:
+        self.board.setMinimumHeight(26 * theme.em())
+
+    def _draw(self) -> None:
+        shown, other = self._shown, self.book.beside
+        self._remark()
+        if self._drawn == (shown, other):
+            return
+        self._drawn, run = (shown, other), shown.run
+        self._head.show()
+        if self._stack.currentWidget() is self.empty:
+            self._turn_to("cases")
+        self.headline.setText(accuracy_text(run.tally))
+        self.accounting.setText(". ".join(filter(None, (beside(run), repeats_text(run, shown.batch.runs)))))
+        self._offer_runs()
+        notes, derived = self.notebook.of(run.dataset.source), other is not None and other is shown.origin
+        self.cases.show_run(run, other.run if other else None, notes, derived=derived)
+        if self._digesting:
+            self._digesting.cancel()
+        self.board.provisional = True
+        work = partial(
+            digest, (shown.name, run), (other.name, other.run) if other else None, shown.batch.runs
+        )
+        self._digesting = self.session.jobs.start("", work, self._show_digest)
+
+    def _offer_runs(self) -> None:
+        self.runs.clear()
+        self.others.clear()
+        self.others.addItem("no other run", None)
+        for kept in self.book.kept:
+            for box, chosen in ((self.runs, self.book.shown), (self.others, self.book.beside)):
+                if box is self.runs or kept is not self.book.shown:
+                    box.addItem(f"{kept.name}: {percent(kept.run.accuracy)}", kept)
+                    if kept is chosen:
+                        box.setCurrentIndex(box.count() - 1)
+        self.others.setEnabled(self.others.count() > 1)
+
+    def _show_digest(self, found: Digest) -> None:
+        self.change.setText(found.change)
+        self.change.setVisible(bool(found.change))
+        self.board.show_rows(found.rows)
+        self.board.provisional = False
+        self.sheet.fill(boxed(column(*map(table_widget, found.tables), STRETCH, spacing=20, margin=6)))
+
+    def _remark(self) -> None:
+        """Say what the user must know of the run, and whether it still matches the sliders."""
+        kept, workspace = self.book.shown, self._store.state.workspace
+        if kept is None or self._store.state.tab != "Batch":
+            return
+        run, lines = kept.run, list(kept.batch.warnings)
+        if kept.pending:
+            waiting = "Your latest corrections are not scored yet: choose this run again to score them."
+            lines.append("Scoring your corrections…" if self.book.deriving else waiting)
+        if workspace:
+            # The other methods and seeds of its batch are no reason to run it again.
+            now, fellows = workspace.settings, [each.settings for each in kept.first.batch.runs]
+            ignoring = ["method"] * any(each.method.name == now.method.name for each in fellows)
+            ignoring += ["seed"] * any(each.seed == now.seed for each in fellows)
+            if changed := differences(workspace, kept.dataset, run.settings, ignoring=ignoring):
+                lines.append(f"This run no longer matches the window, in {', '.join(changed)}.")
+        self.notes.setText(" ".join((*lines, *warnings(run.duplicates, run.notes))))
+        self.notes.setVisible(bool(self.notes.text()))

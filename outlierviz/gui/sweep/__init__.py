@@ -1,0 +1,1 @@
+"""The Sweep tab, and the accuracy curve under a slider."""
