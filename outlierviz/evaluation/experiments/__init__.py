@@ -62,7 +62,7 @@ def experiment(name: str) -> Experiment:
 def run(
     name: str, dataset: "Dataset", *, protocol: str | None = None, seed: int = 0, size: Size | None = None
 ) -> Outcome:
-    """Run an experiment. `protocol` and `size` replace the data's own, where the experiment does not fix them.
+    """Run an experiment. `protocol` and `size` replace the data's own, unless it fixes them.
 
     Progress and cancelling come through `core.threads`.
     """
