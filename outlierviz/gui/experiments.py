@@ -46,7 +46,11 @@ def _start(window: "Window", experiment: Experiment, *, demo: bool) -> None:
             return experiments.run(experiment.name, load(Source()))
         settings = workspace.settings
         return experiments.run(
-            experiment.name, workspace.dataset, protocol=settings.protocol, seed=settings.seed
+            experiment.name,
+            workspace.dataset,
+            protocol=settings.protocol,
+            seed=settings.seed,
+            size=settings.size,
         )
 
     session.said.emit(f"Running {experiment.title}. A window will open when it is done.")
@@ -89,7 +93,7 @@ class OutcomeWindow(QDialog):
         head = column(title, label(f"{outcome.name}, reproduced on {outcome.data}", "muted"), spacing=2)
         self.setLayout(column(head, sheet, foot, margin=12, spacing=8))
         wanted = QSize(58 * theme.em(), (42 if self.boards else 30) * theme.em())
-        self.resize(wanted.boundedTo(0.92 * self.screen().availableSize()))
+        self.resize(wanted.boundedTo(self.screen().availableSize() * 0.92))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if menu := self._window.exporter.menu_for(self.childAt(event.pos())):

@@ -108,7 +108,7 @@ class ParameterPanel(QWidget):
 def _wanted(workspace: Workspace, state: State) -> tuple[dict[Parameter, object], dict[Parameter, object]]:
     """The parameters on show and those folded away, with their values.
 
-    They are the ranking method's, those of the method whose pictures or view are on screen, and the general ones.
+    They are the ranking method's, those of the method whose pictures are on screen, and the general ones.
     """
     settings, methods = workspace.settings, {each.name: each for each in workspace.methods}
     ranker = settings.method

@@ -10,6 +10,7 @@ from outlierviz.data.dataset import Dataset
 from outlierviz.evaluation.changes import corrected
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.summaries import labels, repeats
+from outlierviz.gui.eye_keeper import moved
 from outlierviz.gui.session import Session
 from outlierviz.gui.work import Job
 
@@ -60,17 +61,17 @@ class Kept:
 
     def absorb(self, before: Dataset, now: Dataset) -> None:
         """Take in the eyes that moved between these two, on the very files that were scored."""
-        moved = [
+        changed = [
             replace(
                 own, eyes=entry.eyes, source=entry.source, confidence=entry.confidence, anchor=entry.anchor
             )
-            for entry in now.entries
-            if before.named.get(entry.name, entry).eyes != entry.eyes
-            and (own := self.corrected.named.get(entry.name))
+            for entry in moved(before, now)
+            if (own := self.corrected.named.get(entry.name))
+            and own.eyes != entry.eyes
             and (own.path, own.stamp) == (entry.path, entry.stamp)
         ]
-        if moved:
-            self.corrected = self.corrected.updated(*moved)
+        if changed:
+            self.corrected = self.corrected.updated(*changed)
 
 
 class Book(QObject):
@@ -109,9 +110,16 @@ class Book(QObject):
         self.show(new[0], next((each for each in new if each.run in rivals), None))
 
     def show(self, shown: Kept, beside: Kept | None) -> None:
+        if beside and beside.origin is shown:  # Corrections are always told forwards.
+            shown, beside = beside, shown
         self.shown, self.beside = shown, None if beside is shown else beside
         self._derive()
         self.changed.emit()
+
+    def catch_up(self) -> None:
+        """Take in every correction so far, before the workspace turns to something else."""
+        self._store.finish()
+        self._correct()
 
     def _rebase(self) -> None:
         workspace = self._store.state.workspace
@@ -162,4 +170,6 @@ def _eyes(dataset: Dataset) -> list[object]:
 
 def warmed(runs: Sequence[Run]) -> tuple[Run, ...]:
     """The runs with their outcomes worked out, which must not be left to the window's thread."""
-    return tuple(run for run in runs if run.tally is not None)
+    for run in runs:
+        run.tally  # noqa: B018 (cached)
+    return tuple(runs)

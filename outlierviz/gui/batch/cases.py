@@ -97,7 +97,6 @@ class Cases(QWidget):
             filters.setStretch(number, share)
         self.setLayout(column(filters, self.table))
         header = self.table.horizontalHeader()
-        header.setSortIndicatorShown(True)
         header.setSortIndicator(_MARGIN, Qt.SortOrder.AscendingOrder)
         header.sortIndicatorChanged.connect(self._from_the_top)
         for box in (self.kind, self.condition, self.person):
@@ -136,6 +135,7 @@ class Cases(QWidget):
     def _from_the_top(self) -> None:
         self.refill()
         self.table.scrollToTop()
+        self.table.horizontalHeader().viewport().update()
 
     def _note(self, case: Listed) -> Annotation:
         return self._notes.get(case.name, Annotation())

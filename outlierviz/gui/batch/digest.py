@@ -30,11 +30,12 @@ class Digest:
     tables: tuple[Table, ...]
 
 
-def digest(shown: Named, beside: Named | None, batch: Sequence[Run]) -> Digest:
+def digest(shown: Named, beside: Named | None, batch: Sequence[Run], *, derived: bool) -> Digest:
     run, words = shown[1], ""
     if beside:
         change = Change(beside[1], run)
         words = f"{change.summary}  ·  {change.significance}" if change.pairs else change.summary
+        words = words if derived else f"From {beside[0]}: {words}"
     curves = (_both(chart, shown, beside, batch) for chart in (charts.cmc_chart, charts.roc_chart))
     grids = charts.conditions_chart(batch), charts.confusion_chart(run), charts.shares_chart(run)
     tables = [_runs_table(batch), _conditions_table(shown, beside), _skipped_table(run)]
@@ -57,7 +58,7 @@ def repeats_text(run: Run, batch: Sequence[Run]) -> str:
 def _both(
     chart: Callable[[Sequence[Run]], Curves | Note], shown: Named, beside: Named | None, batch: Sequence[Run]
 ) -> Curves | Note:
-    """The batch's curves, or those of two runs from different batches, which may differ in their eyes alone."""
+    """The batch's curves, or those of two runs from different batches, under their own names."""
     if beside is None or beside[1] in batch:
         return chart(batch)
     panels = [
@@ -77,7 +78,7 @@ def _figures(tally: Tally) -> tuple[str, ...]:
 
 def _runs_table(batch: Sequence[Run]) -> Table:
     rows = tuple(
-        (name, run.protocol, *_figures(run.tally), len(run.skipped), run.counts[Status.NO_FACE])
+        (name, run.protocol, *_figures(run.tally), *map(str, (len(run.skipped), run.counts[Status.NO_FACE])))
         for name, run in zip(labels(batch), batch, strict=True)
     )
     return Table("This batch", ("Run", "Protocol", *_TALLY, "Skipped", "No face"), rows, 2)

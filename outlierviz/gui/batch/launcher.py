@@ -48,7 +48,7 @@ class Launcher(QWidget):
         super().__init__()
         self._jobs = session.jobs
         self.job: Job | None = None
-        self.go = button(text, self.pressed.emit, primary=True)
+        self.go = button(text, lambda: self.job or self.pressed.emit(), primary=True)
         self.cancel = button("Cancel", self._cancel)
         self.bar, self.doing = QProgressBar(textVisible=False), Line("muted", 0.88)
         self.setLayout(column(row(self.go, self.bar, self.cancel), self.doing, spacing=2))
@@ -71,6 +71,7 @@ class Launcher(QWidget):
 
     def _show(self) -> None:
         job = self.job
+        (self.go if job else self.cancel).clearFocus()  # Else it passes to a box, which would take the keys.
         self.go.setVisible(job is None)
         for widget in (self.bar, self.cancel, self.doing):
             widget.setVisible(job is not None)

@@ -33,7 +33,7 @@ class Notebook(QObject):
     def of(self, source: Source) -> dict[str, Annotation]:
         """By test image. Those of earlier days join them once they have been read."""
         if source not in self._notes:
-            self._notes[source] = notes = {}
+            notes = self._notes.setdefault(source, {})
 
             def done(stored: Annotations) -> None:
                 notes.update({**stored, **notes})
@@ -52,7 +52,7 @@ class Notebook(QObject):
         self._jobs.start("", self._flush)
 
     def _flush(self) -> None:
-        """It has no checkpoint, so closing the window does not cut it short. What fails waits for the next."""
+        """With no checkpoint, so that closing does not cut it short. What fails waits for the next."""
         with self._writing:
             with self._queueing:
                 due, self._unsaved = self._unsaved, {}

@@ -4,13 +4,28 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from outlierviz.core.errors import UserError
-from outlierviz.data.dataset import Dataset
+from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.evaluation.axes import AMOUNT
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.session import Session
 
 DATA = "the data"
+
+
+def alike(one: Dataset, other: Dataset) -> bool:
+    """Whether they give the same scores. Who vouches for the eyes does not matter."""
+
+    def scored(entry: Entry) -> Entry:
+        return replace(entry, source="", confidence=1.0, anchor=entry.anchor or entry.eyes)
+
+    return one is other or (
+        (one.source, one.frame, len(one.entries)) == (other.source, other.frame, len(other.entries))
+        and all(
+            a is b or a == b or scored(a) == scored(b)
+            for a, b in zip(one.entries, other.entries, strict=True)
+        )
+    )
 
 
 def differences(
@@ -20,8 +35,8 @@ def differences(
     if workspace.dataset.source != dataset.source:
         return [DATA]
     now, size, found = workspace.settings, workspace.frame.size, []
-    if workspace.dataset is not dataset and workspace.dataset != dataset:
-        files = [[(each.path, each.stamp) for each in side.entries] for side in (workspace.dataset, dataset)]
+    if not alike(workspace.dataset, dataset):
+        files = [[each.stamp for each in side.entries] for side in (workspace.dataset, dataset)]
         found.append("the eyes" if files[0] == files[1] else "the image files")
     if workspace.split.name != settings.protocol:
         found.append("the protocol")
@@ -47,7 +62,7 @@ def present(session: Session, dataset: Dataset, settings: Settings, probe: str |
     Other data or eyes are opened rather than edited in, so that neither this nor an undo writes any eyes.
     """
     store, current = session.store, session.store.state.workspace
-    same = current is not None and current.dataset == dataset and store.state.only is None
+    same = current is not None and alike(current.dataset, dataset) and store.state.only is None
     try:
         workspace = current or Workspace.of(dataset, settings)
         workspace = (workspace if same else replace(workspace, dataset=dataset)).using(settings)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.evaluation import results
@@ -52,7 +52,7 @@ class BatchTab(Page):
         self.views = Segments({"cases": "Cases", "charts": "Charts", "tables": "Tables"})
         self.cases, self.board, self.sheet, self.empty = Cases(session.jobs), Board(), Sheet(), Board(_EMPTY)
         self._parts = {"cases": self.cases, "charts": Sheet(self.board), "tables": self.sheet, "": self.empty}
-        self._stack = QStackedLayout()
+        self._stack = QStackedWidget()
         for part in self._parts.values():
             self._stack.addWidget(part)
         top = row(self.headline, self.save)
@@ -145,10 +145,10 @@ class BatchTab(Page):
     def _choose(self, kept: Kept) -> None:
         """Choosing the run beside swaps the two."""
         other = self._shown if kept is self.book.beside else self.book.beside
-        self.book.show(kept, kept.origin or other)
+        self.book.show(kept, kept.origin or (None if other is kept.derived else other))
 
     def _open_case(self, name: str) -> None:
-        self._store.finish()
+        self.book.catch_up()
         kept = self._shown
         if not present(self.session, kept.dataset, kept.run.settings, name, "Compare"):
             return
@@ -209,7 +209,7 @@ class BatchTab(Page):
         work = partial(
             digest, (shown.name, run), (other.name, other.run) if other else None, shown.batch.runs
         )
-        self._digesting = self.session.jobs.start("", work, self._show_digest)
+        self._digesting = self.session.jobs.start("", partial(work, derived=derived), self._show_digest)
 
     def _offer_runs(self) -> None:
         self.runs.clear()
@@ -224,6 +224,8 @@ class BatchTab(Page):
         self.others.setEnabled(self.others.count() > 1)
 
     def _show_digest(self, found: Digest) -> None:
+        if self._shown.origin and self._store.state.tab != "Batch":
+            self.session.said.emit(f"{self._shown.first.name}: {found.change}")
         self.change.setText(found.change)
         self.change.setVisible(bool(found.change))
         self.board.show_rows(found.rows)

@@ -52,7 +52,7 @@ class Column:
 class _Model(QAbstractTableModel):
     def __init__(self, table: "FaceTable", columns: Sequence[Column]) -> None:
         super().__init__(table)
-        self.columns = columns
+        self.columns, self._table = columns, table
         self.rows: Sequence[Any] = ()
 
     def fill(self, rows: Sequence[Any]) -> None:
@@ -84,8 +84,11 @@ class _Model(QAbstractTableModel):
         return tip(f"{cell.text}\n{cell.detail}".strip()) if role == _ROLES.ToolTipRole else cell.text
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _ROLES.DisplayRole) -> Any:
-        across = role == _ROLES.DisplayRole and orientation == Qt.Orientation.Horizontal
-        return self.columns[section].title if across else None
+        if role != _ROLES.DisplayRole or orientation != Qt.Orientation.Horizontal:
+            return None
+        header, column = self._table.horizontalHeader(), self.columns[section]
+        arrow = " ↑" if header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else " ↓"
+        return column.title + (arrow if column.order and section == header.sortIndicatorSection() else "")
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         flags = Qt.ItemFlag.ItemIsEnabled

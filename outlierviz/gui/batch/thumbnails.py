@@ -4,7 +4,6 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
@@ -16,7 +15,7 @@ from outlierviz.evaluation.settings import Settings
 from outlierviz.gui.panels.pixels import levels, qimage
 from outlierviz.gui.work import Job, Jobs
 from outlierviz.imaging.degrade import Layer
-from outlierviz.imaging.geometry import Frame
+from outlierviz.imaging.geometry import Frame, shrink
 
 KEPT = 600
 SIDE = 112
@@ -51,8 +50,8 @@ class Portrait:
                 pixels = samples.face(self.entry, self.frame).crop
         except UserError:
             return QImage()
-        height, width = (max(1, side * SIDE // max(pixels.shape)) for side in pixels.shape)
-        return qimage(levels(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA)))
+        height, width = (max(1, side * SIDE // max(SIDE, *pixels.shape)) for side in pixels.shape)
+        return qimage(levels(shrink(pixels, (height, width))))
 
 
 class Thumbnails(QObject):

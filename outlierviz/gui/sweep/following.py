@@ -52,7 +52,7 @@ def standing(sweep: Sweep, workspace: Workspace) -> Standing:
 
 def profile(sweep: Sweep, stand: Standing) -> Profile | None:
     """The line through the sliders' point along the parameter that takes one pass, if that was varied."""
-    name, point = sweep.settings.method.one_pass, stand.point
+    name, point = sweep.settings.method.one_pass, stand.point or sweep.best
     if point is None or name not in point.values or not point.tally.probes or DATA in stand.changed:
         return None
     along = [axis.name for axis in sweep.axes].index(name)
@@ -60,10 +60,9 @@ def profile(sweep: Sweep, stand: Standing) -> Profile | None:
         (*point.index[:along], n, *point.index[along + 1 :]) for n in range(len(sweep.axes[along].values))
     )
     points = tuple(sorted((sweep.grid[each].values[name], sweep.grid[each].accuracy) for each in places))
-    if stand.changed:
-        words = (
-            f"This accuracy curve no longer matches the window, in {', '.join(stand.changed)}: sweep again."
-        )
+    off = [] if stand.point else [axis.parameter.label for axis in sweep.axes if axis.name != name]
+    if stand.changed or not stand.point:
+        words = f"This curve no longer matches the window, in {', '.join(stand.changed + off)}: sweep again."
         return Profile(name, points, None, words)
-    words = f"All test images at {point_text(sweep, point)}: {accuracy_text(point.tally)}. Sweep lists the failures."
+    words = f"The whole set at {point_text(sweep, point)}: {accuracy_text(point.tally)}"
     return Profile(name, points, (point.values[name], point.accuracy), words)

@@ -1,6 +1,7 @@
 """What to sweep: one parameter or two, and their values."""
 
 import math
+from itertools import count
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
@@ -24,8 +25,11 @@ def suggested(parameter: Parameter, *, cheap: bool) -> str:
         case _ if parameter.name in _USUAL:
             return _USUAL[parameter.name]
         case Number():
-            step = kind.step * math.ceil(round((kind.high - kind.low) / kind.step / (40 if cheap else 5), 6))
-            start = kind.low + step if cheap and not kind.low else kind.low
+            least = round((kind.high - kind.low) / kind.step / (40 if cheap else 10), 6)
+            step = kind.step * next(
+                n * 10**power for power in count() for n in (1, 2, 5) if n * 10**power >= least
+            )
+            start = step * (math.ceil(round(kind.low / step, 6)) or cheap)
             return f"{start:.10g}:{kind.high:.10g}:{step:.10g}" + ",inf" * kind.infinite
         case Pair():
             sides = [side for side in (1, 3, 5, 7, 11, 17, 25) if kind.low <= side <= kind.high]
@@ -38,6 +42,7 @@ def suggested(parameter: Parameter, *, cheap: bool) -> str:
 class _Axis:
     def __init__(self, name: str) -> None:
         self.parameter, self.values = combo(f"The {name} parameter to vary"), QLineEdit()
+        self.over = label("over", "muted")
         self.values.setAccessibleName(f"Values of the {name} parameter")
         self.values.setToolTip(tip("FROM:TO:STEP, or values with commas between them, or both"))
 
@@ -61,12 +66,12 @@ class SweepSide(QWidget):
         grid = QGridLayout()
         grid.setSpacing(4)
         for number, (axis, words) in enumerate(zip(self.axes, ("Vary", "and"), strict=True)):
-            for down, (text, widget) in enumerate(((words, axis.parameter), ("over", axis.values))):
-                grid.addWidget(label(text, "muted" if down else ""), 2 * number + down, 0)
+            for down, (text, widget) in enumerate(((label(words), axis.parameter), (axis.over, axis.values))):
+                grid.addWidget(text, 2 * number + down, 0)
                 grid.addWidget(widget, 2 * number + down, 1)
             axis.parameter.activated.connect(lambda index, axis=axis: self._suggest(axis))
             axis.values.textEdited.connect(self._check)
-            axis.values.returnPressed.connect(lambda: self.launcher.job or self.launcher.go.click())
+            axis.values.returnPressed.connect(self.launcher.go.click)
         parts = grid, self.size_note, self.holdout, self.mask_box, self.launcher, STRETCH
         self.setLayout(column(*parts, spacing=4))
         self.mask_box.toggled.connect(self.edited)
@@ -85,7 +90,8 @@ class SweepSide(QWidget):
     def _suggest(self, axis: _Axis) -> None:
         parameter, cheap = self._offered.get(axis.name), self._store.workspace.settings.method.one_pass
         axis.values.setText(suggested(parameter, cheap=axis.name == cheap) if parameter else "")
-        axis.values.setEnabled(parameter is not None)
+        axis.values.setVisible(parameter is not None)
+        axis.over.setVisible(parameter is not None)
         self._check()
 
     def _check(self) -> None:

@@ -1,0 +1,134 @@
+"""What the Batch tab must not lose or overwrite: corrections, notes, and saved results."""
+
+import shutil
+
+import numpy as np
+import pytest
+from PySide6.QtTest import QTest
+
+from outlierviz.evaluation import results, run
+from outlierviz.evaluation.annotations import Annotation
+from outlierviz.evaluation.summaries import accuracy_text
+from outlierviz.gui import dialogs
+from outlierviz.gui.batch import saving
+from tests.gui.test_batch import (
+    SLIP,
+    SPOILT,
+    assert_scores_are,
+    click_cell,
+    opening,
+    ran,
+    shown,
+    spoilt_faces,
+)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return spoilt_faces(tmp_path / "faces")
+
+
+def mend(ui):
+    """Put the test image's eyes right, without waiting for what follows."""
+    ui.store.edit(ui.workspace.placed(tuple((x, y - SLIP) for x, y in ui.workspace.test.eyes)))
+
+
+def test_corrections_derive_a_run_and_outlast_the_next_failure(drive, folder, monkeypatch):
+    ui = drive(opening(folder))
+    tab = ran(ui)
+    first, table = tab.book.shown.run, tab.cases.table
+    before, listed, scored = first.scores.copy(), shown(table), []
+    assess = run._assess
+    monkeypatch.setattr(run, "_assess", lambda model, sample: scored.append(sample) or assess(model, sample))
+    ui.key("F")
+    for name in listed:
+        assert ui.workspace.test.name == name
+        if name in SPOILT:
+            mend(ui)
+        ui.key("F")
+    derived = tab.book.shown.run
+    assert len(scored) == 3 and np.array_equal(first.scores, before)
+    assert np.array_equal(derived.scores, run.evaluate(ui.workspace.dataset, first.settings).scores)
+    assert (folder / "eyes.csv").read_text().count("placed") == 3
+    ui.menu("Batch")
+    assert derived.correct > first.correct and not tab.notes.isVisible()
+    assert tab.change.text().startswith(
+        f"{100 * first.accuracy:.1f} → {100 * derived.accuracy:.1f} after 3 corrections"
+    )
+    assert shown(table) == listed
+    assert shown(table, 3).count("✓ right") == derived.correct - first.correct
+
+    # The first run's case has the first run's eyes, and opening it takes nothing from the file.
+    on_file = (folder / "eyes.csv").read_bytes()
+    ui.choose(tab.runs, tab.runs.itemText(0))
+    click_cell(ui, table, shown(table).index(SPOILT[0]))
+    assert_scores_are(ui, first)
+    ui.choose(ui.menu("Batch").window.page().runs, tab.runs.itemText(1))
+    click_cell(ui, table, shown(table).index(SPOILT[0]))
+    assert_scores_are(ui, derived)
+    assert (folder / "eyes.csv").read_bytes() == on_file
+
+
+def test_undoing_the_only_correction_removes_the_derived_run(drive, folder):
+    ui = drive(opening(folder))
+    tab = ran(ui)
+    click_cell(ui, tab.cases.table, shown(tab.cases.table).index(SPOILT[0]))
+    mend(ui)
+    assert "after 1 correction" in ui.settle().window.status.message.text()
+    ui.key("Ctrl+Z")
+    assert [kept.name for kept in tab.book.kept] == ["#1 outlier"] and tab.book.beside is None
+
+
+def test_a_note_outlasts_closing_in_mid_word(drive, folder):
+    ui = drive(opening(folder))
+    table = ran(ui).cases.table
+    click_cell(ui, table, 1, 7)
+    assert ui.store.state.tab == "Batch"
+    QTest.keyClicks(ui.window.focusWidget(), "<b>far</b> off")
+    ui.window.close()
+    again = drive(opening(folder))
+    assert shown(ran(again).cases.table, 7)[:2] == ["", "<b>far</b> off"]
+
+
+def test_saved_results_reopen_without_their_images(drive, folder, tmp_path, monkeypatch):
+    ui, out, answers = drive(opening(folder)), tmp_path / "out", [False, True]
+    tab = ran(ui)
+    first, names = tab.book.shown.run, shown(tab.cases.table)
+    click_cell(ui, tab.cases.table, 0, 6)
+    ui.type(ui.window.focusWidget(), "=eyes")
+    out.mkdir()
+    (out / "images.csv").write_text("mine")
+    monkeypatch.setattr(dialogs, "ask_folder", lambda *_: out)
+    monkeypatch.setattr(saving, "_may_replace", lambda *_: answers.pop(0))
+    ui.click(tab.save)
+    assert [each.read_text() for each in out.iterdir()] == ["mine"]
+    ui.click(tab.save)
+    assert "'=eyes" in (out / "images.csv").read_text() and "=eyes" in (out / "report.html").read_text()
+    click_cell(ui, tab.cases.table, 0, 7)
+    ui.type(ui.window.focusWidget(), "later")
+    assert results.read(out).annotations == {names[0]: Annotation("=eyes", "later")}
+    ui.window.close()
+
+    monkeypatch.setenv("OUTLIERVIZ_HOME", str(tmp_path / "another"))
+    monkeypatch.setattr(run, "_assess", None)
+    (folder / "eyes.csv").unlink()
+    shutil.copy(folder / "p1/1-2.bmp", folder / names[1])
+    later = drive(lambda: results.read(out))
+    tab = later.window.page()
+    assert (
+        later.store.state.tab == "Batch"
+        and f"1 image has changed since the run: {names[1]}" in tab.notes.text()
+    )
+    click_cell(later, tab.cases.table, 0)
+    assert_scores_are(later, first)
+    later.key("F")
+    assert "has changed or gone" in later.window.banner.text.text()
+    assert not (folder / "eyes.csv").exists()
+    later.window.close()
+
+    shutil.rmtree(folder)
+    last = drive(lambda: results.read(out))
+    tab = last.window.page()
+    assert tab.headline.text() == accuracy_text(first.tally) and "40 images have gone" in tab.notes.text()
+    assert shown(tab.cases.table) == names and shown(tab.cases.table, 6)[0] == "=eyes"
+    assert last.key("F").session.scene.problem

@@ -1,0 +1,130 @@
+"""The Sweep tab, and the accuracy curve under the slider."""
+
+import math
+import threading
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint
+
+from outlierviz.evaluation import sweep as engine
+from outlierviz.evaluation.axes import axes_for, variable
+from outlierviz.evaluation.holdout import holdout
+from outlierviz.evaluation.run import evaluate
+from outlierviz.evaluation.settings import Settings
+from outlierviz.evaluation.summaries import accuracy_text
+from outlierviz.figures import style
+from outlierviz.gui import dialogs, theme
+from outlierviz.gui.sweep.side import suggested
+from outlierviz.methods.catalogue import METHODS
+from tests.gui.driver import pixels
+from tests.gui.test_batch import assert_scores_are, click_cell, copied, opening, ran, shown, spoilt_faces
+
+
+@pytest.fixture
+def ui(drive, tmp_path):
+    return drive(opening(spoilt_faces(tmp_path / "faces"), degrade="black:0.2")).menu("Sweep")
+
+
+def vary(ui, number, title, values):
+    axis = ui.window.page().side.axes[number]
+    ui.choose(axis.parameter, title)
+    axis.values.selectAll()
+    axis.values.insert(values)
+
+
+def accented(widget):
+    return (abs(pixels(widget)[..., :3] - style.rgb(theme.colours().accent)).max(axis=2) < 30).sum()
+
+
+def test_the_whole_set_follows_a_drag_of_theta(ui):
+    tab, curve, slider = ui.window.page(), ui.window.parameters.curve, ui.control("threshold").dial.slider
+    assert not curve.isVisible()
+    ui.click(tab.side.launcher.go)
+    seen = set()
+    for steps, theta in ((5, 0.25), (30, 1.5), (201, math.inf)):
+        ui.slide(slider, steps, release=False)
+        run = evaluate(ui.workspace.dataset, ui.workspace.settings.changed({"threshold": theta}))
+        assert tab.headline.text() == accuracy_text(run.tally)
+        assert set(shown(tab.failures)) == {each.entry.name for each in run.failures}
+        assert curve.profile.now == (theta, run.accuracy)
+        seen.add(run.correct)
+        ui.mouse("release", slider, ui.handle(slider))
+    assert len(seen) > 1
+
+    ui.type(ui.control("threshold").dial.box, "1.3")
+    assert tab.accounting.text().startswith("Nearest point, at threshold 1.25.")
+    click_cell(ui, tab.failures, 0)
+    assert ui.store.state.tab == "Compare" and ui.workspace.settings.method.threshold == 1.25
+    assert_scores_are(ui, evaluate(ui.workspace.dataset, ui.workspace.settings))
+    assert curve.isVisible() and accented(curve) > 40
+    dial = ui.control("threshold").dial
+    assert dial.x_of(1.25) == pytest.approx(slider.x() + ui.handle(slider).x(), abs=2)
+
+    ui.type(ui.control("degrade").dial.box, "0.3")
+    assert accented(curve) == 0 and "Degrade" in curve.profile.words
+    ui.key("Ctrl+Z", ui.window)
+    assert accented(curve) > 40
+    ui.store.edit(ui.workspace.placed(((15.0, 20.0), (40.0, 20.0))))
+    assert accented(curve) == 0 and "the eyes" in curve.profile.words
+    assert not ui.menu("Open Demo").window.parameters.curve.isVisible()
+
+
+def test_a_click_on_a_curve_sets_the_sliders(ui, tmp_path, monkeypatch):
+    tab = ui.window.page()
+    vary(ui, 0, "Amount of black", "0:9:1")
+    assert not tab.side.launcher.go.isEnabled() and "from 0 to 1" in tab.side.size_note.text()
+    vary(ui, 0, "Amount of black", "0:0.8:0.4")
+    ui.click(tab.side.holdout, QPoint(8, tab.side.holdout.height() // 2))
+    ui.click(tab.side.launcher.go)
+    assert accuracy_text(holdout(tab.sweep).reported) in tab.held.text()
+    assert tab.accounting.text().startswith("Best, at") and not ui.window.parameters.curve.isVisible()
+    view = tab.chart.views[0][0]
+    x, y = view.items[0].getData()
+    assert x.tolist() == [0, 0.4, 0.8]
+    ui.click(view.plot.viewport(), view.position_of(x[1], y[1]))
+    assert ui.control("degrade").dial.box.value() == 0.4
+    assert copied(ui)[-3:] == ["--vary", "amount=0:0.8:0.4", "--holdout"]
+    monkeypatch.setattr(dialogs, "ask_folder", lambda *_: tmp_path / "out")
+    ui.click(tab.save)
+    assert {each.name for each in (tmp_path / "out").iterdir()} == {"sweep.json", "points.csv", "sweep.svg"}
+    assert 100 * ran(ui).book.shown.run.accuracy == y[1]
+
+
+def test_a_heat_map_fills_as_it_goes_and_resumes(ui, monkeypatch):
+    tab, gate, passes, winners = ui.window.page(), threading.Event(), [], engine._winners
+
+    def held_up(trial, values):
+        passes.append(trial.settings.method.window)
+        assert len(passes) == 1 or gate.wait(60)
+        return winners(trial, values)
+
+    monkeypatch.setattr(engine, "_winners", held_up)
+    vary(ui, 0, "Threshold θ", "1,2,inf")
+    vary(ui, 1, "Window", "5,9")
+    launcher = tab.side.launcher
+    launcher.go.click()
+    ui.until(lambda: tab.sweep and len(passes) == 2)
+    grid = tab.chart.views[0][0]
+    assert tab.chart.provisional and np.isfinite(grid.panel.values).tolist() == [[True] * 3, [False] * 3]
+    launcher.cancel.click()
+    gate.set()
+    ui.settle()
+    assert launcher.go.text() == "Resume" and "Stopped after 3 of 6" in tab.notes.text()
+    ui.click(launcher.go)
+    assert passes == [(5, 5), (9, 9), (9, 9)] and launcher.go.text() == "Sweep"
+
+    ui.click(grid, grid.cell(1, 2).center())
+    method = ui.workspace.settings.method
+    assert (method.threshold, method.window) == (math.inf, (9, 9))
+    assert grid.panel.values[1, 2] == 100 * evaluate(ui.workspace.dataset, ui.workspace.settings).accuracy
+    assert tab.chart.ring.isVisible() and tab.chart.ring.cell == (1, 2)
+    assert [100 * y for _, y in ui.window.parameters.curve.profile.points] == grid.panel.values[1].tolist()
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_suggestion_is_a_sweep(name):
+    settings = Settings(METHODS[name]()).changed({"degrade": "offset"})
+    for each in variable(settings).values():
+        [axis] = axes_for(settings, {each.name: suggested(each, cheap=each.name == settings.method.one_pass)})
+        assert 2 <= len(axis.values) <= 41
