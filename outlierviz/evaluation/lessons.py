@@ -127,7 +127,7 @@ def _mend(error: ValidationError) -> str:
 
 
 def open_lesson(path: Path) -> tuple[Lesson, tuple[Stage, ...]]:
-    """Read a lesson and the data of all its steps, so that no mistake waits for the class. Nothing is written."""
+    """Read a lesson and the data of all its steps, so that no mistake waits to show in class."""
     lesson, stages = read_lesson(path), []
     loaded: Dataset | None = None
     for number, step in enumerate(lesson.steps, 1):
@@ -187,7 +187,7 @@ def _document(setup: _Setup, folder: Path) -> tuple[Document, Path]:
 
 
 def _check_data(workspace: Workspace, setup: _Setup, step: Step) -> None:
-    """A workspace file forgives a missing image. A lesson cannot, since its text would then be of another face."""
+    """A workspace forgives a missing image. A lesson cannot: its text would be of another face."""
     case = workspace.case()
     if workspace.probe not in (None, case.probe.name):
         raise UserError(

@@ -14,7 +14,7 @@ from outlierviz.evaluation.lessons import Lesson, Stage, built_in, open_lesson, 
 from outlierviz.gui import dialogs, opening
 from outlierviz.gui.selection import Selection
 from outlierviz.gui.state import Brush, State
-from outlierviz.gui.widgets import IconButton, Line, button, column, label, row, tip
+from outlierviz.gui.widgets import IconButton, Line, boxed, button, column, label, row, tip
 from outlierviz.gui.work import Job
 
 if TYPE_CHECKING:
@@ -67,10 +67,15 @@ class LessonBar(QFrame):
         self.exit = button("Leave", self.leave, help=_keyed("Return to what you had open", _LEAVE))
         heading = row(self.title, self.count, self.again, self.back, self.next, self.exit)
         heading.setStretch(0, 1)
-        self.setLayout(layout := column(heading, self.text, self.task, spacing=3))
-        layout.setContentsMargins(12, 6, 8, 7)
+        heading.setContentsMargins(12, 3, 4, 3)
+        self.setLayout(heading)
         self.setProperty("role", "card")
-        self.hide()
+        self.note = boxed(column(self.text, self.task, margin=8), card=True)
+        """The step's words, which stand above its controls and so take no room from the pictures."""
+        window.right.insertWidget(0, self)
+        self._place_note(window.menus.sidebar.isChecked())
+        self._enable(False)
+        window.menus.sidebar.toggled.connect(self._place_note)
         self._store.opened.connect(self._notice)
 
     def start(self, path: Path) -> None:
@@ -110,6 +115,15 @@ class LessonBar(QFrame):
             modelled=state.modelled,
         )
 
+    def _place_note(self, left: bool) -> None:
+        """While the left column is folded away, the words go under the bar."""
+        window = self._window
+        if left:
+            window.left.insertWidget(window.left.indexOf(window.parameters), self.note)
+        else:
+            window.right.insertWidget(window.right.indexOf(self) + 1, self.note)
+        self.note.setVisible(bool(self.stages))
+
     def _cancel(self) -> None:
         if self._job:
             self._job.cancel()
@@ -143,6 +157,8 @@ class LessonBar(QFrame):
             brush=Brush(),
             modelled=0,
         )
+        if step.controls:
+            self._window.menus.sidebar.setChecked(True)
         self._window.page().setFocus()
         self.back.setEnabled(index > 0)
 
@@ -154,13 +170,13 @@ class LessonBar(QFrame):
 
     def _enable(self, on: bool) -> None:
         self.setVisible(on)
+        self.note.setVisible(on)
         for action in self.keys:
             action.setEnabled(on)
 
 
 def fill_menu(menu: QMenu, window: "Window") -> None:
     bar = LessonBar(window)
-    window.right.insertWidget(0, bar)
 
     def add(text: str, act: Callable[[], object], keys: str = "") -> QAction:
         window.menus.actions[text] = action = menu.addAction(text.replace("&", "&&"))

@@ -1,0 +1,89 @@
+"""Takes lessons in the real window, and keeps count of which of a step's numbers have been checked."""
+
+import re
+
+from outlierviz.evaluation.lessons import built_in
+from outlierviz.gui.lessons import LessonBar
+
+
+def lesson_bar(ui):
+    ui.window.menus.lessons.aboutToShow.emit()
+    return ui.window.findChild(LessonBar)
+
+
+def start(ui, path):
+    bar = lesson_bar(ui)
+    bar.start(path)
+    ui.settle()
+    return bar
+
+
+class Student:
+    def __init__(self, ui, lesson, step):
+        """Both are counted from 1."""
+        self.ui, bar = ui, lesson_bar(ui)
+        bar.start(built_in()[lesson - 1])
+        ui.until(lambda: not ui.session.jobs.running)
+        bar.go(step - 1)
+        ui.settle()
+        self.words = self._unchecked = f"{bar.text.text()} {bar.task.text()}"
+
+    def reads(self, *phrases):
+        """Each phrase, which the caller makes from the result, must be in the step's words."""
+        for phrase in phrases:
+            pattern = rf"(?<![\d.]){re.escape(phrase)}(?!\.?\d)"
+            assert re.search(pattern, self.words), f"{phrase!r} is not in: {self.words}"
+            self._unchecked = re.sub(pattern, "…", self._unchecked)
+
+    @property
+    def unchecked(self):
+        """The numbers, and the people such as s7, that no phrase has covered."""
+        return re.findall(r"\S*\d\S*", self._unchecked)
+
+    @property
+    def result(self):
+        return self.ui.comparison
+
+    @property
+    def truth(self):
+        return self.result.case.probe.person
+
+    @property
+    def winner(self):
+        return self.result.ranking[0].person
+
+    @property
+    def pairs(self):
+        """Of rows A and B."""
+        return [row.panels[2] for row in self.result.rows]
+
+    @property
+    def lead(self):
+        """As the verdict gives it."""
+        assert self.result.correct
+        return self.ui.compare.verdict.text().split()[-1]
+
+    def read_out(self, name):
+        """A figure in the two lines under the ranking."""
+        texts = (line.text().replace("−", "-") for line in self.ui.compare.readouts)
+        return [float(re.search(rf"{name} (-?[\d.]+)", text)[1]) for text in texts]
+
+    def enter(self, name, value):
+        """Set a control, which the step must offer, through its first number box."""
+        control = self.ui.control(name)
+        assert control.isVisible()
+        dial = control.dials[0] if hasattr(control, "dials") else control.dial
+        self.ui.type(dial.box, str(value))
+
+    def view(self, row, column):
+        return self.ui.compare.rows[row].board.views[0][column]
+
+    def loop(self, top, bottom):
+        """Draw round the test face from one row of the crop to another."""
+        face, (top, bottom) = self.view(0, 1), (top / 160, bottom / 160)
+        corners = (0.01, top), (0.99, top), (0.99, bottom), (0.01, bottom)
+        self.ui.drag(face, [face.position_of(each) for each in corners])
+
+    def drag_right_eye(self, point):
+        photo = self.ui.compare.side.photo
+        self.ui.drag(photo, [photo.position_of(each) for each in (self.ui.workspace.test.eyes[1], point)])
