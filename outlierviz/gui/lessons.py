@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy
 
@@ -72,11 +73,14 @@ class LessonBar(QFrame):
         self.setProperty("role", "card")
         self.note = boxed(column(self.text, self.task, margin=8), card=True)
         """The step's words, which stand above its controls and so take no room from the pictures."""
+        for card in (self, self.note):
+            card.setStyleSheet('QFrame[role="card"] { border-color: palette(accent); }')
         window.right.insertWidget(0, self)
         self._place_note(window.menus.sidebar.isChecked())
         self._enable(False)
         window.menus.sidebar.toggled.connect(self._place_note)
         self._store.opened.connect(self._notice)
+        self._store.changed.connect(self._follow)
 
     def start(self, path: Path) -> None:
         """Read a lesson in the background, then show its first step. If it is unsound, nothing changes."""
@@ -161,6 +165,15 @@ class LessonBar(QFrame):
             self._window.menus.sidebar.setChecked(True)
         self._window.page().setFocus()
         self.back.setEnabled(index > 0)
+
+    def _follow(self, old: State, new: State) -> None:
+        if self.stages and new.spot is None and self.stages[self.index].spot:
+            QTimer.singleShot(0, self, self._mark_again)  # Once every view has heard of this change.
+
+    def _mark_again(self) -> None:
+        """The words speak of the marked pixel, so the mark returns when the mouse leaves the pictures."""
+        if self.stages and self._store.state.spot is None and self._store.state.selection is None:
+            self._window.session.point(self.stages[self.index].spot)
 
     def _notice(self) -> None:
         """Whatever opens with all its controls ends the lesson."""

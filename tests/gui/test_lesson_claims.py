@@ -129,7 +129,7 @@ def step_3_3(s):
 def step_3_4(s):
     before = s.pairs[0].outliers
     assert 0.03 < before.mean() < 0.15
-    s.ui.key("B").until(s.ui.compare.tools.fill.isVisible)
+    s.ui.click(s.ui.compare.tools.tools.buttons["brush"])
     s.ui.choose(s.ui.compare.tools.fill, "noise")
     face = s.view(0, 1)
     s.ui.drag(face, [face.position_of((x, 0.17)) for x in (0.1, 0.5, 0.9)])

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 
 from outlierviz.evaluation.lessons import built_in
 from outlierviz.gui import dialogs, theme
@@ -55,6 +55,16 @@ def test_leaving_restores_what_was_open_and_spares_its_file(ui, tmp_path):
     ui.key("Ctrl+L")
     assert ui.workspace is before.workspace and ui.store.state.brush == before.brush and shown(ui) == controls
     assert ui.window.opener.path == path and not bar.isVisible() and not bar.note.isVisible()
+
+
+def test_the_marked_pixel_returns_when_the_mouse_leaves(ui):
+    ui.click(start(ui, built_in()[0]).next)
+    face, line = ui.compare.rows[0].board.views[0][1], ui.compare.readouts[0]
+    ui.hover(face, face.position_of((0.2, 0.8)))
+    assert "x 60, y 30" not in line.text()
+    ui.app.sendEvent(face, QEvent(QEvent.Type.Leave))
+    ui.settle()
+    assert "x 60, y 30" in line.text()
 
 
 def test_opening_other_data_ends_the_lesson(ui):
