@@ -1,61 +1,18 @@
-"""Starting Qt, or saying why it cannot start. Left to itself, Qt aborts and blames the wrong library."""
+"""Starting Qt, and running the window."""
 
-import ctypes
 import gc
 import os
 import signal
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from outlierviz.core.errors import UserError
+from outlierviz.gui.libraries import check_display
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
     from outlierviz.gui.opening import Opened
-
-PACKAGES = (
-    "libegl1 libgl1 libglib2.0-0 libdbus-1-3 libfontconfig1 libxkbcommon-x11-0 libx11-xcb1 libxcb-cursor0 "
-    "libxcb-icccm4 libxcb-keysyms1 libxcb-image0 libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-xkb1 "
-    "fonts-dejavu-core"
-)
-_WITHOUT = "The other commands, such as batch, need none."
-
-
-def load_libraries(*, x11: bool) -> None:
-    """Raise a UserError that names the first system library that Qt lacks."""
-    try:
-        from PySide6 import QtCore, QtSvg, QtWidgets  # noqa: F401
-
-        if x11:
-            plugins = QtCore.QLibraryInfo.path(QtCore.QLibraryInfo.LibraryPath.PluginsPath)
-            ctypes.CDLL(str(Path(plugins) / "platforms" / "libqxcb.so"))
-    except (ImportError, OSError) as error:
-        raise UserError(
-            f"Qt cannot load ({error}). On Debian or Ubuntu, run: sudo apt-get install {PACKAGES}"
-        ) from None
-
-
-def check_display() -> None:
-    platform, display = os.environ.get("QT_QPA_PLATFORM", ""), os.environ.get("DISPLAY")
-    wayland = not platform and os.environ.get("WAYLAND_DISPLAY")
-    x11 = sys.platform == "linux" and platform in ("", "xcb") and not wayland
-    if x11 and not display:
-        raise UserError(f"There is no display: run this on a desktop, or through ssh -X. {_WITHOUT}")
-    load_libraries(x11=x11)
-    if x11:
-        xcb = ctypes.CDLL("libxcb.so.1")
-        xcb.xcb_connect.restype = ctypes.c_void_p
-        connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
-        failed = xcb.xcb_connection_has_error(connection)
-        _connections.append(connection)
-        if failed:
-            raise UserError(f"The display {display} does not answer: check DISPLAY. {_WITHOUT}")
-
-
-_connections: list[Any] = []  # Kept open: an X server resets when its last client leaves.
 
 
 def application() -> "QApplication":
@@ -70,7 +27,7 @@ def application() -> "QApplication":
     def leave(kind: QtMsgType, context: Any, message: str) -> None:
         if kind == QtMsgType.QtFatalMsg:
             print(
-                f"outlierviz: no window can open: check QT_QPA_PLATFORM. {message}",
+                f"outlierviz: no window can open: check QT_QPA_PLATFORM. {message.splitlines()[0]}",
                 file=sys.stderr,
                 flush=True,
             )
