@@ -89,10 +89,10 @@ def transform(matrix: Floats, points: Floats) -> Floats:
     return np.asarray(points @ matrix[..., :2].swapaxes(-1, -2) + matrix[..., None, :, 2])
 
 
-def warp(image: Floats, matrix: Floats, size: Size, *, out: Floats | None = None) -> Floats:
+def warp(image: Floats, matrix: Floats, size: Size) -> Floats:
     """Sample the image bilinearly at `matrix` · (x, y, 1). Beyond its border, the edge pixels continue."""
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return np.asarray(cv2.warpAffine(image, matrix, size[::-1], out, flags, cv2.BORDER_REPLICATE))
+    return np.asarray(cv2.warpAffine(image, matrix, size[::-1], None, flags, cv2.BORDER_REPLICATE))
 
 
 def shrunk_size(size: Size, pixels: int) -> Size:

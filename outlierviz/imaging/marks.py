@@ -1,4 +1,4 @@
-"""What a user has painted, as data. Points are fractions of the crop's width and height, around the eyes as loaded."""
+"""What a user has painted, as data. Points are fractions of the crop around the eyes as loaded."""
 
 from dataclasses import asdict, dataclass
 from typing import Any

@@ -17,7 +17,7 @@ def normalise(image: Floats, window: Size) -> Floats:
     Takes and returns (H, W) float32.
     """
     out = np.empty(image.shape, np.float32)
-    normalise_into(np.ascontiguousarray(image, np.float32), *window, 1.0, np.inf, 0.0, out)
+    normalise_into(np.ascontiguousarray(image, np.float32), *window, out)
     return out
 
 
@@ -28,13 +28,10 @@ def _reflect(index: int, length: int) -> int:
 
 
 @njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
-def normalise_into(
-    image: Any, rows: int, columns: int, gain: float, limit: float, half: float, out: Any
-) -> None:
-    """Write the normalised image times `gain`, clipped to ±`limit`, to `out`.
+def normalise_into(image: Any, rows: int, columns: int, out: Any) -> None:
+    """The window's sums run in float64, since in float32 their rounding would be as large as the floor.
 
-    For an integer `out`, a `half` of 0.5 rounds to the nearest. The window's sums run in float64, since in
-    float32 their rounding would be as large as the floor. Their cost does not depend on the window's size.
+    Their cost does not depend on the window's size.
     """
     height, width = image.shape
     above, beside, share = rows // 2, columns // 2, 1 / (rows * columns)
@@ -46,7 +43,7 @@ def normalise_into(
     before = np.array([beside + _reflect(x - beside, width) for x in range(beside)], dtype=np.uint32)
     after = np.array([beside + _reflect(x + width, width) for x in range(beside)], dtype=np.uint32)
     tail_sums, tail_squares = padded_sums[beside + width :], padded_squares[beside + width :]
-    floor, factor, most, nudge = np.float32(FLOOR**2), np.float32(gain), np.float32(limit), np.float32(half)
+    floor = np.float32(FLOOR**2)
 
     for y in range(-above - 1, above):
         row = image[_reflect(y, height)]
@@ -71,5 +68,4 @@ def normalise_into(
         for x in range(width):
             mean = (end_sums[x] - run_sums[x]) * share
             variance = np.float32((end_squares[x] - run_squares[x]) * share - mean * mean)
-            value = np.float32(row[x] - mean) * factor / np.sqrt(max(variance, floor))
-            result[x] = min(max(value, -most), most) + np.copysign(nudge, value)
+            result[x] = np.float32(row[x] - mean) / np.sqrt(max(variance, floor))

@@ -125,7 +125,7 @@ def surroundings(shape: tuple[int, ...], eyes: Eyes, frame: Frame) -> tuple[slic
 
 
 def cut(image: Floats, eyes: Eyes, frame: Frame, *, key: Hashable) -> Sample:
-    """The sample for a face in a float32 image. Detail too fine for the crop is blurred, or it would alias."""
+    """The sample for a face in a float32 image. Detail too fine for the crop is blurred, lest it alias."""
     rows, columns = surroundings(image.shape, eyes, frame)
     region = np.array(image[rows, columns], dtype=np.float32)
     if (factor := scale(frame, eyes)) > 1.05:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from outlierviz.core.parameters import Parameterised
@@ -61,6 +61,11 @@ class Method(Parameterised, ABC):
     """The title of the view that its models' `inspect` gives, if any."""
     one_pass: ClassVar[str] = ""
     """The parameter, if any, for which its models' `scores_over` scores a whole grid at once."""
+
+    @property
+    def key(self) -> object:
+        """What its fits are cached by. A method with state outside its fields is always refitted."""
+        return self if len(vars(self)) == len(fields(self)) else object()
 
     @abstractmethod
     def fit(self, gallery: "Gallery") -> Model:

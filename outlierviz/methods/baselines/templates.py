@@ -59,7 +59,7 @@ class CorrelationModel(Model):
         shifted = shifted_rows(
             sample, self.encoding, self.method.shifts, self.method.shift_mode == "together"
         )
-        tests = _standard(shifted, self.encoding).T
+        tests = _standard(shifted.coarse, self.encoding).T
         with serial_blas():
             best = spread(
                 lambda first: (self.rows[first : first + _BLOCK] @ tests).max(axis=1),
@@ -70,4 +70,4 @@ class CorrelationModel(Model):
 
 def fit_correlation(method: Outlier, gallery: Gallery) -> CorrelationModel:
     encoding = encoding_for(method, gallery.size)
-    return CorrelationModel(method, encoding, _standard(gallery_rows(gallery, encoding), encoding))
+    return CorrelationModel(method, encoding, _standard(gallery_rows(gallery, encoding).coarse, encoding))

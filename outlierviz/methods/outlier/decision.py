@@ -7,8 +7,9 @@ import numpy as np
 from outlierviz.core.cache import cached
 from outlierviz.core.types import Floats, Integers
 from outlierviz.imaging.sample import Gallery, Sample
-from outlierviz.methods.outlier.model import OutlierModel, compare_over, every_shift
+from outlierviz.methods.outlier.model import OutlierModel, best_shifts
 from outlierviz.methods.outlier.pixels import Encoding, gallery_rows
+from outlierviz.methods.outlier.search import search
 from outlierviz.methods.outlier.sigma import stranger_pairs
 from outlierviz.methods.panels import Curves, Mark, Role, Row, Series
 
@@ -35,7 +36,7 @@ def _histogram(one: Integers, other: Integers, encoding: Encoding) -> tuple[Floa
 
 @cached
 def _strangers(gallery: Gallery, encoding: Encoding) -> Series:
-    rows, pairs = gallery_rows(gallery, encoding), stranger_pairs(gallery)
+    rows, pairs = gallery_rows(gallery, encoding).coarse, stranger_pairs(gallery)
     histograms = [_histogram(rows[i], rows[j], encoding) for i, j in pairs[:: -(-len(pairs) // _PAIRS)]]
     shares = np.mean([shares for _, shares in histograms], axis=0)
     return Series("Different people in the gallery", histograms[0][0], shares, "histogram", "neutral")
@@ -44,8 +45,8 @@ def _strangers(gallery: Gallery, encoding: Encoding) -> Series:
 def _distances(model: OutlierModel, sample: Sample, shown: tuple[int, ...]) -> Curves:
     series = [_strangers(model.gallery, model.encoding)] if len(model.gallery.people) > 1 else []
     for index, role in zip(shown, _ROLES, strict=False):
-        test = model.tests(sample)[every_shift(model, sample)[0][index].argmin()]
-        edges, shares = _histogram(model.rows[index], test, model.encoding)
+        test = model.tests(sample).coarse[best_shifts(model, sample).shifts[0, index]]
+        edges, shares = _histogram(model.rows.coarse[index], test, model.encoding)
         label = f"{role.upper()}  {model.gallery.faces[index].person}"
         series.append(
             Series(label, (edges[1:] + edges[:-1]) / 2, shares, "line" if role == "a" else "dashed", role)
@@ -58,7 +59,7 @@ def _distances(model: OutlierModel, sample: Sample, shown: tuple[int, ...]) -> C
 @cached
 def _curve(gallery: Gallery, encoding: Encoding, person: str, tests: "_Tests", sigma: float) -> Floats:
     rows = gallery_rows(gallery, encoding)[list(gallery.people[person])]
-    return np.asarray(compare_over(rows, tests.rows, encoding, list(THRESHOLDS * sigma)).min(axis=1))
+    return np.asarray(search(rows, tests.rows, encoding, list(THRESHOLDS * sigma)).scores.min(axis=1))
 
 
 class _Tests:

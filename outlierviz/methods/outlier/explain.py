@@ -8,13 +8,15 @@ from outlierviz.core.types import Floats, Integers
 from outlierviz.imaging.geometry import shift_grid
 from outlierviz.imaging.sample import Face, Sample
 from outlierviz.methods.outlier import THRESHOLD, Outlier
-from outlierviz.methods.outlier.model import OutlierModel, compare, encoding_for, every_shift, theta_for
+from outlierviz.methods.outlier.kernels import FINE
+from outlierviz.methods.outlier.model import OutlierModel, best_shifts, encoding_for, theta_for
 from outlierviz.methods.outlier.pixels import Encoding, moved_rows
+from outlierviz.methods.outlier.search import score, search
 from outlierviz.methods.panels import Explanation, Grid, Pairs, Picture
 
 
 @dataclass(frozen=True, eq=False)
-class _Found:
+class _Hint:
     """What takes the whole gallery and every shift to find."""
 
     pixels: str
@@ -23,31 +25,38 @@ class _Found:
 
 
 def explain(model: OutlierModel, sample: Sample, index: int) -> Explanation:
-    scores = every_shift(model, sample)[0][index]
-    best = int(scores.argmin())
+    encoding, tests, best = (
+        model.encoding,
+        model.tests(sample),
+        int(best_shifts(model, sample).shifts[0, index]),
+    )
+    every = np.arange(len(tests))[:, None]
+    scores = score(model.rows[index : index + 1], tests, every, encoding, [model.theta] * len(tests)).scores[
+        :, 0
+    ]
     moves, cells = shift_grid(model.method.shifts, together=model.method.shift_mode == "together")
-    panels = _panels(model.rows[index], model.tests(sample)[best], model.encoding, model.theta, model.sigma)
-    found = _Found(model.method.pixels, model.sigma, moves[best])
-    return Explanation(float(scores[best]), panels, _grids(scores, cells, best), found)
+    pair = encoding.whole(model.rows, index), encoding.whole(tests, best)
+    hint = _Hint(model.method.pixels, model.sigma, moves[best])
+    panels = _panels(*pair, encoding, model.theta, model.sigma)
+    return Explanation(float(scores[best]), panels, _grids(scores, cells, best), hint)
 
 
 def preview(method: Outlier, sample: Sample, face: Face, last: Explanation | None) -> Explanation | None:
     """The explanation at the last σ and shift."""
-    found = last and last.hint
-    if last is None or not isinstance(found, _Found) or found.pixels != method.pixels:
+    hint = last and last.hint
+    if last is None or not isinstance(hint, _Hint) or hint.pixels != method.pixels:
         return None
-    encoding, theta = encoding_for(method, sample.frame.size), theta_for(method.threshold, found.sigma)
-    gallery, test = encoding.rows(1), moved_rows(sample, encoding, found.move[None])
-    encoding.encode(face.crop, gallery[0])
-    score = compare(gallery, test, encoding, theta)[0].item()
-    return Explanation(score, _panels(gallery[0], test[0], encoding, theta, found.sigma), last.grids, found)
+    encoding, theta = encoding_for(method, sample.frame.size), theta_for(method.threshold, hint.sigma)
+    gallery, test = encoding.encode(1, lambda _: face.crop), moved_rows(sample, encoding, hint.move[None])
+    panels = _panels(encoding.whole(gallery, 0), encoding.whole(test, 0), encoding, theta, hint.sigma)
+    return Explanation(search(gallery, test, encoding, [theta]).scores.item(), panels, last.grids, hint)
 
 
 def _panels(
-    gallery_row: Integers, test_row: Integers, encoding: Encoding, theta: float, sigma: float
+    known: Integers, unknown: Integers, encoding: Encoding, theta: float, sigma: float
 ) -> tuple[Picture, Picture, Pairs]:
-    gallery, test = encoding.decode(gallery_row), encoding.decode(test_row)
-    outliers = (abs(gallery_row - test_row)[: encoding.count] > encoding.limit(theta)).reshape(encoding.size)
+    gallery, test = known / (encoding.gain * FINE), unknown / (encoding.gain * FINE)
+    outliers = abs(known - unknown) > encoding.limit(theta, FINE)
     reach = float(max(4, np.ceil(max(abs(gallery).max(), abs(test).max()))))
     greys, axes = ((-2.5, 2.5), (-reach, reach)) if encoding.window else ((0.0, 1.0), (0.0, 1.0))
     band = f"θ = {theta:.3f}, σ = {sigma:.3f}" if np.isfinite(theta) else "θ = ∞: every pixel is kept"

@@ -1,7 +1,8 @@
-"""The comparison loops, on 16-bit fixed-point pixels. Their sums are whole numbers, and so exact.
+"""The comparison loops, on fixed-point pixels. Their sums are whole numbers, and so exact.
 
-Images are rows of a 2-D array, padded with zeros to a multiple of `LANES`. A `difference` is |gallery − test|
-in fixed point, and a pixel is kept if its difference is at most the `limit`.
+A pixel has 24 bits: a coarse 16, which are enough to search for the best shift, and a fine 8. Every score
+that is reported comes from `rescore`, which reads both. Images are rows of a 2-D array, zero-padded to a
+multiple of `LANES`. A `difference` is |gallery − test|, and a pixel is kept if that is at most the `limit`.
 """
 
 from typing import Any
@@ -16,9 +17,20 @@ LANES = 32
 GROUP = 4
 """Gallery images that share each load of a test pixel."""
 LARGEST = 16383
-"""No pixel is larger in magnitude, so that every difference fits in 15 bits."""
+"""No coarse pixel is larger in magnitude, so that every difference fits in 15 bits."""
+FINE = 256
+"""Fine steps to a coarse one."""
 
 _SPAN = 4096  # Pixels at a time: a group's fit in the first-level cache, and their count in 16 bits.
+
+
+@njit(nogil=True, cache=True, fastmath={"nnan"})
+def quantise(values: Any, gain: float, coarse: Any, fine: Any) -> None:
+    """Round float32 values times `gain` to whole numbers, as `coarse` · FINE + `fine`."""
+    factor, most = np.float32(gain), np.float32(LARGEST * FINE)
+    for i in range(len(values)):
+        whole = np.int32(np.rint(min(max(values[i] * factor, -most), most)))
+        coarse[i], fine[i] = np.int32(whole + FINE // 2) >> 8, np.int8(whole)
 
 
 @intrinsic
@@ -116,6 +128,39 @@ def kept_sums_over(gallery: Any, tests: Any, limits: Any, sums: Any, counts: Any
                     sums[which, row, test] += total
                     counts[which, row, test] += count
                     low = limits[which] + 1
+
+
+@njit(nogil=True, cache=True)
+def rescore(gallery: Any, tests: Any, chosen: Any, limits: Any, sums: Any, counts: Any) -> None:
+    """`kept_sums` in full precision, at each limit, of each gallery image with one test.
+
+    `gallery` and `tests` are (coarse, fine); `chosen`, `sums` and `counts` are (len(limits), gallery images).
+    """
+    width = gallery[0].shape[1]
+    room = np.empty(_SPAN, np.int32)
+    for row in range(len(gallery[0])):
+        for start in range(0, width, _SPAN):
+            stop, test = min(start + _SPAN, width), -1
+            coarse, fine, differences = (
+                gallery[0][row, start:stop],
+                gallery[1][row, start:stop],
+                room[: stop - start],
+            )
+            for which in range(len(limits)):
+                if chosen[which, row] != test:
+                    test = chosen[which, row]
+                    other_coarse, other_fine = tests[0][test, start:stop], tests[1][test, start:stop]
+                    for i in range(len(differences)):
+                        steps = np.int32(np.int16(coarse[i] - other_coarse[i]) * FINE)
+                        differences[i] = abs(np.int32(steps + np.int16(fine[i] - other_fine[i])))
+                # The sum overflows 32 bits, but its upper part does not, and tells how often.
+                limit, wrapped, upper, count = np.int32(limits[which]), np.int32(0), np.int32(0), np.int32(0)
+                for i in range(len(differences)):
+                    kept = differences[i] if differences[i] <= limit else np.int32(0)
+                    wrapped, upper = np.int32(wrapped + kept), np.int32(upper + (kept >> 8))
+                    count = np.int32(count + (differences[i] <= limit))
+                sums[which, row] += upper * 256 + np.uint32(wrapped - upper * 256)
+                counts[which, row] += count
 
 
 @njit(nogil=True, cache=True, fastmath=True)

@@ -1,6 +1,7 @@
-"""Crops as the kernels take them: normalised or raw, in 16-bit fixed point, one padded row each."""
+"""Crops as the kernels take them: normalised or raw, in fixed point, one padded row each."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +12,23 @@ from outlierviz.core.types import Floats, Integers, Size
 from outlierviz.imaging.geometry import shift_grid, to_photo, warp
 from outlierviz.imaging.normalise import normalise_into
 from outlierviz.imaging.sample import Gallery, Sample
-from outlierviz.methods.outlier.kernels import LANES, LARGEST
+from outlierviz.methods.outlier.kernels import FINE, LANES, LARGEST, quantise
 
 _BLOCK = 2_000_000  # Pixels between checkpoints: a few milliseconds.
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Images, one to a row."""
+
+    coarse: Integers
+    fine: Integers
+
+    def __len__(self) -> int:
+        return len(self.coarse)
+
+    def __getitem__(self, which: slice | list[int]) -> "Rows":
+        return Rows(self.coarse[which], self.fine[which])
 
 
 @dataclass(frozen=True)
@@ -33,59 +48,53 @@ class Encoding:
 
     @property
     def gain(self) -> int:
-        """Steps per unit. Normalised pixels reach ±16; 8-bit raw pixels are exact."""
+        """Coarse steps per unit. Normalised pixels reach ±16; 8-bit raw pixels are exact."""
         return 1024 if self.window else 255 * 64
 
-    def rows(self, count: int) -> Integers:
-        """Room for some images. It starts on a cache line, since loads that straddle two cost double."""
+    def encode(self, count: int, crop: Callable[[int], Floats]) -> Rows:
+        """So many crops, which `crop` makes by their numbers."""
         memory = np.empty(count * self.width + LANES, np.int16)
-        start = -memory.ctypes.data // 2 % LANES
-        rows = memory[start : start + count * self.width].reshape(count, self.width)
-        rows[:, self.count :] = 0
-        return rows
+        start = (
+            -memory.ctypes.data // 2 % LANES
+        )  # On a cache line, since loads that straddle two cost double.
+        coarse = memory[start : start + count * self.width].reshape(count, self.width)
+        fine, gain = np.empty(coarse.shape, np.int8), float(self.gain * FINE)
 
-    def encode(self, crop: Floats, row: Integers) -> None:
-        out = row[: self.count].reshape(self.size)
-        if self.window:
-            normalise_into(crop, *self.window, float(self.gain), float(LARGEST), 0.5, out)
-        else:
-            out[:] = np.rint(crop * self.gain)
+        def fill(block: slice) -> None:
+            padded = np.zeros(self.width, np.float32)
+            values = padded[: self.count].reshape(self.size)
+            for number in range(count)[block]:
+                if self.window:
+                    normalise_into(crop(number), *self.window, values)
+                else:
+                    values[:] = crop(number)
+                quantise(padded, gain, coarse[number], fine[number])
 
-    def decode(self, row: Integers) -> Floats:
-        return row[: self.count].reshape(self.size) / self.gain
+        spread(fill, blocks(count, most=_BLOCK // self.count))
+        return Rows(coarse, fine)
 
-    def limit(self, theta: float) -> int:
-        """The largest fixed-point difference whose δ is at most θ."""
-        return math.floor(min(theta * math.sqrt(2) * self.gain, 2 * LARGEST))
+    def whole(self, rows: Rows, number: int) -> Integers:
+        """One image, (H, W), in fine steps."""
+        pixels = rows.coarse[number, : self.count] * np.int32(FINE) + rows.fine[number, : self.count]
+        return np.asarray(pixels).reshape(self.size)
+
+    def limit(self, theta: float, steps: int = 1) -> int:
+        """The largest difference whose δ is at most θ: in coarse steps, or with `steps=FINE` in fine ones."""
+        return math.floor(min(theta * math.sqrt(2) * self.gain, 2 * LARGEST) * steps)
 
 
 @cached
-def gallery_rows(gallery: Gallery, encoding: Encoding) -> Integers:
-    rows = encoding.rows(len(gallery))
-
-    def encode(block: slice) -> None:
-        for face, row in zip(gallery.faces[block], rows[block], strict=True):
-            encoding.encode(face.crop, row)
-
-    spread(encode, blocks(len(rows), most=_BLOCK // encoding.count))
-    return rows
+def gallery_rows(gallery: Gallery, encoding: Encoding) -> Rows:
+    return encoding.encode(len(gallery), lambda number: gallery.faces[number].crop)
 
 
-def moved_rows(sample: Sample, encoding: Encoding, moves: Floats) -> Integers:
-    """The sample under each of the (n, 2, 2) moves of its eyes, warped from the source and normalised afresh."""
+def moved_rows(sample: Sample, encoding: Encoding, moves: Floats) -> Rows:
+    """The sample under (n, 2, 2) moves of its eyes, each warped from the source and normalised afresh."""
     matrices = to_photo(sample.frame, sample.eyes, moves)
-    rows = encoding.rows(len(moves))
-
-    def encode(block: slice) -> None:
-        crop = np.empty(encoding.size, np.float32)
-        for matrix, row in zip(matrices[block], rows[block], strict=True):
-            encoding.encode(warp(sample.image, matrix, encoding.size, out=crop), row)
-
-    spread(encode, blocks(len(rows), most=_BLOCK // encoding.count))
-    return rows
+    return encoding.encode(len(moves), lambda number: warp(sample.image, matrices[number], encoding.size))
 
 
 @cached
-def shifted_rows(sample: Sample, encoding: Encoding, shifts: Size, together: bool) -> Integers:
+def shifted_rows(sample: Sample, encoding: Encoding, shifts: Size, together: bool) -> Rows:
     """The sample at every shift of `shift_grid`."""
     return moved_rows(sample, encoding, shift_grid(shifts, together=together)[0])

@@ -40,7 +40,7 @@ def stranger_pairs(gallery: Gallery) -> Integers:
 @cached
 def deviations(gallery: Gallery, encoding: Encoding) -> dict[str, float]:
     """The mean over different people's pairs of the standard deviation, of δ and of its signed form."""
-    rows, pairs = gallery_rows(gallery, encoding), stranger_pairs(gallery)
+    rows, pairs = gallery_rows(gallery, encoding).coarse, stranger_pairs(gallery)
     sums = np.zeros((len(pairs), 3))
     pieces = blocks(len(pairs), most=50_000_000 // encoding.count)
     spread(lambda block: moments(rows, pairs[block], sums[block]), pieces)
