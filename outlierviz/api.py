@@ -47,9 +47,9 @@ def load(
     eyes: str | Path | None = None,
     **reading: str,
 ) -> Dataset:
-    """Read a folder or a manifest; with no arguments, the demo. The keywords are the command line's options."""
+    """Read a folder or a manifest; with no arguments, the demo. Keywords are as on the command line."""
     paths = (None if path is None else Path(path).expanduser() for path in (data, gallery, probes, eyes))
-    return loading.load(Source(*paths, **reading))  # type: ignore[arg-type, misc]
+    return loading.load(Source(*paths, **reading))  # type: ignore[arg-type]
 
 
 def _settings(chosen: Method | str, values: dict[str, Any]) -> Settings:

@@ -1,5 +1,6 @@
 """`outlierviz match`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,12 +38,15 @@ def command(figure: Path | None, top: int, jobs: int | None, as_json: bool, **ch
 
     from outlierviz.data.summary import summary
     from outlierviz.evaluation.comparison import accompanied, compare
+    from outlierviz.evaluation.protocols import duplicates
 
     with working(jobs):
         workspace = options.workspace_from(chosen, chosen["probes"])
         say(*summary(workspace.dataset))
         result = compare(workspace.placed(_points(chosen, "at"), _points(chosen, "anchor")).case())
         say(*(f"Skipped {entry.name}: {why}" for entry, why in result.enrolment.failed), *result.notes)
+        for twin, _ in duplicates(replace(workspace.split, probes=(result.case.probe,))):
+            say(f"The test image is the same picture as {twin.name} in the gallery.")
         if figure:
             from outlierviz.figures.comparison import comparison_figure
             from outlierviz.figures.export import save_figure

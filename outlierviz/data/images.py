@@ -137,7 +137,7 @@ def read_photo(path: Path, reduction: int = 1) -> Photo:
 
 
 def read_picture(path: Path, side: int) -> Image.Image:
-    """The upright picture with its transparency, grey, and no longer than `side`: something to lay over a face."""
+    """Something to lay over a face: upright, grey, with its transparency, and no longer than `side`."""
     with _opened(path) as image:
         image.draft(None, (side, side))
         upright = ImageOps.exif_transpose(image)

@@ -119,7 +119,7 @@ class Comparison:
 
 
 def _choose(ranking: tuple[Candidate, ...], case: Case) -> list[tuple[int, str]]:
-    """The place in the ranking and the role of each row: the true person and the best rival, or the best two."""
+    """Each row's place in the ranking and role: the true person and the best rival, or the best two."""
     places = {each.person: place for place, each in enumerate(ranking)}
     truth = places.get(case.probe.person) if case.probe.person else None
     pins = [None if person is None else places.get(person) for person in case.pinned]
@@ -167,7 +167,7 @@ def accompanied(comparison: Comparison) -> Comparison:
 
 
 def preview(case: Case, last: Comparison) -> Comparison | None:
-    """The rows of an earlier comparison redrawn for a changed case, without ranking; None if they cannot be."""
+    """An earlier comparison's rows redrawn for a changed case, without ranking; None if they cannot be."""
     before = last.case
     if (case.probe.name, case.frame, case.pinned) != (before.probe.name, before.frame, before.pinned):
         return None

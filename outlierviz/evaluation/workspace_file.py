@@ -1,6 +1,7 @@
 """Workspaces on disk: one small JSON file, with paths relative to itself."""
 
 import os
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -77,13 +78,10 @@ def _find(place: _Place, folder: Path) -> Path:
     if place.relative.startswith(_DEMO):
         return resource("demo") / place.relative.removeprefix(_DEMO)
     for text in filter(None, (place.relative, place.absolute)):
-        # A stranger's file must not make this computer call on another one.
-        if (
-            "\0" not in text
-            and not text.replace("\\", "/").startswith("//")
-            and os.path.exists(folder / text)
-        ):
-            return (folder / text).resolve()
+        with suppress(OSError, ValueError, RuntimeError):
+            # A stranger's file must not make this computer call on another one.
+            if not text.replace("\\", "/").startswith("//"):
+                return (folder / text).resolve(strict=True)
     raise UserError(f"its data are not at {place.relative!r}, seen from the file. Put them back there.")
 
 
@@ -167,7 +165,7 @@ def restore(content: Document, folder: Path, loaded: Dataset | None = None) -> W
     for unknown in content.reading.keys() - ({each.name for each in fields(Source)} - set(_PATHS)):
         raise UserError(f"it names an unknown way of reading data, {unknown!r}.")
     given: dict[str, Any] = {name: _find(place, folder) for name, place in content.paths.items()}
-    source = Source(**given, **content.reading)
+    source = Source(**given | content.reading)
     dataset = loaded if loaded and loaded.source == source else load(source)
     known = {name: each for name, each in dataset.named.items() if not each.problem}
     dataset = dataset.updated(

@@ -34,4 +34,4 @@ def colour_map(name: str) -> Integers:
     # Straight lines in CIELAB, whose ends are equally dark.
     stops = np.array([(45, 20, 54), (72, 16, 62), (96, 0, 0), (72, -5, -32), (45, 4, -50)])
     lab = np.stack([np.interp(levels, np.linspace(0, 255, 5), axis) for axis in stops.T], axis=1)
-    return np.rint(255 * cv2.cvtColor(lab[None].astype(np.float32), cv2.COLOR_Lab2RGB)[0]).astype(np.uint8)
+    return np.asarray(255 * cv2.cvtColor(lab[None].astype(np.float32), cv2.COLOR_Lab2RGB)[0] + 0.5, np.uint8)

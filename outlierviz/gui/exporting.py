@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QImage
@@ -109,9 +110,9 @@ class Exporter:
                     raise UserError(PROVISIONAL)
                 return Export("figure", rows, opacity=board.marks.opacity)
 
-            menu.addAction(f"Export {what}…", lambda source=source: self.save_figure(source))
-            menu.addAction(f"Copy {what}", lambda source=source: self.copy_figure(source))
-            menu.addAction(f"Export the numbers of {what}…", lambda source=source: self.save_numbers(source))
+            menu.addAction(f"Export {what}…", partial(self.save_figure, source))
+            menu.addAction(f"Copy {what}", partial(self.copy_figure, source))
+            menu.addAction(f"Export the numbers of {what}…", partial(self.save_numbers, source))
             menu.addSeparator()
         return menu
 

@@ -58,7 +58,7 @@ class Menus(QObject):
 
     def _later(self, menu: QMenu, fill: Callable[[QMenu], None]) -> QMenu:
         """A menu that is filled when it is first opened, since its contents take time to load."""
-        menu.aboutToShow.connect(lambda: menu.isEmpty() and fill(menu))
+        menu.aboutToShow.connect(lambda: fill(menu) if menu.isEmpty() else None)
         return menu
 
     def _file(self, menu: QMenu) -> None:

@@ -1,6 +1,7 @@
 """Opening data, workspaces and results, saving workspaces, and the list of recent ones."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,8 +9,10 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from PySide6.QtCore import QObject, Signal
 
+from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, Source
 from outlierviz.data.loading import load, refreshed
+from outlierviz.evaluation.matching import Enrolment, enrol
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.dialogs import preferences
@@ -62,6 +65,9 @@ class Opener(QObject):
         self._job: Job | None = None
         self.path: Path | None = None
         """The workspace file, once there is one."""
+        self._enrolled: Enrolment | None = None
+        """Held, so that the cache can find it, until a comparison holds it."""
+        session.drawn.connect(self._release)
 
     def open(self, work: Callable[[], Opened], *, path: Path | None = None) -> None:
         """Show what `work` reads, in place of anything that is still opening."""
@@ -74,7 +80,9 @@ class Opener(QObject):
             session.keeper.flush()
             opened = work()
             if isinstance(opened, Workspace):
-                opened.split  # noqa: B018 (refuses a protocol that does not suit the data)
+                gallery = opened.split.gallery
+                with suppress(UserError):  # The Compare tab will say so, with the photos there to be mended.
+                    self._enrolled = enrol(gallery, opened.frame)
             return opened
 
         def done(opened: Opened) -> None:
@@ -169,13 +177,18 @@ class Opener(QObject):
         workspace = self._session.store.state.workspace
         return workspace.dataset.source if workspace else Source()
 
+    def _release(self) -> None:
+        scene = self._session.scene
+        if scene and scene.comparison and scene.comparison.enrolment is self._enrolled:
+            self._enrolled = None
+
     def _remember(self, path: Path) -> None:
         paths = dict.fromkeys([path.resolve(), *self.recent])
         preferences().setValue("recent", [str(each) for each in paths][:RECENT])
 
 
 def _on(source: Source, current: Workspace | None) -> Workspace:
-    """Other data under the present method. Covers are taken off; the protocol stays while the gallery's data do."""
+    """Other data under the present method, uncovered. The protocol stays if only the test images change."""
     dataset = load(source)
     if current is None:
         return Workspace.of(dataset, Settings())

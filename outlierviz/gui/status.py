@@ -1,4 +1,4 @@
-"""How the window speaks: a banner for what must be seen, and a status bar for progress and passing remarks."""
+"""How the window speaks: a banner for what must be seen, and a status bar for progress and remarks."""
 
 from collections.abc import Callable
 

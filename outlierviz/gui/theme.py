@@ -27,10 +27,12 @@ class Colours:
 
 
 LIGHT = Colours(
-    False, "#f1f2f5", "#ffffff", "#ffffff", "#d5d8de", "#1d2129", "#626a77", "#2470c2", "#dce9f8", "#177a4b", "#9a5b00"
+    dark=False, window="#f1f2f5", card="#ffffff", field="#ffffff", line="#d5d8de", text="#1d2129",
+    muted="#626a77", accent="#2470c2", tint="#dce9f8", good="#177a4b", warning="#9a5b00",
 )  # fmt: skip
 DARK = Colours(
-    True, "#1a1c21", "#24272e", "#2e323b", "#3c414c", "#e6e8ec", "#9ba3b0", "#62a8f0", "#27405c", "#52c48c", "#f0b454"
+    dark=True, window="#1a1c21", card="#24272e", field="#2e323b", line="#3c414c", text="#e6e8ec",
+    muted="#9ba3b0", accent="#62a8f0", tint="#27405c", good="#52c48c", warning="#f0b454",
 )  # fmt: skip
 
 _SHEET = Template("""
@@ -78,7 +80,8 @@ QScrollBar::handle:hover { background: $muted; }
 QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: transparent; }
 QSplitter::handle { background: transparent; }
-QHeaderView::section { background: $card; color: $muted; border: 0; border-bottom: 1px solid $line; padding: 4px; }
+QHeaderView::section {
+    background: $card; color: $muted; border: 0; border-bottom: 1px solid $line; padding: 4px; }
 """)
 
 PRESENTING = 1.4

@@ -90,7 +90,7 @@ class _WheelGuard(QObject):
 
 
 def calm(*widgets: QWidget) -> None:
-    """Let the wheel scroll past these controls until they have the focus, so that it changes nothing by accident."""
+    """Let the wheel scroll past these controls until they have the focus, lest it change one by accident."""
     for widget in widgets:
         widget.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         widget.installEventFilter(_WheelGuard(widget))

@@ -69,8 +69,9 @@ def measure():
         try:
             tab, curve = ui.menu("Sweep").window.page(), ui.window.parameters.curve
             ui.click(tab.side.launcher.go)
+            most = max(len(point.failures) for point in tab.sweep.points)
             times = {
-                "Accuracy and failures of 2,500 test images follow θ": drag(
+                f"Accuracy and up to {most:,} failures of 2,500 test images follow θ": drag(
                     ui, curve, tab.failures.viewport(), tab.chart.views[0][0].plot.viewport()
                 ),
                 "Their accuracy follows θ in Compare": drag(ui.menu("Compare"), curve),

@@ -52,7 +52,7 @@ class Painter:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._grip: tuple[int, Sticker, Point, bool] | None = None
-        """The sticker's place among the marks, the sticker and the spot at the press, and whether it is resized."""
+        """At the press: the place among the marks, the sticker, the spot, and whether it is resized."""
         self._stroking = False
 
     def add(self, kind: str, picture: str = "") -> None:

@@ -18,7 +18,7 @@ from outlierviz.imaging.geometry import Frame, to_photo, transform
 
 def photo_point(spot: Point, frame: Frame, eyes: Eyes) -> Point:
     """A point in fractions of the crop, as a point of the photo."""
-    x, y = transform(to_photo(frame, eyes), np.array([spot]) * frame.size[::-1] - 0.5)[0].tolist()
+    x, y = transform(to_photo(frame, eyes), np.multiply([spot], frame.size[::-1]) - 0.5)[0].tolist()
     return x, y
 
 

@@ -29,7 +29,7 @@ from outlierviz.gui.widgets import Line, Segments, boxed, column, row
 from outlierviz.methods.catalogue import PARAMETERS
 
 _HINT = "Point at a pixel to see its arithmetic. Drag on a face or in a plot to select pixels."
-_STARTING = "Preparing the first comparison…\nThe very first start also compiles its loops, which takes a few seconds."
+_STARTING = "Preparing the first comparison…\nThe very first start takes a few seconds longer."
 
 
 class CompareTab(Page):
@@ -63,7 +63,7 @@ class CompareTab(Page):
         self.setLayout(layout := column(*parts, spacing=5))
         for card in (*self.rows, self._inside_card):
             layout.setStretchFactor(card, 1)
-        for widget in (self._inside_card, self.notes, self.modelled):
+        for widget in (self._inside_card, self.notes, self.modelled, self.views):
             widget.hide()
         self.rows[0].board.empty = _STARTING
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -84,9 +84,7 @@ class CompareTab(Page):
             each.unpinned.connect(lambda number=number: self._pin(number, None))
         self.side.photo.painted.connect(self._paint_photo)
         self.ranking.chosen.connect(self._pin)
-        self.views.chosen.connect(
-            lambda view: store.state.workspace and store.edit(replace(store.workspace, view=view))
-        )
+        self.views.chosen.connect(lambda view: store.edit(replace(store.workspace, view=view)))
         self.modelled.chosen.connect(lambda number: store.set(modelled=int(number)))
         store.changed.connect(self._follow)
         self.session.drawn.connect(self._draw)

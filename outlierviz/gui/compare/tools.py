@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QWidget
 
 from outlierviz.core.parameters import Number
@@ -44,7 +44,7 @@ class ToolBar(QWidget):
         self._session, self._store, self._painter = session, session.store, painter
         buttons = {name: IconButton(name, f"{help} ({key})") for name, (key, help) in _TOOLS.items()}
         for name, each in buttons.items():
-            each.setShortcut(QKeySequence(_TOOLS[name][0]))
+            QShortcut(QKeySequence(_TOOLS[name][0]), each, each.click)
         self.tools = Segments(buttons)
         self.tools.chosen.connect(lambda tool: self._set_brush(tool=tool))
         self.fill = combo("What to paint with")

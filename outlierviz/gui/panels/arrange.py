@@ -1,4 +1,4 @@
-"""Where a board's views go. A view with an `aspect` keeps its shape; the others share the room that is left."""
+"""Where a board's views go. A view with an `aspect` keeps its shape; the others share the rest."""
 
 from PySide6.QtCore import QRect, QSize
 

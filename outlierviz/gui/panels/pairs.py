@@ -1,4 +1,4 @@
-"""The scatter plot of pixel pairs, with the θ band. Points are drawn as bins, so their number hardly matters."""
+"""The scatter plot of pixel pairs, with the θ band. Points are binned, so their number hardly matters."""
 
 import math
 from typing import Any

@@ -1,9 +1,11 @@
 """Arrays as images for the screen."""
 
 from functools import cache
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
@@ -23,7 +25,7 @@ def qimage(pixels: Integers) -> QImage:
     return QImage(pixels.data, width, height, pixels.strides[0], kind[pixels[0, 0].size]).copy()
 
 
-def levels(values: Floats, limits: tuple[float, float] = (0, 1)) -> Integers:
+def levels(values: NDArray[Any], limits: tuple[float, float] = (0, 1)) -> Integers:
     """Values as bytes, from 0 at the first limit to 255 at the second."""
     low, high = limits
     gain = 255 / (high - low) if high != low else 0.0
@@ -31,7 +33,7 @@ def levels(values: Floats, limits: tuple[float, float] = (0, 1)) -> Integers:
 
 
 def draw_image(painter: QPainter, target: QRectF, image: QImage) -> None:
-    """Sharp squares when each pixel is large enough to point at; smooth otherwise, so that none is dropped."""
+    """Sharp squares when pixels are large enough to point at; else smooth, so that none is dropped."""
     zoom = target.width() * painter.device().devicePixelRatioF() / image.width()
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, zoom < 2)
     painter.drawImage(target, image)
@@ -39,7 +41,7 @@ def draw_image(painter: QPainter, target: QRectF, image: QImage) -> None:
 
 @cache
 def _palette(colours: str, opacity: float) -> Integers:
-    """(6, 256, 3): a level's colour when plain, outside the selection and inside it; then the same as an outlier."""
+    """(6, 256, 3): a level's colour when plain, unselected and selected; then the same as an outlier."""
     plain = style.colour_map(colours).astype(float)
     red = plain * (1 - opacity) + np.array(style.rgb(style.OUTLIER)) * opacity
     lit = plain * 0.6 + np.array(SELECTED) * 0.4
@@ -59,7 +61,7 @@ def picture_pixels(picture: Picture, opacity: float, selected: Mask | None) -> I
 @cache
 def density_colours(dark: bool) -> Integers:
     """(256, 3), from few points to many. On a dark ground it leaves out the map's darkest quarter."""
-    return style.colour_map("sequential")[np.linspace(70 if dark else 0, 255, 256).astype(int)]
+    return style.colour_map("sequential").take(np.linspace(70 * dark, 255, 256).astype(int), axis=0)
 
 
 @cache

@@ -14,6 +14,8 @@ from PySide6.QtWidgets import QFrame, QGraphicsItem, QWidget
 from outlierviz.gui import theme
 from outlierviz.gui.panels.base import SMALL, PanelView
 
+__all__ = ["PlotView", "pg"]
+
 pg.setConfigOptions(imageAxisOrder="row-major", mouseRateLimit=0)
 
 
