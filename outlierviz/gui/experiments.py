@@ -1,5 +1,6 @@
 """The Experiments menu, and the window that shows what an experiment found."""
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,7 @@ from outlierviz.gui.batch.saving import save_folder
 from outlierviz.gui.batch.sheet import Sheet, table_widget
 from outlierviz.gui.panels.board import Board
 from outlierviz.gui.widgets import STRETCH, Line, boxed, button, column, label, row
-from outlierviz.methods.panels import Picture, Row
+from outlierviz.methods.panels import Curves, Picture, Row
 
 if TYPE_CHECKING:
     from outlierviz.gui.window import Window
@@ -92,7 +93,7 @@ class OutcomeWindow(QDialog):
             said.connect(self.message.setText)
         head = column(title, label(f"{outcome.name}, reproduced on {outcome.data}", "muted"), spacing=2)
         self.setLayout(column(head, sheet, foot, margin=12, spacing=8))
-        wanted = QSize(58 * theme.em(), (42 if self.boards else 30) * theme.em())
+        wanted = QSize(58 * theme.em(), 44 * theme.em())
         self.resize(wanted.boundedTo(self.screen().availableSize() * 0.92))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -103,9 +104,13 @@ class OutcomeWindow(QDialog):
     @staticmethod
     def _board(panels: Row) -> Board:
         board = Board()
-        board.show_rows([panels])
+        titled = (  # A legend stands under its chart's title.
+            replace(each, title=each.title or each.y_label) if isinstance(each, Curves) else each
+            for each in panels.panels
+        )
+        board.show_rows([Row(panels.title, tuple(titled))])
         board.setFixedHeight(
-            (13 if all(isinstance(each, Picture) for each in panels.panels) else 20) * theme.em()
+            (12 if all(isinstance(each, Picture) for each in panels.panels) else 20) * theme.em()
         )
         return board
 

@@ -116,7 +116,7 @@ def test_a_run_shows_the_engines_figures_and_a_click_opens_the_same_scores(drive
 
     ui.slide(ui.control("threshold").dial.slider, 20)
     ui.choose(ui.control("degrade").kind, "none")
-    assert tab.notes.text() == "This run no longer matches the window, in Threshold θ, Degrade."
+    assert tab.notes.text() == "This run no longer matches the present settings (Threshold θ, Degrade)."
     click_cell(ui, table, 1)
     assert (ui.store.state.tab, ui.workspace.test.name) == ("Compare", run.failures[1].entry.name)
     assert_scores_are(ui, run)
@@ -162,7 +162,7 @@ def test_several_methods_and_repeats_stand_side_by_side(drive, folder):
     tab = ui.menu("Batch").window.page()
     tick(ui, tab.side, "Inter-image outliers")
     assert not tab.side.repeats.isEnabled()
-    ui.choose(tab.side.protocol, "random:1")
+    ui.choose(tab.side.protocol, "random:2").type(tab.side.protocol.lineEdit(), "random:1")
     ui.type(tab.side.repeats, "2")
     ui.click(tab.side.launcher.go)
     plans = [(kept.run.settings.method.name, kept.run.settings.seed) for kept in tab.book.kept]

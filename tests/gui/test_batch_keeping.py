@@ -1,6 +1,7 @@
 """What the Batch tab must not lose or overwrite: corrections, notes, and saved results."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -132,3 +133,38 @@ def test_saved_results_reopen_without_their_images(drive, folder, tmp_path, monk
     assert tab.headline.text() == accuracy_text(first.tally) and "40 images have gone" in tab.notes.text()
     assert shown(tab.cases.table) == names and shown(tab.cases.table, 6)[0] == "=eyes"
     assert last.key("F").session.scene.problem
+
+
+def test_a_face_that_was_not_found_and_a_gallery_eye_can_be_mended(drive, folder):
+    def without_eyes():
+        workspace = opening(folder)()
+        return workspace.with_entries(replace(workspace.dataset.named["p3/3-2.bmp"], eyes=None, source=""))
+
+    ui = drive(without_eyes)
+    tab = ran(ui)
+    first, table, enrolled = tab.book.shown.run, tab.cases.table, ui.workspace.dataset.named["p1/1-1.bmp"]
+    assert "1 face not found (wrong)" in tab.accounting.text() and shown(table, 3)[-1] == "✗ no face"
+    assert not any(image.isNull() for image in table.thumbnails.kept.values())
+    ui.key("Shift+F")
+    ui.store.edit(ui.workspace.placed(enrolled.eyes))
+    ui.store.edit(ui.workspace.with_entries(enrolled.with_eyes(tuple((x + 2, y) for x, y in enrolled.eyes))))
+    ui.menu("Batch")
+    assert "0 faces not found" in tab.accounting.text() and "after 2 corrections" in tab.change.text()
+    assert np.array_equal(
+        tab.book.shown.run.scores, run.evaluate(ui.workspace.dataset, first.settings).scores
+    )
+
+
+def test_eyes_moved_during_a_run_count_and_other_data_do_not_lose_them(drive, folder):
+    ui = drive(lambda: opening(folder)().showing(SPOILT[0]))
+    tab = ui.menu("Batch").window.page()
+    tab.side.launcher.go.click()
+    mend(ui)
+    assert "after 1 correction" in ui.settle().window.page().change.text()
+    ui.menu("Open Demo")
+    assert "(the data)" in tab.notes.text()
+    ui.window.opener.save(folder / "demo.json")
+    assert ui.settle().window.opener.path
+    click_cell(ui, tab.cases.table, shown(tab.cases.table).index(SPOILT[0]))
+    assert ui.workspace.test.source == "placed" and ui.window.opener.path is None
+    assert_scores_are(ui, tab.book.shown.run)

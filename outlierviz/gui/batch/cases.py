@@ -162,7 +162,7 @@ class Cases(QWidget):
             )
 
         return [
-            Column("Test image", 13, self._test, lambda case: natural(case.name)),
+            Column("Test image", 12, self._test, lambda case: natural(case.name)),
             Column(
                 "True person",
                 8.5,
@@ -177,9 +177,9 @@ class Cases(QWidget):
             ),
             Column("Result", 6, _result, lambda case: (not case.now.status.failed, case.now.status)),
             Column(
-                "True rank", 6, lambda case: _figure(case, _rank), lambda case: case.anchor.rank or math.inf
+                "True rank", 7, lambda case: _figure(case, _rank), lambda case: case.anchor.rank or math.inf
             ),
-            Column("Margin", 6.5, lambda case: _figure(case, _margin), _margin_order),
+            Column("Margin", 7.5, lambda case: _figure(case, _margin), _margin_order),
             typed("tag", 5.5),
             typed("note", 8),
         ]

@@ -48,7 +48,7 @@ class Launcher(QWidget):
         super().__init__()
         self._jobs = session.jobs
         self.job: Job | None = None
-        self.go = button(text, lambda: self.job or self.pressed.emit(), primary=True)
+        self.go = button(text, lambda: None if self.job else self.pressed.emit(), primary=True)
         self.cancel = button("Cancel", self._cancel)
         self.bar, self.doing = QProgressBar(textVisible=False), Line("muted", 0.88)
         self.setLayout(column(row(self.go, self.bar, self.cancel), self.doing, spacing=2))

@@ -1,10 +1,16 @@
-"""Short tables of text, and a page that scrolls through them."""
+"""Short tables of text, and pages that scroll: through those, or through charts."""
+
+from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
 from outlierviz.evaluation.experiments import Table
+from outlierviz.gui import theme
+from outlierviz.gui.panels.board import Board
 from outlierviz.gui.widgets import STRETCH, boxed, column, label, row
+from outlierviz.methods.panels import Panel, Row
 
 
 def table_widget(table: Table) -> QWidget:
@@ -37,3 +43,27 @@ class Sheet(QScrollArea):
     def fill(self, content: QWidget) -> None:
         self.setWidget(content)
         content.setAutoFillBackground(False)
+
+
+class ChartSheet(Sheet):
+    """Three charts abreast, or two where there is less room. They scroll rather than shrink."""
+
+    def __init__(self) -> None:
+        self.board, self._panels = Board(), list[Panel]()
+        super().__init__(self.board)
+        theme.current.changed.connect(self._flow)
+
+    def show_rows(self, rows: Sequence[Row]) -> None:
+        self._panels = [panel for each in rows for panel in each.panels]
+        self._flow()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._flow()
+        super().resizeEvent(event)
+
+    def _flow(self) -> None:
+        panels, abreast = self._panels, 3 if self.width() > 54 * theme.em() else 2
+        self.board.show_rows(
+            [Row("", tuple(panels[n : n + abreast])) for n in range(0, len(panels), abreast)]
+        )
+        self.board.setMinimumHeight(17 * theme.em() * len(self.board.rows))

@@ -44,7 +44,8 @@ class BatchSide(QWidget):
         self._method = ""
 
         self.protocol.activated.connect(self._set_protocol)
-        self.protocol.lineEdit().editingFinished.connect(self._set_protocol)  # type: ignore[union-attr]
+        if typed := self.protocol.lineEdit():  # Merely losing the focus must not bring an old text back.
+            typed.editingFinished.connect(lambda: self._set_protocol() if typed.isModified() else None)
         self.methods.itemChanged.connect(lambda: self.launcher.go.setEnabled(bool(self._ticked)))
         self._store.changed.connect(self._follow)
         self._store.opened.connect(self._offer_protocols)

@@ -11,14 +11,13 @@ from outlierviz.evaluation import results
 from outlierviz.evaluation.results import Results
 from outlierviz.evaluation.run import Run, evaluate_all
 from outlierviz.evaluation.summaries import accuracy_text, beside, percent, repeats, warnings
-from outlierviz.gui import theme
 from outlierviz.gui.batch.book import Batch, Book, Kept, warmed
 from outlierviz.gui.batch.cases import Cases
 from outlierviz.gui.batch.digest import Digest, command_words, digest, repeats_text
 from outlierviz.gui.batch.notes import Notebook
 from outlierviz.gui.batch.presenting import differences, present
 from outlierviz.gui.batch.saving import save_folder
-from outlierviz.gui.batch.sheet import Sheet, table_widget
+from outlierviz.gui.batch.sheet import ChartSheet, Sheet, table_widget
 from outlierviz.gui.batch.side import BatchSide
 from outlierviz.gui.exporting import PROVISIONAL, Export
 from outlierviz.gui.page import Page
@@ -50,8 +49,9 @@ class BatchTab(Page):
         self.save = button("Save…", self._save, help="Save the scores, the table and a report in a folder")
         self.runs, self.others = combo("The run on show"), combo("A run to set it beside")
         self.views = Segments({"cases": "Cases", "charts": "Charts", "tables": "Tables"})
-        self.cases, self.board, self.sheet, self.empty = Cases(session.jobs), Board(), Sheet(), Board(_EMPTY)
-        self._parts = {"cases": self.cases, "charts": Sheet(self.board), "tables": self.sheet, "": self.empty}
+        self.cases, self.charts, self.sheet = Cases(session.jobs), ChartSheet(), Sheet()
+        self.board, self.empty = self.charts.board, Board(_EMPTY)
+        self._parts = {"cases": self.cases, "charts": self.charts, "tables": self.sheet, "": self.empty}
         self._stack = QStackedWidget()
         for part in self._parts.values():
             self._stack.addWidget(part)
@@ -67,7 +67,6 @@ class BatchTab(Page):
         self._digesting: Job | None = None
         self._head.hide()
         self._turn_to("")
-        self._fit()
 
         self.side.launcher.pressed.connect(self._run)
         self.side.launcher.turned.connect(
@@ -81,7 +80,6 @@ class BatchTab(Page):
         self.cases.table.opened.connect(self._open_case)
         self.cases.table.typed.connect(self._annotate)
         self._store.changed.connect(self._remark)
-        theme.current.changed.connect(self._fit)
 
     def open_results(self, stored: Results) -> None:
         run = stored.runs[0]
@@ -186,9 +184,6 @@ class BatchTab(Page):
         self.views.press(view)
         self._stack.setCurrentWidget(self._parts[view])
 
-    def _fit(self) -> None:
-        self.board.setMinimumHeight(26 * theme.em())
-
     def _draw(self) -> None:
         shown, other = self._shown, self.book.beside
         self._remark()
@@ -228,7 +223,7 @@ class BatchTab(Page):
             self.session.said.emit(f"{self._shown.first.name}: {found.change}")
         self.change.setText(found.change)
         self.change.setVisible(bool(found.change))
-        self.board.show_rows(found.rows)
+        self.charts.show_rows(found.rows)
         self.board.provisional = False
         self.sheet.fill(boxed(column(*map(table_widget, found.tables), STRETCH, spacing=20, margin=6)))
 
@@ -247,6 +242,6 @@ class BatchTab(Page):
             ignoring = ["method"] * any(each.method.name == now.method.name for each in fellows)
             ignoring += ["seed"] * any(each.seed == now.seed for each in fellows)
             if changed := differences(workspace, kept.dataset, run.settings, ignoring=ignoring):
-                lines.append(f"This run no longer matches the window, in {', '.join(changed)}.")
+                lines.append(f"This run no longer matches the present settings ({', '.join(changed)}).")
         self.notes.setText(" ".join((*lines, *warnings(run.duplicates, run.notes))))
         self.notes.setVisible(bool(self.notes.text()))

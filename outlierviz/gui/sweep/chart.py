@@ -52,6 +52,10 @@ class SweepChart(Board):
 
     def show_sweep(self, sweep: Sweep, *, curves: bool) -> None:
         self._sweep, self.panel = sweep, (sweep_curves(sweep) if curves else None) or sweep_grid(sweep)
+        if isinstance(self.panel, Curves) and sweep.axes[1:]:  # Several levels at ∞ could not be told apart.
+            self.panel = replace(
+                self.panel, series=tuple(s for s in self.panel.series if s.style != "dashed")
+            )
 
     def stand_at(self, point: Point | None) -> None:
         if self._sweep is None or (panel := self.panel) is None:

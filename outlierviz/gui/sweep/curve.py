@@ -69,7 +69,7 @@ class AccuracyCurve(QWidget):
                 painter.setBrush(ink)
                 painter.drawEllipse(spot(*profile.now), 2.5, 2.5)
             box = QRectF(dial.box.x(), 0, dial.box.width() - 4, self.height() / 2)
-            right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
             painter.setFont(theme.font(0.82))
             painter.setPen(colours.muted)
             painter.drawText(

@@ -62,7 +62,7 @@ def profile(sweep: Sweep, stand: Standing) -> Profile | None:
     points = tuple(sorted((sweep.grid[each].values[name], sweep.grid[each].accuracy) for each in places))
     off = [] if stand.point else [axis.parameter.label for axis in sweep.axes if axis.name != name]
     if stand.changed or not stand.point:
-        words = f"This curve no longer matches the window, in {', '.join(stand.changed + off)}: sweep again."
+        words = f"Other settings have changed ({', '.join(stand.changed + off)}): sweep again."
         return Profile(name, points, None, words)
     words = f"The whole set at {point_text(sweep, point)}: {accuracy_text(point.tally)}"
     return Profile(name, points, (point.values[name], point.accuracy), words)

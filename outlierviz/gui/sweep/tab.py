@@ -31,7 +31,7 @@ from outlierviz.gui.sweep.following import Standing, profile, standing
 from outlierviz.gui.sweep.side import SweepSide
 from outlierviz.gui.widgets import Line, Segments, boxed, button, column, label, row
 from outlierviz.gui.work import Job
-from outlierviz.methods.panels import Row
+from outlierviz.methods.panels import Grid, Row
 
 Plan = tuple[Dataset, Settings, dict[str, str]]
 Failure = tuple[Entry, Entry | None]
@@ -63,18 +63,20 @@ class SweepTab(Page):
         self.held, self.notes = label(role="strong", wrap=True), label(role="warning", wrap=True)
         self.views = Segments({"map": "Heat map", "curves": "Curves"})
         self.save = button("Save…", self._save, help="Save the points and the chart in a folder")
-        columns = [Column("Test image", 3, self._test), Column("Mistaken for", 2.2, self._winner)]
+        columns = [Column("Test image", 3, self._test), Column("Winner", 2.2, self._winner)]
         self.failures = FaceTable(session.jobs, columns, lambda failure: failure[0].name)
-        top = row(self.headline, self.views, self.save)
-        top.setStretch(0, 1)
+        self.hint = Line("muted", 0.88)
+        top, foot = row(self.headline, self.save), row(self.hint, self.views)
+        for line in (top, foot):
+            line.setStretch(0, 1)
         self._head = boxed(column(top, self.accounting, self.held, self.notes, spacing=4))
         self._list = boxed(column(self.count, self.failures, margin=8, spacing=2), card=True)
-        cards = row(boxed(column(self.chart, margin=8), card=True), self._list)
+        cards = row(boxed(column(self.chart, foot, margin=8, spacing=2), card=True), self._list)
         cards.setStretch(0, 2)
         cards.setStretch(1, 1)
         self.setLayout(layout := column(self._head, cards, spacing=5))
         layout.setStretch(1, 1)
-        for widget in (self._head, self._list, self.held):
+        for widget in (self._head, self._list, self.held, self.views):
             widget.hide()
         self.views.press("map")
 
@@ -165,6 +167,8 @@ class SweepTab(Page):
         both = len(result.axes) == 2 and positions(result.axes[0]) is not None
         self.views.setVisible(both)
         self.chart.show_sweep(result, curves=not result.axes[1:] or self.views.buttons["curves"].isChecked())
+        key = " Frame: the best. Ring: the sliders." if isinstance(self.chart.panel, Grid) else ""
+        self.hint.setText(f"Click a point to set the sliders.{key}")
         self.save.setEnabled(self.complete)
         self._head.show()
         self._list.show()
@@ -225,7 +229,9 @@ class SweepTab(Page):
         if not (self.complete or self.side.launcher.job):
             lines.insert(0, f"Stopped after {len(result.points):,} of {result.accuracies.size:,} points.")
         if stand.changed:
-            lines.insert(0, f"This sweep no longer matches the window, in {', '.join(stand.changed)}.")
+            lines.insert(
+                0, f"This sweep no longer matches the present settings ({', '.join(stand.changed)})."
+            )
         self.notes.setText(" ".join(lines))
         self.notes.setVisible(bool(lines))
 
