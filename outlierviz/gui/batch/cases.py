@@ -162,16 +162,16 @@ class Cases(QWidget):
             )
 
         return [
-            Column("Test image", 12, self._test, lambda case: natural(case.name)),
+            Column("Test image", 11.5, self._test, lambda case: natural(case.name)),
             Column(
                 "True person",
-                8.5,
+                9,
                 lambda case: self._match(case.now.truth, case.now.entry.person),
                 lambda case: natural(case.now.entry.person or ""),
             ),
             Column(
                 "Winner",
-                8.5,
+                9,
                 lambda case: self._match(case.now.winner),
                 lambda case: natural(case.now.winner.person if case.now.winner else ""),
             ),
@@ -180,7 +180,7 @@ class Cases(QWidget):
                 "True rank", 7, lambda case: _figure(case, _rank), lambda case: case.anchor.rank or math.inf
             ),
             Column("Margin", 7.5, lambda case: _figure(case, _margin), _margin_order),
-            typed("tag", 5.5),
+            typed("tag", 5),
             typed("note", 8),
         ]
 

@@ -167,8 +167,8 @@ class SweepTab(Page):
         both = len(result.axes) == 2 and positions(result.axes[0]) is not None
         self.views.setVisible(both)
         self.chart.show_sweep(result, curves=not result.axes[1:] or self.views.buttons["curves"].isChecked())
-        key = " Frame: the best. Ring: the sliders." if isinstance(self.chart.panel, Grid) else ""
-        self.hint.setText(f"Click a point to set the sliders.{key}")
+        key = "Frame: the best. Ring: the sliders. A click sets them."
+        self.hint.setText(key if isinstance(self.chart.panel, Grid) else "Click a point to set the sliders.")
         self.save.setEnabled(self.complete)
         self._head.show()
         self._list.show()
