@@ -10,9 +10,6 @@ from outlierviz.cli.console import print_json, say, working
 from outlierviz.core.errors import UserError
 from outlierviz.core.text import plural
 
-DOUBTFUL = 0.3
-"""A guess of less confidence is worth a look."""
-
 
 @click.command("eyes")
 @click.argument("folder", metavar="DIR", type=options.PATH)
@@ -24,7 +21,7 @@ def command(folder: Path, out: Path | None, jobs: int | None, as_json: bool) -> 
     Eyes that someone placed are kept. Earlier guesses are made afresh. Photos with no face are listed.
     """
     from outlierviz.core.threads import spread
-    from outlierviz.data.dataset import FOUND, Source
+    from outlierviz.data.dataset import DOUBT, FOUND, Source
     from outlierviz.data.eye_store import check_export, export_eyes
     from outlierviz.data.given import HOME, demo_folder
     from outlierviz.data.guesses import guessed
@@ -48,7 +45,7 @@ def command(folder: Path, out: Path | None, jobs: int | None, as_json: bool) -> 
     rest = [entry for entry in entries if entry.name not in kept]
     found = [entry for entry in rest if entry.eyes]
     doubtful = [
-        entry.name for entry in sorted(found, key=lambda e: e.confidence) if entry.confidence < DOUBTFUL
+        entry.name for entry in sorted(found, key=lambda e: e.confidence) if entry.confidence < DOUBT
     ]
     missing = [entry.name for entry in rest if not (entry.eyes or entry.problem)]
     skipped = [entry for entry in rest if entry.problem]

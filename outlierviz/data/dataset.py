@@ -10,6 +10,9 @@ from outlierviz.imaging.geometry import Frame, ordered
 FOUND, NOMINAL, PLACED = "found", "nominal", "placed"
 MODEL_LABELLED = "model-labelled"
 
+DOUBT = 0.5
+"""A guess that is less sure than this is worth checking."""
+
 
 @dataclass(frozen=True)
 class Source:

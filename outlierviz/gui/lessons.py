@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy
 from outlierviz.evaluation.lessons import Lesson, Stage, built_in, open_lesson, read_lesson
 from outlierviz.gui import dialogs, opening
 from outlierviz.gui.selection import Selection
-from outlierviz.gui.state import Brush, State
+from outlierviz.gui.state import Brush, History, State
 from outlierviz.gui.widgets import IconButton, Line, boxed, button, column, label, row, tip
 from outlierviz.gui.work import Job
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from outlierviz.gui.window import Window
 
 _NEXT, _BACK, _RESTART, _LEAVE = "Alt+Right", "Alt+Left", "Ctrl+R", "Ctrl+L"
+_NOTHING: tuple[State, Path | None, History] = State(), None, ((), ())
 
 
 def _keyed(help: str, keys: str) -> str:
@@ -50,8 +51,8 @@ class LessonBar(QFrame):
         super().__init__()
         self._window, self._store = window, window.session.store
         self._job: Job | None = None
-        self._before: tuple[State, Path | None] = State(), None
-        """What was open, and its workspace file."""
+        self._before = _NOTHING
+        """What was open, its workspace file and its history."""
         self._name = ""
         self._sequel: Path | None = None
         self.stages: tuple[Stage, ...] = ()
@@ -106,13 +107,14 @@ class LessonBar(QFrame):
 
     def leave(self) -> None:
         self._cancel()
-        state, path = self._before
+        state, path, history = self._before
         if state.workspace is None:
             self._window.opener.open(opening.demo)
             return
         self._window.opener.path = path
         self._store.open(
             state.workspace,
+            history,
             tab=state.tab,
             selection=state.selection,
             brush=state.brush,
@@ -134,7 +136,7 @@ class LessonBar(QFrame):
 
     def _begin(self, path: Path, lesson: Lesson, stages: tuple[Stage, ...]) -> None:
         if not self.stages:
-            self._before = self._store.state, self._window.opener.path
+            self._before = self._store.state, self._window.opener.path, self._store.history
 
         self._sequel = dict(pairwise(built_in())).get(path)
         self._name, self.stages = lesson.title, stages
@@ -178,7 +180,7 @@ class LessonBar(QFrame):
     def _notice(self) -> None:
         """Whatever opens with all its controls ends the lesson."""
         if self.stages and self._store.state.only is None:
-            self.stages, self._before = (), (State(), None)
+            self.stages, self._before = (), _NOTHING
             self._enable(False)
 
     def _enable(self, on: bool) -> None:

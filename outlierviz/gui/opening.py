@@ -100,7 +100,7 @@ class Opener(QObject):
 
     def open_path(self, path: Path) -> None:
         """A folder or manifest of faces, a workspace, or results."""
-        current = self._session.store.state.workspace
+        current = self._own
 
         def work() -> Opened:
             from outlierviz.evaluation.workspace_file import open_workspace
@@ -112,7 +112,7 @@ class Opener(QObject):
         self.open(work, path=path)
 
     def open_source(self, source: Source) -> None:
-        self.open(partial(_on, source, self._session.store.state.workspace))
+        self.open(partial(_on, source, self._own))
 
     def open_gallery(self, folder: Path) -> None:
         """Another gallery for the test images that were opened by themselves, if any."""
@@ -171,6 +171,12 @@ class Opener(QObject):
     def recent(self) -> list[Path]:
         paths: Any = preferences().value("recent", [], list)
         return [Path(str(path)) for path in paths]
+
+    @property
+    def _own(self) -> Workspace | None:
+        """The workspace, unless it is a lesson's, from which nothing carries over."""
+        state = self._session.store.state
+        return state.workspace if state.only is None else None
 
     @property
     def _source(self) -> Source:

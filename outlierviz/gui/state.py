@@ -12,6 +12,9 @@ from outlierviz.gui.selection import Selection
 
 UNDO_STEPS = 200
 
+History = tuple[tuple[Workspace, ...], tuple[Workspace, ...]]
+"""The steps to undo, and those to redo."""
+
 
 @dataclass(frozen=True)
 class Brush:
@@ -65,15 +68,18 @@ class Store(QObject):
     def can_redo(self) -> bool:
         return bool(self._future)
 
+    @property
+    def history(self) -> History:
+        return tuple(self._past), tuple(self._future)
+
     def set(self, **changes: Any) -> None:
         """Change fields of the state, leaving no step to undo."""
         old, self.state = self.state, replace(self.state, **changes)
         self.changed.emit(old, self.state)
 
-    def open(self, workspace: Workspace, **changes: Any) -> None:
+    def open(self, workspace: Workspace, history: History = ((), ()), **changes: Any) -> None:
         self.finish()
-        self._past.clear()
-        self._future.clear()
+        self._past, self._future = deque(history[0], UNDO_STEPS), list(history[1])
         self.set(**{"workspace": workspace, "selection": None, "spot": None, "only": None, **changes})
         self.opened.emit()
 

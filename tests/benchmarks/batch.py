@@ -1,4 +1,4 @@
-"""How fast, how exact and how small a batch of AR's size is. Run: python -m tests.benchmarks.batch"""
+"""How fast, how exact and how small a batch of AR's size is."""
 
 import json
 import subprocess
@@ -117,8 +117,3 @@ def measure():
             (f"{what}, no shifts, against OpenCV's LBPH", lbph_seconds(run) / unshifted, "times", "≥ 3"),
             ("Batch of 3,000 test images against 300", growth, "times", "≤ 11"),
         ]
-
-
-if __name__ == "__main__":
-    for what, value, unit, target in measure():
-        print(f"{what}: {value:.4g} {unit}" + (f" (target {target})" if target else ""))

@@ -1,4 +1,4 @@
-"""How long data take to open. Run: python -m tests.benchmarks.opening"""
+"""How long data take to open."""
 
 import json
 import os
@@ -88,8 +88,4 @@ def measure():
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        _open(*sys.argv[1:])
-    else:
-        for what, value, unit, target in measure():
-            print(f"{what}: {value:.3g} {unit} (target {target})")
+    _open(*sys.argv[1:])

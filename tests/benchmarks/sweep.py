@@ -1,4 +1,4 @@
-"""What a sweep over θ costs, and how fast its results are looked up. Run: python -m tests.benchmarks.sweep"""
+"""What a sweep over θ costs, and how fast its results are looked up."""
 
 import time
 from functools import partial
@@ -35,8 +35,3 @@ def measure():
         ("Sweep of 32 θ over 100 × 2,500", swept / single, "single runs", "≤ 8"),
         ("Accuracy and failures of 2,500 test images at one θ", 1000 * slowest_lookup(result), "ms", "≤ 2"),
     ]
-
-
-if __name__ == "__main__":
-    for what, value, unit, target in measure():
-        print(f"{what}: {value:.3g} {unit} (target {target})")

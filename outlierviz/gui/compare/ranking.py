@@ -87,7 +87,7 @@ class RankingStrip(QAbstractScrollArea):
 
     @property
     def _pitch(self) -> int:
-        return round(theme.em() * (8.6 if self.lines > 2 else 6))
+        return round(theme.em() * (8.6 if self.lines > 2 else 7.2))
 
     def cards(self) -> dict[int, QRect]:
         """The box of each place in view. The true person, if further on, waits at the right end."""

@@ -21,12 +21,12 @@ def pixel_text(panels: Sequence[Panel], spot: Point) -> str:
             pixel = pixel_at(spot, panel.gallery.shape)
             gallery, test, outlier = panel.gallery[pixel], panel.test[pixel], panel.outliers[pixel]
             against = "" if panel.theta is None else f" {'>' if outlier else '≤'} θ {_number(panel.theta)}"
-            delta = f"δ = |gallery − test| / √2 = {_number(abs(gallery - test) / math.sqrt(2))}"
+            delta = f"δ = |difference|/√2 = {_number(abs(gallery - test) / math.sqrt(2))}"
             parts += [f"gallery {_number(gallery)}", f"test {_number(test)}"]
             parts.append(f"{delta}{against}: {'outlier' if outlier else 'kept'}")
         elif isinstance(panel, Picture) and panel.quantity:
             parts.append(f"{panel.quantity} {_number(panel.values[pixel_at(spot, panel.values.shape)])}")
-    return "     ".join(parts)
+    return "    ".join(parts)
 
 
 def selection_text(panels: Sequence[Panel], selection: Selection) -> str:
@@ -49,4 +49,4 @@ def selection_text(panels: Sequence[Panel], selection: Selection) -> str:
             and (chosen := selection.at(panel.values.shape)).any()
         ):
             parts.append(f"mean {panel.quantity} {_number(panel.values[chosen].mean())}")
-    return "     ".join(parts)
+    return "    ".join(parts)

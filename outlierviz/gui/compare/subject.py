@@ -33,7 +33,7 @@ def eyes_text(entry: Entry) -> str:
     if entry.eyes is None:
         return "no face found"
     source = f"a guess, {entry.confidence:.0%} sure" if entry.source == "found" else entry.source
-    return "  ".join(f"({x:g}, {y:g})" for x, y in np.round(entry.eyes, 1).tolist()) + f"  {source}"
+    return " ".join(f"({x:g}, {y:g})" for x, y in np.round(entry.eyes, 1).tolist()) + f" {source}"
 
 
 class SubjectPanel(QWidget):
@@ -108,6 +108,7 @@ class SubjectPanel(QWidget):
                 self.names.setCurrentIndex(self._shown_names.index(workspace.test.name))
             self.photo.empty = "" if subject else "Drop a photo here, or use File ▸ Open Test Image."
             self.photo.show_entry(subject, workspace.frame)
+            self.whose.setVisible(new.only is None)
             self.eyes.setText(eyes_text(subject) if subject else "")
         spot = new.spot and subject and subject.eyes and photo_point(new.spot, workspace.frame, subject.eyes)
         if (spot or None) != self.photo.spot:

@@ -7,11 +7,8 @@ from dataclasses import replace
 
 from outlierviz.core.text import plural
 from outlierviz.core.types import Eyes
-from outlierviz.data.dataset import FOUND, NOMINAL, PLACED, Dataset, Entry
+from outlierviz.data.dataset import DOUBT, FOUND, NOMINAL, PLACED, Dataset, Entry
 from outlierviz.imaging.eyes import Found
-
-DOUBT = 0.5
-"""A guess of less confidence is doubtful."""
 
 NO_FACE, DOUBTFUL, GUESSED, GIVEN, SKIPPED = "no face", "doubtful", "guessed", "given", "skipped"
 KINDS = NO_FACE, DOUBTFUL, GUESSED, NOMINAL, GIVEN, PLACED, SKIPPED

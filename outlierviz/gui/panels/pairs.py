@@ -119,12 +119,12 @@ class PairsView(PlotView):
             draw_outline(painter, [QPointF(*point) for point in self._lasso])
         if self.marks.spot:
             pixel, radius = pixel_at(self.marks.spot, self.panel.gallery.shape), 5 * self._pixel
+            x, y = float(self.panel.gallery[pixel]), float(self.panel.test[pixel])
             painter.setBrush(Qt.BrushStyle.NoBrush)
-            for pen in haloed():
+            for pen in haloed("#ffdd40", 1.8):
                 painter.setPen(pen)
-                painter.drawEllipse(
-                    QPointF(self.panel.gallery[pixel], self.panel.test[pixel]), radius, radius
-                )
+                painter.drawLine(QLineF(x, y, (x + y) / 2, (x + y) / 2))  # Its length is δ.
+                painter.drawEllipse(QPointF(x, y), radius, radius)
 
     @property
     def _pixel(self) -> float:

@@ -40,7 +40,6 @@ class PlotView(PanelView):
             axis.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
             axis.label.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
             axis.setStyle(maxTickLevel=0, tickLength=3, tickTextOffset=2, hideOverlappingLabels=True)
-            axis.setTickDensity(1.6)
         self._style_axes()
 
     @property
@@ -71,6 +70,7 @@ class PlotView(PanelView):
         for side, text in zip(("bottom", "left"), self._labels, strict=True):
             axis = self.plot.getAxis(side)
             axis.setPen(colours.line)
+            axis.setTickDensity((22 if side == "left" else 18) / theme.em())
             axis.setTickFont(font)
             axis.label.setFont(font)
             axis.setLabel(html.escape(text))

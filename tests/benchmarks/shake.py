@@ -1,0 +1,38 @@
+"""5,000 random actions in the real window: sliders, clicks, tabs, other data, runs cancelled half-way."""
+
+import gc
+import tempfile
+from pathlib import Path
+
+import psutil
+
+from tests.benchmarks.inputs import make_faces
+from tests.evaluation.small import write_faces
+from tests.gui.driver import Driver
+from tests.gui.walk import Walk
+
+
+def footprint():
+    gc.collect()
+    return psutil.Process().memory_info().rss, psutil.Process().num_threads()
+
+
+def measure(seed=0):
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = write_faces(Path(scratch) / "few"), make_faces(Path(scratch) / "more", people=20, images=6)
+        ui = Driver()
+        walk = Walk(ui, folders, seed)
+        walk.take(1000)
+        memory, threads = footprint()
+        walk.take(4000)
+        later_memory, later_threads = footprint()
+        yield "5,000 random actions: exceptions", len(walk.faults), "", "≤ 0"
+        yield "5,000 random actions: more threads than at action 1,000", later_threads - threads, "", "≤ 0"
+        yield (
+            "5,000 random actions: more memory than at action 1,000",
+            100 * (later_memory / memory - 1),
+            "%",
+            "≤ 10",
+        )
+        yield "5,000 random actions: differences from a fresh computation", int(not walk.agrees()), "", "≤ 0"
+        ui.close()

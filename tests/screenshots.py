@@ -1,0 +1,104 @@
+"""Remakes screenshots/ from the demo, by using the real window: `./run screenshots`."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+from PySide6.QtCore import QPointF
+
+from outlierviz.gui import opening, theme
+from tests.gui.driver import Driver, pixels
+from tests.gui.student import Student
+
+FOLDER = Path(__file__).parent.parent / "screenshots"
+
+
+def grab(ui):
+    return Image.fromarray(pixels(ui.settle().window)[..., :3].astype(np.uint8))
+
+
+def save(ui, name):
+    grab(ui).save(FOLDER / f"{name}.png", optimize=True)
+
+
+def afresh(ui, **values):
+    ui.window.opener.open(lambda: opening.demo().changed(values))
+    return ui.settle().menu("Compare")
+
+
+def stills(ui):
+    face = ui.compare.rows[0].board.views[0][1]
+    save(ui.hover(face, face.position_of((0.4, 0.7))), "compare")
+    save(ui.click(ui.compare.views.buttons["outlier"]), "decision")
+    face = afresh(ui, method="pem").click(ui.compare.views.buttons["pem"]).compare.inside.views[3][0]
+    save(ui.hover(face, face.position_of((0.4, 0.7))), "pem")
+    theme.choose("dark")
+    save(afresh(ui, method="elastic"), "elastic")
+    theme.choose("light")
+    for name in ("Batch", "Sweep"):
+        page = afresh(ui, method="outlier").menu(name).window.page()
+        save(ui.click(page.side.launcher.go).settle(), name.lower())
+    page = ui.menu("Eyes").window.page()
+    ui.until(lambda: page.sheet.thumbnails.idle)
+    save(ui, "eyes")
+    Student(ui, 3, 3)
+    save(ui, "lesson")
+
+
+def animation(ui):
+    """θ is dragged, a cover is painted, and an eye is moved."""
+    frames = []
+
+    def film(widget, points, pause=5):
+        for number, point in enumerate(points):
+            ui.mouse("drag" if number else "press", widget, point)
+            frame, tip = grab(ui), widget.mapTo(ui.window, QPointF(point))
+            arrow = ((0, 0), (0, 19), (5, 15), (8, 22), (11, 21), (8, 14), (14, 14))
+            ImageDraw.Draw(frame).polygon([(tip.x() + x, tip.y() + y) for x, y in arrow], "black", "white")
+            frames.append(frame)
+        ui.mouse("release", widget, points[-1])
+        frames.extend(frames[-1:] * pause)
+
+    slider = ui.control("threshold").dial.slider
+    film(slider, [ui.handle(slider, value) for value in (40, 34, 28, 22, 28, 36, 46, 58, 70, 58, 48, 40)])
+    face = (
+        ui.click(ui.compare.tools.tools.buttons["brush"])
+        .choose(ui.compare.tools.fill, "texture")
+        .compare.rows[0]
+        .board.views[0][1]
+    )
+    film(face, [face.position_of((x, 0.16 + 0.05 * np.sin(9 * x))) for x in np.linspace(0.1, 0.9, 9)])
+    photo, (x, y) = (
+        ui.click(ui.compare.tools.tools.buttons["select"]).compare.side.photo,
+        ui.workspace.test.eyes[1],
+    )
+    film(photo, [photo.position_of((x, y + drop)) for drop in (0, 2, 4, 6, 8, 8, 6, 4, 2, 0)])
+    frames[0].save(
+        FOLDER / "tour.webp",
+        save_all=True,
+        append_images=frames[1:],
+        duration=160,
+        loop=0,
+        quality=70,
+        method=4,
+    )
+
+
+def main():
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    FOLDER.mkdir(exist_ok=True)
+    for make in (animation, stills):
+        with tempfile.TemporaryDirectory() as home:
+            os.environ["OUTLIERVIZ_HOME"] = home
+            ui = Driver()
+            theme.choose("light")
+            make(ui)
+            ui.close()
+
+
+if __name__ == "__main__":
+    main()
