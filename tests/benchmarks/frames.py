@@ -9,30 +9,50 @@ from PySide6.QtCore import QEvent, QObject
 from outlierviz.core import cache
 
 
+class Spy(QObject):
+    """Notes what was on show when row B's test face was last painted."""
+
+    def __init__(self, ui):
+        super().__init__()
+        self._ui, self._scene, self._selection = ui, None, None
+        ui.compare.rows[1].board.views[0][1].installEventFilter(self)
+
+    def eventFilter(self, watched, event):
+        if event.type() == QEvent.Type.Paint and self._ui.session.scene.comparison:
+            self._scene, self._selection = self._ui.session.scene, watched.marks.selection
+        return False
+
+    def saw(self, *, ranked):
+        state, scene = self._ui.store.state, self._scene
+        current = scene and scene.workspace is state.workspace and self._selection is state.selection
+        return current and not (ranked and scene.comparison.provisional)
+
+
 def drag(ui, widget, points, *, ranked=False):
     """The milliseconds of each step that changes something, until both rows or also the ranking are painted.
 
     The next step follows at once, so it meets whatever work the last one left running.
     """
-    session, times, painted = ui.session, [], []
+    spy, times = Spy(ui), []
     ui.mouse("press", widget, points[0])
     ui.settle()
-    spy = Spy(ui.compare.rows[1].board.views[0][1], painted)
     for point in points[1:]:
         forget_all_but_the_newest()
         before, start = ui.store.state, time.perf_counter()
         ui.mouse("drag", widget, point)
-        if ui.store.state.workspace is not before.workspace:
-            ui.until(lambda: session.scene.workspace is ui.workspace and shows(session.scene, ranked))
-        elif ui.store.state.selection is before.selection:
-            continue
-        ui.app.processEvents()
-        times.append(1000 * (time.perf_counter() - start))
-    assert len(painted) >= len(times) > len(points) / 3, "the steps were not painted"
+        now = ui.store.state
+        if now.selection is not before.selection or content(now.workspace) != content(before.workspace):
+            ui.until(lambda: spy.saw(ranked=ranked), seconds=20)
+            times.append(1000 * (time.perf_counter() - start))
+    assert len(times) > len(points) / 3, "the drag changed nothing"
     spy.deleteLater()
     ui.mouse("release", widget, points[-1])
     ui.settle()
     return np.array(times)
+
+
+def content(workspace):
+    return workspace.settings, workspace.subject
 
 
 def forget_all_but_the_newest():
@@ -41,22 +61,6 @@ def forget_all_but_the_newest():
         for stage in cache._stages:
             while len(stage.kept) > 4:
                 stage.shed()
-
-
-def shows(scene, ranked):
-    return scene.comparison is not None and not (ranked and scene.comparison.provisional)
-
-
-class Spy(QObject):
-    def __init__(self, widget, painted):
-        super().__init__()
-        self._painted = painted
-        widget.installEventFilter(self)
-
-    def eventFilter(self, watched, event):
-        if event.type() == QEvent.Type.Paint:
-            self._painted.append(watched.panel)
-        return False
 
 
 def there_and_back(low, high, count):
