@@ -44,9 +44,7 @@ def command(folder: Path, out: Path | None, jobs: int | None, as_json: bool) -> 
         kept = {entry.name for entry in export_eyes(entries, out)} | {e.name for e in entries if e.given}
     rest = [entry for entry in entries if entry.name not in kept]
     found = [entry for entry in rest if entry.eyes]
-    doubtful = [
-        entry.name for entry in sorted(found, key=lambda e: e.confidence) if entry.confidence < DOUBT
-    ]
+    doubtful = [entry.name for entry in sorted(found, key=lambda e: e.confidence) if entry.confidence < DOUBT]
     missing = [entry.name for entry in rest if not (entry.eyes or entry.problem)]
     skipped = [entry for entry in rest if entry.problem]
     say(*(f"Skipped {entry.name}: {entry.problem}" for entry in skipped))

@@ -1,5 +1,7 @@
 """The entry point. A command's module is imported only when that command is named."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -55,6 +57,11 @@ def _fail(message: str, status: int) -> NoReturn:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if (
+        arguments is None
+    ):  # The libraries' objects live to the end: searching them for garbage only takes time.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

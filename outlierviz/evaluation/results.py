@@ -101,7 +101,7 @@ def save(
     runs: Sequence[Run],
     folder: Path,
     *,
-    report: Callable[[Sequence[Run]], str] | None = None,
+    report: Callable[[Sequence[Run], Annotations], str] | None = None,
     annotations: Annotations | None = None,
     overwrite: bool = False,
 ) -> None:
@@ -122,7 +122,7 @@ def save(
                 if matrix is not None:
                     write_matrix(draft / name, run, matrix)
         if report:
-            output.write_text(draft / REPORT, report(runs))
+            output.write_text(draft / REPORT, report(runs, remarks))
         earlier -= {file.name for file in draft.iterdir()}
     for name in earlier:
         with suppress(OSError):

@@ -59,7 +59,7 @@ def _changes(groups: Sequence[_Group]) -> list[tuple[str, str, Change]]:
     return [each for each in changes if each[2].pairs]
 
 
-def report(runs: Sequence[Run], *, annotations: Annotations | None = None) -> str:
+def report(runs: Sequence[Run], annotations: Annotations | None = None) -> str:
     """One page that needs no other file and no network. It holds pictures of the faces that failed worst."""
     repeated = summaries.repeats(runs)
     groups = list(map(_Group, summaries.labels([each[0] for each in repeated]), repeated))

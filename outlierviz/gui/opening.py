@@ -150,7 +150,7 @@ class Opener(QObject):
                 session.store.open(replace(now, dataset=_with_edits(dataset, now.dataset)), only=state.only)
                 session.said.emit("Some image files have changed, and were read again.")
 
-        session.jobs.start("", partial(refreshed, workspace.dataset), done)
+        session.jobs.start("", partial(refreshed, workspace.dataset), done, failed=session.said.emit)
 
     def save(self, path: Path) -> None:
         workspace = self._session.store.workspace

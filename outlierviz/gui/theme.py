@@ -1,6 +1,7 @@
 """One quiet look, in light and dark. Views that paint themselves take their colours from `colours()`."""
 
 from dataclasses import asdict, dataclass
+from functools import cache
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -79,6 +80,8 @@ QScrollBar::handle:vertical { min-height: 28px; }
 QScrollBar::handle:hover { background: $muted; }
 QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
 QScrollBar::add-page, QScrollBar::sub-page { background: transparent; }
+QCheckBox::indicator:unchecked, QListView::indicator:unchecked {
+    width: 12px; height: 12px; border: 1px solid $muted; border-radius: 2px; }
 QSplitter::handle { background: transparent; }
 QHeaderView::section {
     background: $card; color: $muted; border: 0; border-bottom: 1px solid $line; padding: 4px; }
@@ -105,12 +108,15 @@ def colours() -> Colours:
     return current.colours
 
 
-def em() -> int:
+@cache
+def em(scale: float = 1.0) -> int:
     """The height of a line of text, which is the unit of all sizes that should grow with type."""
-    return QFontMetrics(QApplication.font()).height()
+    return QFontMetrics(font(scale)).height()
 
 
+@cache
 def font(scale: float = 1.0, *, bold: bool = False) -> QFont:
+    """Shared, so not to be changed."""
     result = QApplication.font()
     result.setPointSizeF(result.pointSizeF() * scale)
     result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
@@ -153,5 +159,7 @@ def choose(choice: str | None = None, *, large: bool | None = None) -> None:
     text.setPointSizeF(text.pointSizeF() * (PRESENTING if current.large else 1))
     app.setPalette(palette)
     app.setFont(text)
+    em.cache_clear()
+    font.cache_clear()
     app.setStyleSheet(_SHEET.substitute(asdict(new)))
     current.changed.emit()

@@ -18,6 +18,9 @@ from outlierviz.core.threads import task
 GRACE = 0.03
 """Seconds for which a superseded request may go on, so that quick ones finish even during a drag."""
 
+PATIENCE = 0.06
+"""One that has shown something already goes on only if none has finished for so many seconds."""
+
 _REPORTS = 0.05  # Seconds between reports of progress.
 
 
@@ -99,6 +102,7 @@ class Lane(_Messenger):
         self.resting.set()
         self._waiting: Callable[[], Iterator[Any]] | None = None
         self._undelivered: list[Any] = []
+        self._finished = 0.0
         self._wake = threading.Condition()
         self.thread_ = threading.Thread(target=self._serve, name="outlierviz-lane", daemon=True)
         self.thread_.start()
@@ -133,6 +137,7 @@ class Lane(_Messenger):
     def _run(self, steps: Callable[[], Iterator[Any]]) -> None:
         self.job = job = Job("", _reported=time.monotonic() + 2 * _REPORTS)
         deadline = time.monotonic() + GRACE
+        overdue = time.monotonic() > self._finished + PATIENCE
 
         def stop() -> bool:
             return self._closed or (self._waiting is not None and time.monotonic() > deadline)
@@ -143,6 +148,8 @@ class Lane(_Messenger):
                     with self._wake:
                         self._undelivered[:] = [result]
                     self.post(self._deliver)
+                    deadline = deadline if overdue else 0
+            self._finished = time.monotonic()
         except Cancelled:
             pass
         if job.title:

@@ -20,7 +20,10 @@ def missed(value, target):
 def measure(name):
     for what, value, unit, target in import_module(f"tests.benchmarks.{name}").measure():
         figure = f"{value:,.0f}" if value >= 100 else f"{value:.4g}" if unit == "%" else f"{value:.3g}"
-        print(f"| {what} | {figure} {unit} | {target}{' **missed**' * missed(float(value), target)} |", flush=True)
+        print(
+            f"| {what} | {figure} {unit} | {target}{' **missed**' * missed(float(value), target)} |",
+            flush=True,
+        )
 
 
 def main(names):
@@ -28,6 +31,7 @@ def main(names):
         sys.exit(f"There is no benchmark {unknown!r}: choose from {', '.join(NAMES)}.")
     print("| What | Measured | Target |\n|---|--:|---|", flush=True)
     screen = {} if os.environ.get("DISPLAY") or sys.platform != "linux" else {"QT_QPA_PLATFORM": "offscreen"}
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed copy has its bytecode.
     for name in names or NAMES:
         with tempfile.TemporaryDirectory() as home:
             code = f"from tests.benchmarks.__main__ import measure; measure({name!r})"

@@ -25,7 +25,7 @@ from tests.evaluation.small import QUICK, Likeness, mirror, small, truncate, wri
 def saved(tmp_path):
     """A run, and its folder beside the data in `project`."""
     run = evaluate(small(tmp_path / "project"), replace(QUICK, degrade="noise:0.3", seed=3))
-    results.save([run], tmp_path / "project/out", report=lambda runs: "<p>report</p>")
+    results.save([run], tmp_path / "project/out", report=lambda runs, notes: "<p>report</p>")
     return run, tmp_path / "project/out"
 
 
@@ -153,7 +153,7 @@ def test_nothing_is_overwritten_unasked(saved):
 @pytest.mark.parametrize("fault", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
 @pytest.mark.parametrize("name", ["out", "new/deeper"])
 def test_a_failed_save_leaves_everything_as_it_was(saved, tmp_path, fault, name):
-    def report(runs):
+    def report(runs, notes):
         raise fault
 
     before, other = contents(tmp_path), evaluate(saved[0].dataset, QUICK)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.evaluation import results
+from outlierviz.evaluation.annotations import Annotations
 from outlierviz.evaluation.results import Results
 from outlierviz.evaluation.run import Run, evaluate_all
 from outlierviz.evaluation.summaries import accuracy_text, beside, percent, repeats, warnings
@@ -168,10 +169,10 @@ class BatchTab(Page):
         batch, source = self._shown.batch, self._shown.run.dataset.source
         notes = dict(self.notebook.of(source))
 
-        def report(runs: Sequence[Run]) -> str:
+        def report(runs: Sequence[Run], annotations: Annotations) -> str:
             from outlierviz.figures.report import report
 
-            return report(runs, annotations=notes)
+            return report(runs, annotations)
 
         def saved(folder: Path) -> None:
             batch.folder = folder

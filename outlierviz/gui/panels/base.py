@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from outlierviz.core.types import Integers, Point
@@ -133,7 +133,7 @@ class PanelView(QWidget):
     @property
     def trim(self) -> tuple[int, int]:
         """How much wider and higher the view is than its content."""
-        line = QFontMetrics(theme.font(SMALL)).height()
+        line = theme.em(SMALL)
         key = line + 13 if self.key else 0
         return key + self.axes[0], self._top + (line + 2) * self.caption_lines + self.axes[1]
 
@@ -233,7 +233,7 @@ class NoteView(PanelView):
     @property
     def trim(self) -> tuple[int, int]:
         """As much as a picture with a key, so that the columns stay in line."""
-        line = QFontMetrics(theme.font(SMALL)).height()
+        line = theme.em(SMALL)
         return line + 13, theme.em() + line + 4
 
     @property

@@ -63,7 +63,7 @@ class CurvesView(PlotView):
     def body(self) -> QRect:
         """Below the legend."""
         legend = self._legend()
-        return super().body.adjusted(0, round(legend[-1][0].bottom()) - theme.em() if legend else 0, 0, 0)
+        return super().body.adjusted(0, round(legend[-1][0].bottom()) + 2 - self._top if legend else 0, 0, 0)
 
     def _legend(self) -> list[tuple[QRectF, int]]:
         """A box for each series' entry, flowing over at most three lines under the title."""
@@ -77,7 +77,7 @@ class CurvesView(PlotView):
                 x, line = 0, line + 1
             if series.label and line < 3:
                 boxes.append(
-                    (QRectF(x, theme.em() + 2 + line * metrics.height(), width, metrics.height()), number)
+                    (QRectF(x, self._top + line * metrics.height(), width, metrics.height()), number)
                 )
                 x += width
         return boxes

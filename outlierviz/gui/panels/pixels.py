@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from outlierviz.core.types import Floats, Integers, Mask
+from outlierviz.core.types import Integers, Mask
 from outlierviz.figures import style
 from outlierviz.methods.panels import Pairs, Picture
 
@@ -29,7 +29,7 @@ def levels(values: NDArray[Any], limits: tuple[float, float] = (0, 1)) -> Intege
     """Values as bytes, from 0 at the first limit to 255 at the second."""
     low, high = limits
     gain = 255 / (high - low) if high != low else 0.0
-    return np.asarray(np.clip(np.nan_to_num((values - low) * gain + 0.5), 0, 255), np.uint8)
+    return np.asarray(cv2.addWeighted(values, gain, values, 0, -low * gain, dtype=cv2.CV_8U), np.uint8)
 
 
 def draw_image(painter: QPainter, target: QRectF, image: QImage) -> None:

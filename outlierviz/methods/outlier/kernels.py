@@ -21,7 +21,7 @@ LARGEST = 16383
 FINE = 256
 """Fine steps to a coarse one."""
 
-_SPAN = 4096  # Pixels at a time: a group's fit in the first-level cache, and their count in 16 bits.
+_SPAN = 4096  # Pixels at a time: a group's fit in the first-level cache, and all the tests' in the second.
 
 
 @njit(nogil=True, cache=True, fastmath={"nnan"})
@@ -66,7 +66,7 @@ def _slack(context: Any, gallery: Any, rows: Any, test: Any, start: Any, stop: A
         first = build.insert_element(shorts(None), build.trunc(arguments[5], short), word(0))
         bounds = build.shuffle_vector(first, first, ir.VectorType(word, LANES)(None))
         sums = [cgutils.alloca_once_value(build, words(None)) for _ in starts]
-        counts = [cgutils.alloca_once_value(build, shorts(None)) for _ in starts]
+        counts = [cgutils.alloca_once_value(build, word(0)) for _ in starts]
         with cgutils.for_range_slice(build, arguments[3], arguments[4], width.type(LANES)) as (offset, _):
             pixels = load(image.data, offset)
             for row, total, count in zip(starts, sums, counts, strict=True):
@@ -77,9 +77,10 @@ def _slack(context: Any, gallery: Any, rows: Any, test: Any, start: Any, stop: A
                     build.shuffle_vector(wide, wide, words(list(range(i, LANES, 2)))) for i in (0, 1)
                 )
                 build.store(build.add(build.load(total), build.add(even, odd)), total)
-                build.store(build.add(build.load(count), call("umin", shorts, slack, shorts(1))), count)
+                kept = build.bitcast(build.icmp_unsigned("<", difference, bounds), word)  # A bit to a lane.
+                build.store(build.add(build.load(count), build.ctpop(kept)), count)
         results = [call("vector.reduce.add", word, build.load(total)) for total in sums]
-        results += [build.zext(call("vector.reduce.add", short, build.load(count)), word) for count in counts]
+        results += map(build.load, counts)
         return target.make_tuple(build, signature.return_type, results)
 
     return types.UniTuple(types.int32, 2 * GROUP)(gallery, rows, test, *[types.intp] * 3), generate
@@ -89,9 +90,9 @@ def _slack(context: Any, gallery: Any, rows: Any, test: Any, start: Any, stop: A
 def kept_sums(gallery: Any, tests: Any, limit: int, sums: Any, counts: Any) -> None:
     """Add the sum and the number of kept differences to zeroed (len(gallery), len(tests)) arrays (Eq. 4)."""
     last, width = len(gallery) - 1, gallery.shape[1]
-    for first in range(0, last + 1, GROUP):
-        rows = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
-        for start in range(0, width, _SPAN):
+    for start in range(0, width, _SPAN):
+        for first in range(0, last + 1, GROUP):
+            rows = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
             for test in range(len(tests)):
                 found = _slack(gallery, rows, tests[test], start, min(start + _SPAN, width), limit + 1)
                 for member in range(min(GROUP, last + 1 - first)):
