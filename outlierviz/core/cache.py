@@ -1,7 +1,6 @@
 """One cache for every stage of the pipeline, within one memory budget."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
@@ -13,7 +12,7 @@ from outlierviz.core.threads import current
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-BUDGET = 96 * 2**20
+BUDGET = 48 * 2**20
 """Bytes for results other than each stage's newest, which is what is on screen."""
 
 _ENTRY = 2048  # A generous allowance for a key, so that tiny results are bounded too.
@@ -31,7 +30,7 @@ def _weight(value: Any) -> int:
 
 class _Stage:
     def __init__(self) -> None:
-        self.kept: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self.kept: dict[Hashable, tuple[Any, int]] = {}  # Oldest first.
         self.alive: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
         self.total = 0
 
@@ -40,9 +39,9 @@ class _Stage:
         return self.total - next(reversed(self.kept.values()))[1] if self.kept else 0
 
     def find(self, key: Hashable) -> Any:
-        if key in self.kept:
-            self.kept.move_to_end(key)
-            return self.kept[key][0]
+        if found := self.kept.pop(key, None):
+            self.kept[key] = found
+            return found[0]
         return self.alive.get(key)
 
     def keep(self, key: Hashable, value: Any) -> None:
@@ -56,7 +55,7 @@ class _Stage:
                 max(_stages, key=lambda stage: stage.spare).shed()
 
     def shed(self) -> None:
-        self.total -= self.kept.popitem(last=False)[1][1]
+        self.total -= self.kept.pop(next(iter(self.kept)))[1]
 
 
 _stages: list[_Stage] = []
@@ -79,7 +78,7 @@ def cached(function: F) -> F:
         with _lock:
             value = stage.find(key)
             # A huge result goes before its successor is made, so that the two never coexist.
-            while value is None and stage.total > 2 * BUDGET:
+            while value is None and stage.total > 4 * BUDGET:
                 stage.shed()
         if value is None:
             value = function(*arguments)

@@ -60,6 +60,10 @@ class Entry:
         """Whether someone gave the eyes, so that no guess may replace them."""
         return self.eyes is not None and self.source not in (FOUND, NOMINAL)
 
+    def __hash__(self) -> int:
+        """Of less than decides equality, since whole galleries are hashed in every frame of a drag."""
+        return hash((self.name, self.eyes))
+
     def with_eyes(self, eyes: Eyes) -> "Entry":
         """The entry with eyes that a person placed."""
         anchor = self.anchor or self.eyes

@@ -9,7 +9,7 @@ import psutil
 
 from outlierviz.core.cache import cached
 from outlierviz.core.errors import UserError
-from outlierviz.core.threads import spread
+from outlierviz.core.threads import spread, task
 from outlierviz.core.types import Floats, Integers
 from outlierviz.data.dataset import Entry
 from outlierviz.data.samples import face
@@ -29,6 +29,10 @@ class Enrolment:
     entries: tuple[Entry, ...]
     failed: tuple[tuple[Entry, str], ...]
     """Entries that gave no face, each with the reason."""
+
+    @property
+    def nbytes(self) -> int:
+        return self.gallery.nbytes
 
     @cached_property
     def people(self) -> tuple[str, ...]:
@@ -62,7 +66,8 @@ def enrol(entries: tuple[Entry, ...], frame: Frame) -> Enrolment:
         except UserError as error:
             return reason(entry, error)
 
-    outcomes = list(zip(entries, spread(attempt, entries, label="Loading the gallery"), strict=True))
+    with task(remember=False):  # The photos are not needed again, and the gallery holds the faces.
+        outcomes = list(zip(entries, spread(attempt, entries, label="Loading the gallery"), strict=True))
     faces = {entry: outcome for entry, outcome in outcomes if isinstance(outcome, Face)}
     failed = tuple((entry, outcome) for entry, outcome in outcomes if isinstance(outcome, str))
     if not faces:

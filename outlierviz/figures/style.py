@@ -25,7 +25,7 @@ def rgb(colour: str) -> tuple[int, ...]:
 
 @cache
 def colour_map(name: str) -> Integers:
-    """(256, 3) uint8 RGB for one of the panels' `Colours`. Diverging runs from B's hue (low) to A's (high)."""
+    """(256, 3) uint8 RGB for one of the panels' `Colours`. Diverging runs from B's hue up to A's."""
     levels = np.arange(256, dtype=np.uint8)
     if name == "grey":
         return np.stack([levels] * 3, axis=1)

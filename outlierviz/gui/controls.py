@@ -220,7 +220,7 @@ class DegradeControl(Control):
         self._value = value
         self.kind.setCurrentText(value.kind if value else "none")
         self.place.setVisible(bool(value and value.kind in BLOCKS))
-        self.dial.setEnabled(value is not None)
+        self.dial.setVisible(value is not None)
         if value:
             self.place.setCurrentText(value.place)
             self.dial.show_value(value.amount)

@@ -16,13 +16,13 @@ from PySide6.QtWidgets import (
 )
 
 from outlierviz.data.summary import summary
-from outlierviz.evaluation.protocols import offered
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui import dialogs, theme
 from outlierviz.gui.opening import Opener
+from outlierviz.gui.protocol_box import protocol_box
 from outlierviz.gui.session import Session
 from outlierviz.gui.state import State
-from outlierviz.gui.widgets import STRETCH, Segments, button, column, combo, label, row, tip
+from outlierviz.gui.widgets import STRETCH, Segments, button, column, label, row, tip
 
 _COLUMNS = "Image", "Person", "Condition", "Role", "Eyes"
 _Index = QModelIndex | QPersistentModelIndex
@@ -98,8 +98,7 @@ class DataDialog(QDialog):
         table.setWordWrap(False)
         table.setAlternatingRowColors(True)
 
-        self.protocol = combo("Which images are the gallery")
-        self.protocol.textActivated.connect(lambda text: session.change({"protocol": text}))
+        self.protocol = protocol_box(session)
         self.align = Segments({"auto": "decide for me", "eyes": "by the eyes", "none": "already aligned"})
         self.align.chosen.connect(lambda value: self._reread(align=value))
         self.pattern = QLineEdit(
@@ -138,9 +137,6 @@ class DataDialog(QDialog):
         source = workspace.dataset.source
         self.summary.setPlainText("\n".join(summary(workspace.dataset)))
         self.images.show(workspace)
-        self.protocol.clear()
-        self.protocol.addItems(list(dict.fromkeys((*offered(workspace.dataset), workspace.split.name))))
-        self.protocol.setCurrentText(workspace.split.name)
         self.align.press(source.align)
         self.pattern.setText(source.person_pattern or "")
         self.eyes.setText(source.eyes.name if source.eyes else "eyes.csv beside the data, if there is one")

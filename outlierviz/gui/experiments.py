@@ -1,6 +1,5 @@
 """The Experiments menu, and the window that shows what an experiment found."""
 
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,7 @@ from outlierviz.gui.batch.saving import save_folder
 from outlierviz.gui.batch.sheet import Sheet, table_widget
 from outlierviz.gui.panels.board import Board
 from outlierviz.gui.widgets import STRETCH, Line, boxed, button, column, label, row
-from outlierviz.methods.panels import Curves, Picture, Row
+from outlierviz.methods.panels import Picture, Row
 
 if TYPE_CHECKING:
     from outlierviz.gui.window import Window
@@ -104,11 +103,7 @@ class OutcomeWindow(QDialog):
     @staticmethod
     def _board(panels: Row) -> Board:
         board = Board()
-        titled = (  # A legend stands under its chart's title.
-            replace(each, title=each.title or each.y_label) if isinstance(each, Curves) else each
-            for each in panels.panels
-        )
-        board.show_rows([Row(panels.title, tuple(titled))])
+        board.show_rows([panels])
         board.setFixedHeight(
             (12 if all(isinstance(each, Picture) for each in panels.panels) else 20) * theme.em()
         )

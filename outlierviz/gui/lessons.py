@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from outlierviz.gui.window import Window
 
 _NEXT, _BACK, _RESTART, _LEAVE = "Alt+Right", "Alt+Left", "Ctrl+R", "Ctrl+L"
-_NOTHING: tuple[State, Path | None, History] = State(), None, ((), ())
+_NOTHING: tuple[State, History] = State(), ((), ())
 
 
 def _keyed(help: str, keys: str) -> str:
@@ -52,7 +52,7 @@ class LessonBar(QFrame):
         self._window, self._store = window, window.session.store
         self._job: Job | None = None
         self._before = _NOTHING
-        """What was open, its workspace file and its history."""
+        """What was open, and its history."""
         self._name = ""
         self._sequel: Path | None = None
         self.stages: tuple[Stage, ...] = ()
@@ -107,11 +107,10 @@ class LessonBar(QFrame):
 
     def leave(self) -> None:
         self._cancel()
-        state, path, history = self._before
+        state, history = self._before
         if state.workspace is None:
             self._window.opener.open(opening.demo)
             return
-        self._window.opener.path = path
         self._store.open(
             state.workspace,
             history,
@@ -136,7 +135,7 @@ class LessonBar(QFrame):
 
     def _begin(self, path: Path, lesson: Lesson, stages: tuple[Stage, ...]) -> None:
         if not self.stages:
-            self._before = self._store.state, self._window.opener.path, self._store.history
+            self._before = self._store.state, self._store.history
 
         self._sequel = dict(pairwise(built_in())).get(path)
         self._name, self.stages = lesson.title, stages
@@ -153,7 +152,6 @@ class LessonBar(QFrame):
         self.task.setVisible(bool(step.task))
         self.next.setText("Next" if not last else "Next lesson" if self._sequel else "Finish")
         self.next.setToolTip(tip(_keyed(self.next.text(), _NEXT)))
-        self._window.opener.path = None  # Saving must not put a lesson in the user's own file.
         self._store.open(
             stage.workspace,
             only=frozenset(step.controls),

@@ -63,11 +63,16 @@ class Opener(QObject):
         super().__init__(parent)
         self._session = session
         self._job: Job | None = None
-        self.path: Path | None = None
-        """The workspace file, once there is one."""
+        self._file: tuple[Path, Source] | None = None
         self._enrolled: Enrolment | None = None
         """Held, so that the cache can find it, until a comparison holds it."""
         session.drawn.connect(self._release)
+
+    @property
+    def path(self) -> Path | None:
+        """The workspace's file. Saving must not put a lesson or other data in it."""
+        own = self._own
+        return self._file[0] if self._file and own and own.dataset.source == self._file[1] else None
 
     def open(self, work: Callable[[], Opened], *, path: Path | None = None) -> None:
         """Show what `work` reads, in place of anything that is still opening."""
@@ -86,11 +91,12 @@ class Opener(QObject):
             return opened
 
         def done(opened: Opened) -> None:
-            self.path = None
             if not isinstance(opened, Workspace):
                 self.results.emit(opened)
             else:
-                self.path = path if path and path.suffix.lower() == ".json" else None
+                self._file = (
+                    (path, opened.dataset.source) if path and path.suffix.lower() == ".json" else None
+                )
                 session.store.open(opened)
             named = path or (opened.dataset.source.data if isinstance(opened, Workspace) else None)
             if named:
@@ -161,7 +167,7 @@ class Opener(QObject):
             save_workspace(workspace, path)
 
         def done(_: None) -> None:
-            self.path = path
+            self._file = path, workspace.dataset.source
             self._remember(path)
             self._session.said.emit(f"Saved {path}")
 

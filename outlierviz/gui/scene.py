@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from outlierviz.core.errors import UserError
+from outlierviz.core.threads import checkpoint
 from outlierviz.core.types import Point
 from outlierviz.data import samples
 from outlierviz.data.dataset import Entry
@@ -95,6 +96,7 @@ class Director:
             self._seconds = time.perf_counter() - start
         if not self._is_fitted(result):
             yield result, False
+            checkpoint()
         self._last = result = accompanied(result)
         self._fitted.extend(key for key in _fits(result) if key not in self._fitted)
         yield result, True

@@ -13,8 +13,10 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import spread
 from outlierviz.data import samples
 from outlierviz.data.dataset import Entry
+from outlierviz.evaluation.settings import Settings
 from outlierviz.gui.panels.pixels import levels, qimage
 from outlierviz.gui.work import Job, Jobs
+from outlierviz.imaging.degrade import Layer
 from outlierviz.imaging.geometry import Frame, shrink
 
 BUDGET = 24 * 2**20
@@ -24,19 +26,38 @@ _ROUND = 0.06  # Seconds of loading between looks at what is in view.
 _OVERHEAD = 1024
 
 
-class _Request(NamedTuple):
+class Portrait(NamedTuple):
+    """An image as it is scored."""
+
     entry: Entry
     frame: Frame
+    layers: tuple[Layer, ...] = ()
+    seed: int = 0
+
+    @classmethod
+    def tested(cls, entry: Entry, frame: Frame, settings: Settings) -> "Portrait":
+        return cls(entry, frame, settings.layers, settings.seed)
+
+
+class _Request(NamedTuple):
+    portrait: Portrait
     height: int
 
+    @property
+    def key(self) -> Hashable:
+        """Which picture it is of, whatever its eyes and its size."""
+        entry, _, layers, seed = self.portrait
+        return entry.path, entry.name, layers, seed
 
-def _thumbnail(entry: Entry, frame: Frame, height: int) -> QImage:
+
+def _thumbnail(portrait: Portrait, height: int) -> QImage:
+    entry, frame = portrait.entry, portrait.frame
     try:
-        if entry.eyes:
-            pixels = samples.face(entry, frame).crop
-        else:
+        if entry.eyes is None:
             reduction = 1 << max(0, (max(entry.size) // height).bit_length() - 1)
             pixels = samples.photo(entry, reduction, frame).pixels
+        else:
+            pixels = (samples.sample(*portrait) if portrait.layers else samples.face(entry, frame)).crop
     except UserError:
         return QImage()
     rows, columns = pixels.shape
@@ -66,7 +87,7 @@ class Thumbnails(QObject):
         super().__init__(parent)
         self._jobs = jobs
         self._job: Job | None = None
-        self._kept: OrderedDict[Hashable, tuple[_Request, QImage]] = OrderedDict()
+        self.kept: OrderedDict[Hashable, tuple[_Request, QImage]] = OrderedDict()
         self._wanted: dict[Hashable, _Request] = {}
         self.nbytes = 0
         self._soon = QTimer(self, singleShot=True, interval=0)
@@ -76,16 +97,16 @@ class Thumbnails(QObject):
     def idle(self) -> bool:
         return self._job is None and not self._wanted
 
-    def get(self, entry: Entry, frame: Frame, height: int) -> QImage | None:
+    def get(self, portrait: Portrait, height: int) -> QImage | None:
         """The crop, at most `height` device pixels high. Without eyes, the whole photo in the same box.
 
         None until it has arrived, and a null image if the file cannot be read. After its eyes or its size
         have changed, the earlier picture stands in.
         """
-        key, request = (entry.path, entry.name), _Request(entry, frame, max(1, height))
-        made_for, image = self._kept.get(key, (None, None))
+        key = (request := _Request(portrait, max(1, height))).key
+        made_for, image = self.kept.get(key, (None, None))
         if made_for:
-            self._kept.move_to_end(key)
+            self.kept.move_to_end(key)
         if made_for != request:
             self._wanted[key] = request
             self._soon.start()
@@ -98,12 +119,12 @@ class Thumbnails(QObject):
 
     def _take(self, made: list[tuple[_Request, QImage]]) -> None:
         for request, image in made:
-            if old := self._kept.pop(key := (request.entry.path, request.entry.name), None):
+            if old := self.kept.pop(key := request.key, None):
                 self.nbytes -= old[1].sizeInBytes() + _OVERHEAD
-            self._kept[key] = request, image
+            self.kept[key] = request, image
             self.nbytes += image.sizeInBytes() + _OVERHEAD
         while self.nbytes > BUDGET:
-            self.nbytes -= self._kept.popitem(last=False)[1][1].sizeInBytes() + _OVERHEAD
+            self.nbytes -= self.kept.popitem(last=False)[1][1].sizeInBytes() + _OVERHEAD
         self._wanted = {}
         self.arrived.emit()
 

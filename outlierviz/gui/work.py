@@ -102,7 +102,7 @@ class Lane(_Messenger):
         self.resting.set()
         self._waiting: Callable[[], Iterator[Any]] | None = None
         self._undelivered: list[Any] = []
-        self._finished = 0.0
+        self._due = 0.0
         self._wake = threading.Condition()
         self.thread_ = threading.Thread(target=self._serve, name="outlierviz-lane", daemon=True)
         self.thread_.start()
@@ -137,7 +137,7 @@ class Lane(_Messenger):
     def _run(self, steps: Callable[[], Iterator[Any]]) -> None:
         self.job = job = Job("", _reported=time.monotonic() + 2 * _REPORTS)
         deadline = time.monotonic() + GRACE
-        overdue = time.monotonic() > self._finished + PATIENCE
+        overdue = time.monotonic() > self._due
 
         def stop() -> bool:
             return self._closed or (self._waiting is not None and time.monotonic() > deadline)
@@ -149,9 +149,10 @@ class Lane(_Messenger):
                         self._undelivered[:] = [result]
                     self.post(self._deliver)
                     deadline = deadline if overdue else 0
-            self._finished = time.monotonic()
+            self._due = time.monotonic() + PATIENCE
         except Cancelled:
-            pass
+            if overdue:  # The grace was not enough, so it would only hold up the next frames too.
+                self._due = time.monotonic() + 10 * PATIENCE
         if job.title:
             job.title = ""
             self.post(self.progressed.emit)

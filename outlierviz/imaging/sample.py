@@ -66,6 +66,10 @@ class Face:
     crop: Floats = field(compare=False, repr=False)
     """(H, W), float32 in [0, 1]."""
 
+    @cached_property
+    def digest(self) -> bytes:
+        return hashlib.sha256(repr((self.key, self.person)).encode()).digest()
+
 
 @dataclass(frozen=True, eq=False)
 class Gallery:
@@ -78,7 +82,7 @@ class Gallery:
 
     @cached_property
     def key(self) -> bytes:
-        return hashlib.sha256(repr([(face.key, face.person) for face in self.faces]).encode()).digest()
+        return hashlib.sha256(b"".join(face.digest for face in self.faces)).digest()
 
     @property
     def nbytes(self) -> int:

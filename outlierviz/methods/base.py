@@ -28,7 +28,7 @@ class Model(ABC):
         return self.scores(sample), None
 
     def scores_over(self, sample: "Sample", values: Sequence[Any]) -> Floats:
-        """(len(values), n): exactly what `scores` gives at each value of the method's `one_pass` parameter."""
+        """(len(values), n): exactly what `scores` gives at each value of the `one_pass` parameter."""
         raise NotImplementedError
 
     def explain(self, sample: "Sample", index: int) -> Explanation | None:

@@ -16,7 +16,8 @@ from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.summaries import accuracy_text
 from outlierviz.evaluation.workspace import Workspace
-from outlierviz.gui.batch import book, thumbnails
+from outlierviz.gui import thumbnails
+from outlierviz.gui.batch import book
 from outlierviz.methods.base import Method, Model
 from tests.benchmarks.inputs import make_faces
 from tests.gui.driver import pixels
@@ -133,7 +134,7 @@ def test_a_run_shows_the_engines_figures_and_a_click_opens_the_same_scores(drive
 
 
 def test_sorting_and_filtering(drive, folder, monkeypatch):
-    monkeypatch.setattr(thumbnails, "KEPT", 40)
+    monkeypatch.setattr(thumbnails, "BUDGET", 100_000)
     source = Source(folder, person_pattern=r"(?P<person>p\d)/\d-(?P<condition>\d)")
     ui = drive(lambda: Workspace.of(load(source), Settings(size=(64, 48))))
     tab = ran(ui)
@@ -147,7 +148,7 @@ def test_sorting_and_filtering(drive, folder, monkeypatch):
     assert header.model().headerData(0, Qt.Orientation.Horizontal) == "Test image ↓"
     for _ in range(3):
         ui.wheel(table.viewport(), QPoint(50, 50), -10)
-    assert len(table.thumbnails.kept) == 40
+    assert 90_000 < table.thumbnails.nbytes <= 100_000
     ui.choose(cases.person, "p5")
     assert shown(table) == [f"p5/5-{number}.bmp" for number in (5, 4, 3, 2)]
     ui.choose(cases.condition, "3")

@@ -144,7 +144,7 @@ def test_a_face_that_was_not_found_and_a_gallery_eye_can_be_mended(drive, folder
     tab = ran(ui)
     first, table, enrolled = tab.book.shown.run, tab.cases.table, ui.workspace.dataset.named["p1/1-1.bmp"]
     assert "1 face not found (wrong)" in tab.accounting.text() and shown(table, 3)[-1] == "✗ no face"
-    assert not any(image.isNull() for image in table.thumbnails.kept.values())
+    assert not any(image.isNull() for _, image in table.thumbnails.kept.values())
     ui.key("Shift+F")
     ui.store.edit(ui.workspace.placed(enrolled.eyes))
     ui.store.edit(ui.workspace.with_entries(enrolled.with_eyes(tuple((x + 2, y) for x, y in enrolled.eyes))))

@@ -13,7 +13,7 @@ from outlierviz.evaluation.annotations import Annotation, Annotations
 from outlierviz.evaluation.outcomes import Match, Outcome, Status
 from outlierviz.evaluation.run import Run
 from outlierviz.gui.batch.table import Cell, Column, FaceTable
-from outlierviz.gui.batch.thumbnails import Portrait
+from outlierviz.gui.thumbnails import Portrait
 from outlierviz.gui.widgets import Line, column, combo, row
 from outlierviz.gui.work import Jobs
 

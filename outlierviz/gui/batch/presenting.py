@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, Entry
@@ -10,9 +9,6 @@ from outlierviz.evaluation.axes import AMOUNT
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.session import Session
-
-if TYPE_CHECKING:
-    from outlierviz.gui.window import Window
 
 DATA = "the data"
 
@@ -79,8 +75,5 @@ def present(session: Session, dataset: Dataset, settings: Settings, probe: str |
         store.edit(workspace)
         store.set(tab=tab, selection=None)
     else:
-        if current and current.dataset.source != dataset.source:
-            # Saving must not put these data in the file of the workspace that was open.
-            cast("Window", session.parent()).opener.path = None
         store.open(workspace, tab=tab)
     return True

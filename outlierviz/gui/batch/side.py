@@ -5,13 +5,13 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QSpinBox, QWidget
 
-from outlierviz.evaluation.protocols import offered
 from outlierviz.evaluation.settings import Settings
 from outlierviz.gui import theme
 from outlierviz.gui.batch.launcher import Launcher, MaskBox
+from outlierviz.gui.protocol_box import protocol_box
 from outlierviz.gui.session import Session
 from outlierviz.gui.state import State
-from outlierviz.gui.widgets import calm, column, combo, label, row, tip
+from outlierviz.gui.widgets import calm, column, label, row, tip
 
 MOST_REPEATS = 20
 
@@ -22,10 +22,7 @@ class BatchSide(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._store = session, session.store
-        self.protocol = combo("Which images are the gallery. You can also type one, such as random:3.")
-        self.protocol.setEditable(True)
-        self.protocol.setInsertPolicy(self.protocol.InsertPolicy.NoInsert)
-        self.protocol.setCompleter(None)  # type: ignore[arg-type]
+        self.protocol = protocol_box(session)
         self.repeats = QSpinBox(minimum=1, maximum=MOST_REPEATS, prefix="× ")
         self.repeats.setAccessibleName("Repeats")
         self.repeats.setToolTip(tip("Repeats: so many seeds of a random protocol or degradation"))
@@ -43,14 +40,9 @@ class BatchSide(QWidget):
         layout.setStretch(1, 1)
         self._method = ""
 
-        self.protocol.activated.connect(self._set_protocol)
-        if typed := self.protocol.lineEdit():  # Merely losing the focus must not bring an old text back.
-            typed.editingFinished.connect(lambda: self._set_protocol() if typed.isModified() else None)
         self.methods.itemChanged.connect(lambda: self.launcher.go.setEnabled(bool(self._ticked)))
         self._store.changed.connect(self._follow)
-        self._store.opened.connect(self._offer_protocols)
         self._follow(State(), self._store.state)
-        self._offer_protocols()
 
     def plan(self) -> tuple[list[Settings], int]:
         """The settings of each ticked method, the one on the sliders first, and the repeats."""
@@ -72,23 +64,10 @@ class BatchSide(QWidget):
         workspace = self._store.workspace
         return workspace.split.name.startswith("random") or bool(workspace.settings.layers)
 
-    def _set_protocol(self) -> None:
-        text = self.protocol.currentText().strip()
-        if text != self._store.workspace.split.name:
-            self._session.change({"protocol": text or None})
-
-    def _offer_protocols(self) -> None:
-        if workspace := self._store.state.workspace:
-            self.protocol.clear()
-            self.protocol.addItems(offered(workspace.dataset))
-            self.protocol.setEditText(workspace.split.name)
-
     def _follow(self, old: State, new: State) -> None:
         self.setEnabled(new.workspace is not None)
         if (workspace := new.workspace) is None or (new.tab != "Batch" and old.workspace):
             return
-        if self.protocol.currentText() != workspace.split.name:
-            self.protocol.setEditText(workspace.split.name)
         self.repeats.setEnabled(self._random)
         if not self._random:
             self.repeats.setValue(1)

@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
 )
 
 from outlierviz.gui import theme
-from outlierviz.gui.batch.thumbnails import Portrait, Thumbnails
 from outlierviz.gui.panels.base import CENTRE, SMALL, draw_text
+from outlierviz.gui.thumbnails import Portrait, Thumbnails
 from outlierviz.gui.widgets import tip
 from outlierviz.gui.work import Jobs
 
@@ -125,7 +125,7 @@ class _Delegate(QStyledItemDelegate):
             draw_text(painter, head.translated(0, line), cell.detail, _LEFT)
 
     def _draw_face(self, painter: QPainter, frame: QRectF, portrait: Portrait) -> None:
-        image = self._table.thumbnails.get(portrait)
+        image = self._table.thumbnails.get(portrait, round(frame.height() * self._table.devicePixelRatioF()))
         if image is None or image.isNull():
             painter.fillRect(frame, QColor(theme.colours().window))
             painter.setPen(theme.colours().muted)
@@ -211,7 +211,6 @@ class FaceTable(QTableView):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        self.thumbnails.fetch()
         if not self.rows:
             with QPainter(self.viewport()) as painter:
                 painter.setPen(theme.colours().muted)

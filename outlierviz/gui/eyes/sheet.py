@@ -17,7 +17,7 @@ from outlierviz.data.dataset import FOUND, Entry
 from outlierviz.gui import theme
 from outlierviz.gui.eyes.badges import badge_width, draw_badge, draw_guides
 from outlierviz.gui.eyes.standing import NO_FACE, TO_CHECK, described, kind_of, sureness
-from outlierviz.gui.thumbnails import Thumbnails
+from outlierviz.gui.thumbnails import Portrait, Thumbnails
 from outlierviz.gui.widgets import tip
 from outlierviz.gui.work import Jobs
 from outlierviz.imaging.geometry import Frame
@@ -107,7 +107,7 @@ class ContactSheet(QAbstractScrollArea):
         place = box.adjusted(0, 0, 0, -line - 2)
         painter.fillRect(place, QColor(theme.colours().window))
         height = round(place.height() * self.devicePixelRatioF())
-        if (image := self.thumbnails.get(entry, self._frame, height)) and not image.isNull():
+        if (image := self.thumbnails.get(Portrait(entry, self._frame), height)) and not image.isNull():
             target = QRectF(
                 QPointF(), image.size().toSizeF().scaled(place.size(), Qt.AspectRatioMode.KeepAspectRatio)
             )

@@ -65,7 +65,6 @@ class Board(QWidget):
             self.views = [[self._view(kind) for kind in row] for row in kinds]
             for view in self._spare:
                 view.hide()
-                view.panel = None
             self._shapes = []
         self.mark()
         if not self.rows or titles != [row.title for row in self.rows]:

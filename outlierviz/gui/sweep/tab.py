@@ -21,7 +21,6 @@ from outlierviz.gui.batch.digest import command_words
 from outlierviz.gui.batch.presenting import present
 from outlierviz.gui.batch.saving import save_folder
 from outlierviz.gui.batch.table import Cell, Column, FaceTable
-from outlierviz.gui.batch.thumbnails import Portrait
 from outlierviz.gui.exporting import PROVISIONAL, Export
 from outlierviz.gui.page import Page
 from outlierviz.gui.session import Session
@@ -29,6 +28,7 @@ from outlierviz.gui.state import State
 from outlierviz.gui.sweep.chart import SweepChart
 from outlierviz.gui.sweep.following import Standing, profile, standing
 from outlierviz.gui.sweep.side import SweepSide
+from outlierviz.gui.thumbnails import Portrait
 from outlierviz.gui.widgets import Line, Segments, boxed, button, column, label, row
 from outlierviz.gui.work import Job
 from outlierviz.methods.panels import Grid, Row

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from outlierviz.core.cache import cached
+from outlierviz.core.threads import checkpoint
 from outlierviz.core.types import Floats, Size
 from outlierviz.imaging.geometry import shrunk_size
 from outlierviz.imaging.sample import Gallery
@@ -58,6 +59,7 @@ class Person:
 def fit_person(method: Pem, person: Gallery) -> Person:
     """The PEM of one person's two or more faces."""
     split = _split(person, method.pixels, method.sparsity)
+    checkpoint()
     floor = method.sigma_floor * UNITS[method.pixels]
     errors, first = split.errors.reshape(-1, *split.size), start(method.components, floor)
     mixtures = fit_mixtures(errors, method.neighbourhood, first, floor=floor).reshape(*first.shape, -1)
