@@ -45,11 +45,17 @@ def load(
     gallery: str | Path | None = None,
     probes: str | Path | None = None,
     eyes: str | Path | None = None,
-    **reading: str,
+    align: str = "auto",
+    person_pattern: str | None = None,
 ) -> Dataset:
     """Read a folder or a manifest; with no arguments, the demo. Keywords are as on the command line."""
-    paths = (None if path is None else Path(path).expanduser() for path in (data, gallery, probes, eyes))
-    return loading.load(Source(*paths, **reading))  # type: ignore[arg-type]
+
+    def place(path: str | Path | None) -> Path | None:
+        return None if path is None else Path(path).expanduser().absolute()
+
+    return loading.load(
+        Source(place(data), place(gallery), place(probes), place(eyes), align, person_pattern)
+    )
 
 
 def _settings(chosen: Method | str, values: dict[str, Any]) -> Settings:
@@ -69,7 +75,7 @@ def match(
     **settings: Any,
 ) -> Comparison:
     """Rank the gallery for one image: a test image of the data, by its name, or any other file."""
-    workspace = Workspace.of(loading.refreshed(data), _settings(method, settings)).showing(str(image))
+    workspace = Workspace.of(loading.up_to_date(data), _settings(method, settings)).showing(str(image))
     if workspace.test is None or workspace.test.name != str(image):
         path = data.named[str(image)].path if str(image) in data.named else Path(image).expanduser()
         workspace = replace(workspace, dataset=loading.load(replace(data.source, probes=path)), probe=None)
@@ -78,14 +84,14 @@ def match(
 
 def evaluate(data: Dataset, method: Method | str = "outlier", **settings: Any) -> runs.Run:
     """Recognise every test image. Settings are `protocol`, `size`, `degrade`, `seed` and the method's own."""
-    return runs.evaluate(data, _settings(method, settings))
+    return runs.evaluate(loading.up_to_date(data), _settings(method, settings))
 
 
 def sweep(
     data: Dataset, vary: Mapping[str, Sequence[Any]], method: Method | str = "outlier", **settings: Any
 ) -> sweeps.Sweep:
     """Measure accuracy at each value of one or two parameters, such as `{"threshold": [1, 2, 3]}`."""
-    return sweeps.sweep(data, _settings(method, settings), vary)
+    return sweeps.sweep(loading.up_to_date(data), _settings(method, settings), vary)
 
 
 def figure(result: Comparison | runs.Run | sweeps.Sweep) -> "Figure":

@@ -31,10 +31,10 @@ def command(
 ) -> None:
     """Recognise every test image, and report the accuracy.
 
-    DATA is a folder of faces or a manifest; without it, the demo is used. --method takes several names, with
+    DATA is a folder, a manifest or a workspace; by default the demo. --method takes several names, with
     commas between them.
     """
-    settings = options.settings_from(chosen)
+    methods = len(options.settings_from(chosen, warn=False))
 
     from outlierviz.evaluation.cluster import connected
     from outlierviz.evaluation.run import evaluate_all
@@ -43,9 +43,9 @@ def command(
     if out:
         from outlierviz.evaluation import results
 
-        results.check(out, len(settings) * repeats, overwrite=overwrite)
+        results.check(out, methods * repeats, overwrite=overwrite)
     with working(jobs), connected(scheduler):
-        runs = evaluate_all(introduced(chosen), settings, repeats=repeats)
+        runs = evaluate_all(*introduced(chosen), repeats=repeats)
     say_skipped([pair for run in runs for pair in run.skipped])
     say(*dict.fromkeys(line for run in runs for line in warnings(run.duplicates, run.notes)))
     if as_json:

@@ -36,8 +36,13 @@ def command(**chosen: Any) -> None:
 
         if all(value is None for value in chosen.values()):
             return opening.demo()
-        return opening.stored(chosen["data"]) or options.workspace_from(chosen, chosen["data"])
+        if results := opening.stored(chosen["data"]):
+            options.refuse(chosen, chosen.keys() - {"data"}, "results, which have their own settings")
+            return results
+        return options.workspace_from(chosen, "data")
 
-    if not launch(opener):  # Work that cannot be interrupted, such as compiling, is not worth waiting for.
+    if not launch(
+        opener, chosen["data"]
+    ):  # What cannot be interrupted, such as compiling, is not waited for.
         sys.stderr.flush()
         os._exit(0)

@@ -41,7 +41,7 @@ def command(figure: Path | None, top: int, jobs: int | None, as_json: bool, **ch
     from outlierviz.evaluation.protocols import duplicates
 
     with working(jobs):
-        workspace = options.workspace_from(chosen, chosen["probes"])
+        workspace = options.workspace_from(chosen, "probes")
         say(*summary(workspace.dataset))
         result = compare(workspace.placed(_points(chosen, "at"), _points(chosen, "anchor")).case())
         say(*(f"Skipped {entry.name}: {why}" for entry, why in result.enrolment.failed), *result.notes)

@@ -106,7 +106,10 @@ def given(options: Mapping[str, Any]) -> dict[str, Any]:
     if PAINT.name in values:
         from outlierviz.evaluation.workspace_file import read_document
 
-        values[PAINT.name] = read_document(Path(values[PAINT.name])).settings.get(PAINT.name)
+        path = Path(values[PAINT.name])
+        values[PAINT.name] = read_document(path).settings.get(PAINT.name)
+        if not values[PAINT.name]:
+            raise UserError(f"{path} holds no painting: paint in the window, then save the workspace.")
     return values
 
 
@@ -123,20 +126,40 @@ def settings_from(options: Mapping[str, Any], *, warn: bool = True) -> tuple[Set
     return chosen
 
 
-def workspace_from(options: Mapping[str, Any], named: Path | None) -> "Workspace":
-    """The workspace in the named file, with any options laid over it; or else the one that they describe."""
+def is_workspace(path: Path | None) -> bool:
+    return path is not None and path.suffix.lower() == ".json"
+
+
+def refuse(options: Mapping[str, Any], names: Iterable[str], what: str) -> None:
+    """Raise UserError if one of these options is given, since it would be ignored."""
+    for name in sorted(name for name in names if options.get(name) is not None):
+        raise UserError(f"--{name.replace('_', '-')} does not go with {what}: leave it out.")
+
+
+def plan_from(options: Mapping[str, Any], argument: str = "data") -> "tuple[Workspace, ...]":
+    """A workspace for each `--method`. If the command's argument is a workspace file, options change that."""
+    from outlierviz.data.dataset import Source
     from outlierviz.data.loading import load
     from outlierviz.evaluation.workspace import Workspace
 
-    settings, *others = settings_from(options, warn=False)
-    if others:
-        raise UserError("--method takes one name here; batch and sweep take several.")
-    if named is None or named.suffix.lower() != ".json":
-        return Workspace.of(load(source_from(options)), settings, given(options))
+    named: Path | None = options[argument]
+    if named is None or not is_workspace(named):
+        plan, dataset = settings_from(options), load(source_from(options))
+        return tuple(Workspace.of(dataset, settings, given(options)) for settings in plan)
 
     from outlierviz.evaluation.workspace_file import open_workspace
 
-    typed = {"method": options.get("method") and settings.method.name, "protocol": settings.protocol}
-    return open_workspace(named).changed(
-        given(options) | {name: text for name, text in typed.items() if text}
+    refuse(
+        options, {each.name for each in fields(Source)} - {argument}, "a workspace, which names its own data"
     )
+    protocol = {"protocol": options["protocol"]} if options.get("protocol") else {}
+    saved = open_workspace(named).changed(given(options) | protocol)
+    names = [each.method.name for each in settings_from(options, warn=False)] if options.get("method") else []
+    return tuple(saved.changed({"method": name}) for name in names) or (saved,)
+
+
+def workspace_from(options: Mapping[str, Any], argument: str) -> "Workspace":
+    workspace, *others = plan_from(options, argument)
+    if others:
+        raise UserError("--method takes one name here; batch takes several.")
+    return workspace

@@ -11,6 +11,7 @@ from outlierviz.core.errors import UserError
 
 if TYPE_CHECKING:
     from outlierviz.data.dataset import Dataset, Entry
+    from outlierviz.evaluation.settings import Settings
 
 LISTED = 20
 """Files named in one list on the console. JSON and saved results name them all."""
@@ -37,16 +38,15 @@ def shared_options(function: options.F) -> options.F:
     return function
 
 
-def introduced(chosen: Mapping[str, Any]) -> "Dataset":
-    """Load the data, and say what they are."""
-    from outlierviz.data.loading import load
+def introduced(chosen: Mapping[str, Any]) -> "tuple[Dataset, list[Settings]]":
+    """Load the data, and say what they are. With them come the settings of each method."""
     from outlierviz.data.summary import summary
 
     if chosen["gallery"] and not (chosen["probes"] or chosen["data"]):
         raise UserError("--gallery needs test images: add --probes DIR.")
-    dataset = load(options.source_from(chosen))
-    say(*summary(dataset))
-    return dataset
+    plan = options.plan_from(chosen)
+    say(*summary(plan[0].dataset))
+    return plan[0].dataset, [each.settings for each in plan]
 
 
 def say_skipped(skipped: Sequence[tuple["Entry", str]]) -> None:

@@ -40,16 +40,17 @@ def command(
 ) -> None:
     """Measure accuracy over a range of one or two parameters, as in --vary threshold=0.5:4:0.25.
 
-    DATA is a folder of faces or a manifest; without it, the demo is used. If a sweep is interrupted, the same
+    DATA is a folder, a manifest or a workspace; by default the demo. If a sweep is interrupted, the same
     command resumes it.
     """
-    settings, *others = options.settings_from(chosen)
+    settings, *others = options.settings_from(chosen, warn=False)
     if others:
         raise UserError("sweep takes one --method: run it once for each.")
     ranges = {name: values for name, _, values in (text.partition("=") for text in vary)}
     if len(ranges) < len(vary):
         raise UserError("--vary names the same parameter twice: list all of its values in one, with commas.")
-    axes_for(settings, ranges)
+    if not options.is_workspace(chosen["data"]):  # Refuse a mistake before the data are read.
+        axes_for(settings, ranges)
 
     from outlierviz.evaluation import holdout as holding
     from outlierviz.evaluation import output, results, summaries, sweep_summaries
@@ -60,7 +61,7 @@ def command(
     if out:
         output.check(out, results.SWEEP_FILES, overwrite=overwrite)
     with working(jobs), connected(scheduler):
-        dataset = introduced(chosen)
+        dataset, (settings,) = introduced(chosen)
         if holdout:  # Refuse too few people before the work, not after it.
             holding.halves(divided(dataset, settings), settings.seed)
         result = sweep(dataset, settings, ranges)

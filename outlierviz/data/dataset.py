@@ -1,6 +1,6 @@
 """What a data set is, once it has been read. It holds no pixels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -27,6 +27,11 @@ class Source:
     align: str = "auto"
     person_pattern: str | None = None
     """Finds the person in a file's name or relative path: see `layout.by_pattern`."""
+
+    def given(self) -> dict[str, Path | str]:
+        """The fields that are not at their defaults."""
+        values = ((each, getattr(self, each.name)) for each in fields(self))
+        return {each.name: value for each, value in values if value != each.default}
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,12 @@ class Entry:
         anchor = self.anchor or self.eyes
         return replace(self, eyes=ordered(eyes), source=PLACED, confidence=1.0, anchor=anchor)
 
+    def with_eyes_of(self, other: "Entry") -> "Entry":
+        """The entry with the eyes, and all that is known of them, from another entry for the same picture."""
+        return replace(
+            self, eyes=other.eyes, source=other.source, confidence=other.confidence, anchor=other.anchor
+        )
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -81,11 +92,24 @@ class Dataset:
     """The protocol, unless the user asks for another."""
     notes: tuple[str, ...] = ()
     """Warnings, and what was decided for the user, one sentence each."""
+    loaded: tuple[Entry, ...] = field(default=(), compare=False, repr=False)
+    """The entries as the files gave them, before any edit."""
+    watched: tuple[tuple[Path, tuple[int, int]], ...] = field(default=(), compare=False, repr=False)
+    """The stamps, at that time, of the folders and tables that it was read from."""
 
     @cached_property
     def named(self) -> dict[str, Entry]:
         return {entry.name: entry for entry in self.entries}
 
     def updated(self, *entries: Entry) -> "Dataset":
-        """The data set with these entries in place of those of the same names."""
-        return replace(self, entries=tuple((self.named | {entry.name: entry for entry in entries}).values()))
+        """The data set with these entries in place of those of the same names.
+
+        A file that was opened as a test image may be among the data too, and has one pair of eyes.
+        """
+        named = self.named | {entry.name: entry for entry in entries}
+        if self.source.probes:
+            changed = {entry.path: entry for entry in entries}
+            for name in named.keys() - {entry.name for entry in entries}:
+                if twin := changed.get(named[name].path):
+                    named[name] = named[name].with_eyes_of(twin)
+        return replace(self, entries=tuple(named.values()))

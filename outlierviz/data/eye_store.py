@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +12,17 @@ from filelock import FileLock, Timeout
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry, Source
 from outlierviz.data.files import Places
-from outlierviz.data.given import EYES_FILE, HOME, MANIFEST, SIDECAR, demo_folder, homes, own_table, source_of
+from outlierviz.data.given import (
+    EYES_FILE,
+    HOME,
+    MANIFEST,
+    SIDECAR,
+    demo_folder,
+    homes,
+    own_table,
+    source_of,
+    with_given_eyes,
+)
 from outlierviz.data.listing import is_manifest, root_of
 from outlierviz.data.tables import COLUMNS, Row, Table, fault, read_table
 
@@ -143,6 +153,11 @@ def save_eyes(dataset: Dataset, entries: Sequence[Entry]) -> Saved:
         # The user's own rows win on loading, so those that are now out of date must go.
         _merge(own_table(), homeless, [entry for entry in lasting if entry not in homeless])
     return saved
+
+
+def on_file(entries: Sequence[Entry]) -> list[Entry]:
+    """The entries with the eyes that are saved for them now, if any. Saving these later puts that back."""
+    return with_given_eyes([replace(entry, eyes=None, source="") for entry in entries], (), (), None)[0]
 
 
 def check_export(path: Path) -> None:

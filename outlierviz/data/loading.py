@@ -8,7 +8,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.data.alignment import aligned
 from outlierviz.data.dataset import Dataset, Entry, Source
 from outlierviz.data.files import readable, stamp
-from outlierviz.data.given import demo_folder, with_given_eyes
+from outlierviz.data.given import HOME, demo_folder, own_table, with_given_eyes
 from outlierviz.data.known import known_set
 from outlierviz.data.listing import is_manifest, listing, root_of
 
@@ -42,6 +42,15 @@ def _protocol(base: Sequence[Entry], path: Path) -> str:
     return "first:5" if path.resolve() == demo_folder() else "first:1"
 
 
+def _watched(
+    source: Source, entries: Sequence[Entry], roots: Sequence[Path]
+) -> tuple[tuple[Path, tuple[int, int]], ...]:
+    folders = {*roots, *(entry.path.parent for entry in entries)}
+    tables = {folder / HOME for each in folders for folder in (each, *each.parents)}
+    named = (path.absolute() for path in source.given().values() if isinstance(path, Path))
+    return tuple((path, stamp(path)) for path in {*folders, *tables, *named, own_table()})
+
+
 def load(source: Source) -> Dataset:
     """Read the data that a source names. Only photos that are new to the eye finder are decoded."""
     if source.data and source.gallery:
@@ -58,21 +67,39 @@ def load(source: Source) -> Dataset:
     entries, on_eyes = with_given_eyes(_distinct(entries), roots, manifests, source.eyes)
     entries, frame, on_alignment = aligned(entries, source.align)
     notes = dict.fromkeys([*(note for each in listings for note in each.notes), *on_eyes, *on_alignment])
-    return Dataset(source, tuple(entries), frame, _protocol(base.entries, path), tuple(notes))
+    loaded, protocol = tuple(entries), _protocol(base.entries, path)
+    return Dataset(source, loaded, frame, protocol, tuple(notes), loaded, _watched(source, entries, roots))
+
+
+def _reloaded(dataset: Dataset, *, keeping_all: bool) -> Dataset:
+    fresh, loaded = load(dataset.source), {entry.name: entry for entry in dataset.loaded}
+    kept = []
+    for new in fresh.entries:
+        old, first = dataset.named.get(new.name), loaded.get(new.name, new)
+        rewritten = old and new.eyes not in (first.eyes, old.eyes)
+        if old and old.stamp == new.stamp and (not rewritten or (keeping_all and old.given)):
+            kept.append(new.with_eyes_of(old))
+    return fresh.updated(*kept)
+
+
+def _images_changed(dataset: Dataset) -> bool:
+    return any(stamp(entry.path) != entry.stamp for entry in dataset.entries)
 
 
 def refreshed(dataset: Dataset) -> Dataset:
     """The same object if no image file has changed; otherwise the data read again.
 
-    Images that have not changed keep the eyes that they were given since, saved or not.
+    Images that have not changed keep the eyes that they were given, whatever their table says now.
     """
-    if all(stamp(entry.path) == entry.stamp for entry in dataset.entries):
+    return _reloaded(dataset, keeping_all=True) if _images_changed(dataset) else dataset
+
+
+def up_to_date(dataset: Dataset) -> Dataset:
+    """What loading would give now, new files and edited tables included; the same object if that is no other.
+
+    Eyes that were moved and never saved stay, unless their row in the table has changed too.
+    """
+    if not _images_changed(dataset) and all(stamp(path) == then for path, then in dataset.watched):
         return dataset
-    fresh = load(dataset.source)
-    return fresh.updated(
-        *(
-            replace(new, eyes=old.eyes, source=old.source, confidence=old.confidence, anchor=old.anchor)
-            for new in fresh.entries
-            if (old := dataset.named.get(new.name)) and old.given and old.stamp == new.stamp
-        )
-    )
+    fresh = _reloaded(dataset, keeping_all=False)
+    return dataset if (fresh.entries, fresh.frame) == (dataset.entries, dataset.frame) else fresh

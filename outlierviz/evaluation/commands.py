@@ -4,7 +4,7 @@ import hashlib
 import os
 import shlex
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 
 from outlierviz.core.folders import user_folder
@@ -52,16 +52,21 @@ def setting_words(workspace: Workspace) -> list[str]:
 
 
 def _source_words(workspace: Workspace, *, without: Sequence[str]) -> list[str]:
-    source = workspace.dataset.source
-    named = {
-        each.name: value for each in fields(source) if (value := getattr(source, each.name)) != each.default
-    }
+    named = workspace.dataset.source.given()
     return [word for name, value in named.items() if name not in without for word in _option(name, value)]
 
 
 def batch_words(workspace: Workspace, command: str = "batch") -> list[str]:
-    """A `batch` or `sweep` over the workspace's data as they are on file."""
-    data = workspace.dataset.source.data
+    """A `batch` or `sweep` over the workspace's data; through a snapshot, unless its eyes are on file."""
+    dataset, covered = workspace.dataset, bool(workspace.settings.layers)
+    filed = {entry.name: entry.eyes for entry in load(dataset.source).entries}
+    anchors = ((entry.anchor if covered else None) or entry.eyes for entry in dataset.entries)
+    if any(
+        {entry.eyes, anchor} != {filed.get(entry.name)}
+        for entry, anchor in zip(dataset.entries, anchors, strict=True)
+    ):
+        return ["outlierviz", command, str(_snapshot(workspace)), *setting_words(workspace)]
+    data = dataset.source.data
     named = [] if data is None else [str(data.resolve())]
     return [
         "outlierviz",

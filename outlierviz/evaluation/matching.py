@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import psutil
@@ -90,6 +91,13 @@ class Candidate:
     """Not finite if the method has none for them."""
 
 
+def checked_scores(scores: Any, method: Method, images: int) -> Floats:
+    """Whatever a method gave, as an array of one score for each gallery image."""
+    if np.shape(scores) != (images,):
+        raise UserError(f"{method.name} must give one score for each of {images} gallery images.")
+    return np.asarray(scores, float)
+
+
 def best_images(scores: Floats, owners: Integers, *, higher_wins: bool) -> Integers:
     """The index of each person's best image, best person first. Ties go by gallery order; NaN comes last."""
     order = np.argsort(-scores if higher_wins else scores, kind="stable")
@@ -99,6 +107,7 @@ def best_images(scores: Floats, owners: Integers, *, higher_wins: bool) -> Integ
 
 def rank(scores: Floats, enrolment: Enrolment, method: Method) -> tuple[Candidate, ...]:
     """Everyone in the gallery, best first."""
+    scores = checked_scores(scores, method, len(enrolment.entries))
     best, faces = (
         best_images(scores, enrolment.owners, higher_wins=method.higher_wins),
         enrolment.gallery.faces,

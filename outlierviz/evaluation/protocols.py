@@ -140,7 +140,8 @@ def split(dataset: "Dataset", protocol: str | None, seed: int) -> Split:
     gallery = tuple(entry for entry, enrolled in assigned if enrolled)
     if not gallery:
         raise UserError(f"The protocol {name} leaves the gallery empty: say whose each image is.")
-    return Split(name, gallery, (*(entry for entry, enrolled in assigned if not enrolled), *extra))
+    tests, named = [entry for entry, enrolled in assigned if not enrolled], {entry.path for entry in extra}
+    return Split(name, gallery, (*(entry for entry in tests if not named or entry.path not in named), *extra))
 
 
 def offered(dataset: "Dataset") -> tuple[str, ...]:

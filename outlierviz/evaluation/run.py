@@ -16,7 +16,7 @@ from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.files import natural
 from outlierviz.data.loading import refreshed
 from outlierviz.evaluation.comparison import Case
-from outlierviz.evaluation.matching import best_images, fitted, lead
+from outlierviz.evaluation.matching import best_images, checked_scores, fitted, lead
 from outlierviz.evaluation.outcomes import Match, Outcome, Status, Tally, faceless, judge
 from outlierviz.evaluation.protocols import Split, duplicates
 from outlierviz.evaluation.settings import Settings
@@ -202,11 +202,7 @@ def evaluate(dataset: Dataset, settings: Settings, *, reuse: Run | None = None) 
         if isinstance(result := known[entry], str):
             unusable[entry.name] = result
             continue
-        if np.shape(result[0]) != (columns,):
-            raise UserError(
-                f"{settings.method.name} must give one score for each of {columns} gallery images."
-            )
-        scores[row] = result[0]
+        scores[row] = checked_scores(result[0], settings.method, columns)
         if result[1] is not None:
             shares = np.full(scores.shape, np.nan, np.float32) if shares is None else shares
             shares[row] = result[1]

@@ -49,7 +49,9 @@ def accounting(protocol: str | None, counts: Mapping[Status, int], skipped: int)
 
 
 def beside(run: Run) -> str:
-    return accounting(run.protocol, run.counts, len(run.skipped))
+    damage = [str(run.settings.degrade or ""), "a painting" if run.settings.paint else ""]
+    under = f"; test images under {' and '.join(filter(None, damage))}" if any(damage) else ""
+    return accounting(run.protocol, run.counts, len(run.skipped)) + under
 
 
 def warnings(duplicates: Sequence[tuple[str, str]], notes: Sequence[str]) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from typing import Any
 from outlierviz.core.errors import UserError
 from outlierviz.core.types import Eyes
 from outlierviz.data.dataset import Dataset, Entry
+from outlierviz.data.tables import fault
 from outlierviz.evaluation import protocols
 from outlierviz.evaluation.comparison import Case
 from outlierviz.evaluation.settings import Settings
@@ -52,6 +53,11 @@ class Workspace:
             self._splits["last"] = self.dataset, recipe, split
         assert isinstance(split, protocols.Split)
         return split
+
+    def checked(self) -> "Workspace":
+        """Itself, unless its protocol does not suit its data, which raises UserError."""
+        _ = self.split
+        return self
 
     @property
     def frame(self) -> Frame:
@@ -117,17 +123,9 @@ class Workspace:
     def placed(self, eyes: Eyes | None, anchor: Eyes | None = None) -> "Workspace":
         """With the test image's eyes, and those around which it is degraded, given by hand."""
         entry = self.dataset.named[self.case().probe.name]
+        eyes, anchor = (None if points is None else ordered(points) for points in (eyes, anchor))
         for points in filter(None, (eyes, anchor)):
-            check_eyes(entry, points)
+            if wrong := fault(points, entry.size):
+                raise UserError(f"{entry.name}: {wrong}. Give other eyes.")
         entry = entry.with_eyes(eyes) if eyes else entry
-        return self.with_entries(replace(entry, anchor=ordered(anchor)) if anchor else entry)
-
-
-def check_eyes(entry: Entry, eyes: Eyes) -> None:
-    height, width = entry.size
-    if not all(-0.5 <= x <= width - 0.5 and -0.5 <= y <= height - 0.5 for x, y in eyes):
-        raise UserError(
-            f"{entry.name}: an eye lies outside the image, which is {width} wide and {height} high."
-        )
-    if abs(complex(*eyes[0]) - complex(*eyes[1])) < 1:
-        raise UserError(f"{entry.name}: both eyes are on one spot. Give each its own place.")
+        return self.with_entries(replace(entry, anchor=anchor) if anchor else entry)

@@ -13,10 +13,12 @@ from outlierviz.core.folders import resource
 from outlierviz.core.saving import replacing
 from outlierviz.core.text import plural, strict_json
 from outlierviz.core.types import Eyes
-from outlierviz.data.dataset import Dataset, Entry, Source
+from outlierviz.data.dataset import FOUND, PLACED, Dataset, Source
+from outlierviz.data.files import readable
 from outlierviz.data.loading import load
+from outlierviz.data.tables import fault
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace import Workspace, check_eyes
+from outlierviz.evaluation.workspace import Workspace
 from outlierviz.imaging.geometry import ordered
 
 VERSION = 1
@@ -42,6 +44,8 @@ class _Eyes(_Strict):
     source: str = "placed"
     confidence: Annotated[float, Field(ge=0, le=1)] = 1.0
     anchor: Eyes | None = None
+    length: int | None = None
+    """Of the image's file, by which another picture of the same name is noticed."""
 
 
 class Document(_Strict):
@@ -64,6 +68,10 @@ class Document(_Strict):
 
 def _place(path: Path, folder: Path) -> _Place:
     path = path.resolve()
+    if readable(str(path)) != str(path):
+        raise UserError(
+            f"{readable(str(path))} has a name that is not valid text: rename it, then save again."
+        )
     if path.is_relative_to(demo := resource("demo").resolve()):
         return _Place(relative=_DEMO + path.relative_to(demo).as_posix())
     same_drive = path.drive == folder.drive
@@ -87,15 +95,12 @@ def _find(place: _Place, folder: Path) -> Path:
 
 def document(workspace: Workspace, folder: Path) -> Document:
     """The workspace as a file in this folder would hold it."""
-    source, settings = workspace.dataset.source, workspace.settings
-    named = {
-        each.name: value for each in fields(source) if (value := getattr(source, each.name)) != each.default
-    }
+    named, settings = workspace.dataset.source.given(), workspace.settings
     values = {name: value for each in workspace.methods for name, value in each.values().items()}
     shown = {entry.name for entry in (*workspace.split.gallery, workspace.test) if entry}
     return Document(
-        paths={name: _place(path, folder) for name, path in named.items() if name in _PATHS},  # type: ignore[misc]
-        reading={name: value for name, value in named.items() if name not in _PATHS},
+        paths={name: _place(path, folder) for name, path in named.items() if isinstance(path, Path)},  # type: ignore[misc]
+        reading={name: text for name, text in named.items() if isinstance(text, str)},
         settings=values | settings.record(),
         test_image=workspace.test.name if workspace.test else None,
         pinned=workspace.pinned,
@@ -104,11 +109,14 @@ def document(workspace: Workspace, folder: Path) -> Document:
         opacity=workspace.opacity,
         eyes={
             entry.name: _Eyes(
-                eyes=entry.eyes, source=entry.source, confidence=entry.confidence, anchor=entry.anchor
+                eyes=entry.eyes,
+                source=entry.source,
+                confidence=entry.confidence,
+                anchor=entry.anchor,
+                length=entry.stamp[0],
             )
             for entry in workspace.dataset.entries
-            if entry.eyes
-            and (entry.source == "placed" or (entry.name in shown and entry.source != "nominal"))
+            if entry.eyes and (entry.source == PLACED or (entry.name in shown and entry.source != "nominal"))
         },
     )
 
@@ -121,7 +129,7 @@ def save_workspace(workspace: Workspace, path: Path) -> None:
     parts |= content.model_dump(mode="json", exclude_defaults=True)
     lines = (f'  "{name}": {strict_json(part, indent=None)}' for name, part in parts.items())
     with replacing(path) as file:
-        file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode(errors="backslashreplace"))
+        file.write(("{\n" + ",\n".join(lines) + "\n}\n").encode())
 
 
 def read_json(path: Path, model: type[Any], what: str) -> Any:
@@ -151,13 +159,37 @@ def read_document(path: Path) -> Document:
     return found
 
 
-def _restored(entry: Entry, saved: _Eyes) -> Entry:
-    for points in filter(None, (saved.eyes, saved.anchor)):
-        check_eyes(entry, points)
-    anchor = saved.anchor and ordered(saved.anchor)
-    return replace(
-        entry, eyes=ordered(saved.eyes), source=saved.source, confidence=saved.confidence, anchor=anchor
+def _with_snapshots(dataset: Dataset, content: Document) -> Dataset:
+    """The data with the workspace's eyes, and notes on any that no longer apply."""
+    entries, gone, replaced, corrected, older = [], [], [], [], []
+    for name in filter(None, dict.fromkeys([content.test_image, *content.eyes])):
+        entry, saved = dataset.named.get(name), content.eyes.get(name)
+        if entry is None or entry.problem:
+            gone.append(name)
+        elif saved:
+            eyes, anchor = ordered(saved.eyes), saved.anchor and ordered(saved.anchor)
+            faults = (fault(points, entry.size) for points in (eyes, anchor or eyes))
+            if saved.length not in (None, entry.stamp[0]) or any(faults):
+                replaced.append(name)
+            elif entry.given and saved.source == FOUND:
+                corrected.append(name)
+            else:
+                older += [name] * (entry.source == PLACED and entry.eyes != eyes)
+                entries.append(
+                    replace(entry, eyes=eyes, source=saved.source, confidence=saved.confidence, anchor=anchor)
+                )
+    stories = {
+        "the file cannot be read now": gone,
+        "the saved eyes no longer fit, and are not used": replaced,
+        "eyes placed since take the place of the saved guess": corrected,
+        "its eyes are shown, though others have been placed since": older,
+    }
+    notes = (
+        f"For {plural(len(names), 'image')} of the workspace, such as {names[0]}, {story}."
+        for story, names in stories.items()
+        if names
     )
+    return replace(dataset.updated(*entries), notes=(*dataset.notes, *notes))
 
 
 def restore(content: Document, folder: Path, loaded: Dataset | None = None) -> Workspace:
@@ -165,19 +197,10 @@ def restore(content: Document, folder: Path, loaded: Dataset | None = None) -> W
     for unknown in content.reading.keys() - ({each.name for each in fields(Source)} - set(_PATHS)):
         raise UserError(f"it names an unknown way of reading data, {unknown!r}.")
     given: dict[str, Any] = {name: _find(place, folder) for name, place in content.paths.items()}
-    source = Source(**given | content.reading)
+    given |= content.reading
+    source = Source(**given)
     dataset = loaded if loaded and loaded.source == source else load(source)
-    known = {name: each for name, each in dataset.named.items() if not each.problem}
-    dataset = dataset.updated(
-        *(_restored(known[name], saved) for name, saved in content.eyes.items() if name in known)
-    )
-    notes = []
-    if gone := [
-        name for name in dict.fromkeys([content.test_image, *content.eyes]) if name and name not in known
-    ]:
-        notes.append(
-            f"The workspace names {plural(len(gone), 'image')} that cannot be read now, such as {gone[0]}."
-        )
+    dataset, notes = _with_snapshots(dataset, content), []
     values, fresh = dict(content.settings), Workspace.of(dataset, Settings())
     if not isinstance(values.get("protocol"), str | None):
         raise UserError("its protocol must be text, such as first:5.")
@@ -190,12 +213,11 @@ def restore(content: Document, folder: Path, loaded: Dataset | None = None) -> W
         dataset=replace(dataset, notes=(*dataset.notes, *notes)),
         probe=content.test_image,
         pinned=content.pinned,
-        editing=content.editing if content.editing in known else None,
+        editing=content.editing if content.editing in dataset.named else None,
         view=content.view if any(each.name == content.view and each.inside for each in fresh.methods) else "",
         opacity=content.opacity,
     )
-    workspace.split  # noqa: B018 (refuses a protocol that does not suit the data)
-    return workspace
+    return workspace.checked()
 
 
 def open_workspace(path: Path) -> Workspace:

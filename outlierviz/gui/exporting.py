@@ -62,7 +62,9 @@ class Exporter:
 
                 save_figure(export.figure(), path, sources=dataset)
 
-            self._session.jobs.start("Drawing", work, lambda _: self._session.said.emit(f"Saved {path}"))
+            self._session.jobs.start(
+                "Drawing", work, lambda _: self._session.said.emit(f"Saved {path}"), essential=True
+            )
 
     def save_numbers(self, source: Callable[[], Export]) -> None:
         kinds = {"CSV": "csv", "NumPy arrays": "npz"}
@@ -75,7 +77,9 @@ class Exporter:
 
                 save_numbers(export.rows(), path)
 
-            self._session.jobs.start("Saving", work, lambda _: self._session.said.emit(f"Saved {path}"))
+            self._session.jobs.start(
+                "Saving", work, lambda _: self._session.said.emit(f"Saved {path}"), essential=True
+            )
 
     def copy_figure(self, source: Callable[[], Export]) -> None:
         if export := self._taken(source):

@@ -4,11 +4,12 @@ import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from outlierviz.data.dataset import Dataset, Entry, Source
-from outlierviz.data.eye_store import Saved, save_eyes
+from outlierviz.data.eye_store import Saved, on_file, save_eyes
 from outlierviz.data.given import demo_folder
 from outlierviz.gui.state import Store
 from outlierviz.gui.work import explained
@@ -25,6 +26,26 @@ def moved(before: Dataset, now: Dataset) -> list[Entry]:
     ]
 
 
+class _Change(NamedTuple):
+    """A file's newest eyes."""
+
+    dataset: Dataset
+    """It decides where they go."""
+    entry: Entry
+    undone: bool
+    """Whether they are the eyes that were opened."""
+    first: dict[Path, Entry]
+    """What was on file before the first edit since opening. Workspaces and results may show older eyes than
+    that, so it is this that an undo puts back."""
+
+
+def _to_save(changes: list[_Change]) -> list[Entry]:
+    new = [change for change in changes if change.entry.path not in change.first]
+    for change, entry in zip(new, on_file([change.entry for change in new]), strict=True):
+        change.first[entry.path] = entry
+    return [change.first[change.entry.path] if change.undone else change.entry for change in changes]
+
+
 class EyeKeeper(QObject):
     """What cannot be written is tried again: every few seconds, with the next save, and on closing."""
 
@@ -38,8 +59,8 @@ class EyeKeeper(QObject):
         self.opened: Dataset | None = None
         """The data as they were opened."""
         self._known: Dataset | None = None
-        self._unsaved: dict[Path, tuple[Dataset, Entry]] = {}
-        """Each file's newest eyes, with the data set that decides where they go."""
+        self._unsaved: dict[Path, _Change] = {}
+        self._first: dict[Path, Entry] = {}
         self._lock = threading.Lock()
         self._warnings: set[str] = set()
         self._problem = ""
@@ -64,6 +85,7 @@ class EyeKeeper(QObject):
     def rebase(self) -> None:
         """Take the present eyes as given, so that opening something writes nothing."""
         self.opened = self._known = self._store.workspace.dataset
+        self._first = {}
         self._warnings.clear()
 
     def flush(self) -> None:
@@ -79,7 +101,7 @@ class EyeKeeper(QObject):
         if self._unsaved:
             print(f"outlierviz: these eyes were not saved. {self._problem}", file=sys.stderr)
         while self._unsaved:
-            _, (_, entry) = self._unsaved.popitem()
+            entry = self._unsaved.popitem()[1].entry
             numbers = [value for eye in entry.eyes or (("", ""),) * 2 for value in eye]
             print(entry.path, *numbers, entry.source, sep="\t", file=sys.stderr)
 
@@ -88,7 +110,11 @@ class EyeKeeper(QObject):
         self._known = now
         if before is None or before is now or self._store.state.only is not None:
             return
-        changes = {entry.path: (now, entry) for entry in moved(before, now)}
+        edited = {entry.path for entry in moved(self.opened or before, now)}
+        changes = {
+            entry.path: _Change(now, entry, entry.path not in edited, self._first)
+            for entry in moved(before, now)
+        }
         with self._lock:
             self._unsaved |= changes
         if changes:
@@ -100,22 +126,22 @@ class EyeKeeper(QObject):
 
     def _write(self) -> None:
         """Write all that is waiting, so that quick edits share a save."""
-        groups: dict[Source, list[tuple[Dataset, Entry]]] = {}
+        groups: dict[Source, list[_Change]] = {}
         with self._lock:
             for change in self._unsaved.values():
-                groups.setdefault(change[0].source, []).append(change)
+                groups.setdefault(change.dataset.source, []).append(change)
         problem, outcomes = "", []
         for changes in groups.values():
-            entries = [entry for _, entry in changes]
             try:
-                outcomes.append((save_eyes(changes[0][0], entries), entries))
+                entries = _to_save(changes)
+                outcomes.append((save_eyes(changes[0].dataset, entries), entries))
             except Exception as error:
                 problem = explained(error)
                 continue
             with self._lock:
                 for change in changes:
-                    if self._unsaved.get(change[1].path) is change:
-                        del self._unsaved[change[1].path]
+                    if self._unsaved.get(change.entry.path) is change:
+                        del self._unsaved[change.entry.path]
         if self._problem and not problem:
             self._warnings.clear()
             self.warned.emit("The eyes that could not be saved before have now been saved.")

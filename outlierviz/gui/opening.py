@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from PySide6.QtCore import QObject, Signal
 
 from outlierviz.core.errors import UserError
-from outlierviz.data.dataset import Dataset, Source
-from outlierviz.data.loading import load, refreshed
+from outlierviz.data.dataset import PLACED, Dataset, Source
+from outlierviz.data.given import demo_folder
+from outlierviz.data.loading import load, up_to_date
 from outlierviz.evaluation.matching import Enrolment, enrol
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace import Workspace
@@ -42,16 +43,15 @@ def stored(path: Path | None) -> "Results | None":
     return results.read(path) if results.is_results(path) else None
 
 
-def _with_edits(dataset: Dataset, old: Dataset) -> Dataset:
-    """The data set with the eyes that were placed in the window, which on the demo exist nowhere else."""
-    placed = {(entry.path, entry.stamp): entry for entry in old.entries if entry.source == "placed"}
-    pairs = ((entry, placed.get((entry.path, entry.stamp))) for entry in dataset.entries)
+def _with_demo_edits(dataset: Dataset, old: Dataset) -> Dataset:
+    """The data set with the eyes that were placed on the demo, which exist nowhere but in the window."""
+    placed = {
+        each.path: each
+        for each in old.entries
+        if each.source == PLACED and each.path.is_relative_to(demo_folder())
+    }
     return dataset.updated(
-        *(
-            replace(new, eyes=was.eyes, source=was.source, confidence=1.0, anchor=was.anchor)
-            for new, was in pairs
-            if was
-        )
+        *(each.with_eyes_of(placed[each.path]) for each in dataset.entries if each.path in placed)
     )
 
 
@@ -92,6 +92,7 @@ class Opener(QObject):
 
         def done(opened: Opened) -> None:
             if not isinstance(opened, Workspace):
+                self._file = None
                 self.results.emit(opened)
             else:
                 self._file = (
@@ -144,19 +145,26 @@ class Opener(QObject):
             self.open_tests(paths[0])
 
     def refresh(self) -> None:
-        """Take in image files that have changed since they were read."""
-        session, workspace = self._session, self._session.store.state.workspace
-        if workspace is None or session.jobs.running:
+        """Take in images and eye tables that have changed since they were read."""
+        session, workspace = self._session, self._own
+        if workspace is None or session.jobs.running or not workspace.dataset.loaded:
             return
 
-        def done(dataset: Dataset) -> None:
-            now = session.store.workspace
-            if dataset is not workspace.dataset and now.dataset.source == dataset.source:
-                state = session.store.state
-                session.store.open(replace(now, dataset=_with_edits(dataset, now.dataset)), only=state.only)
-                session.said.emit("Some image files have changed, and were read again.")
+        def work() -> Dataset:
+            session.keeper.flush()
+            fresh = workspace.dataset if session.keeper.unsaved else up_to_date(workspace.dataset)
+            return replace(workspace, dataset=fresh).checked().dataset
 
-        session.jobs.start("", partial(refreshed, workspace.dataset), done, failed=session.said.emit)
+        def done(dataset: Dataset) -> None:
+            store = session.store
+            if dataset is not workspace.dataset and store.workspace.dataset is workspace.dataset:
+                past, future = (
+                    tuple(replace(step, dataset=dataset) for step in steps) for steps in store.history
+                )
+                store.open(replace(store.workspace, dataset=dataset), (past, future))
+                session.said.emit("Some files have changed, and were read again.")
+
+        session.jobs.start("", work, done, failed=session.said.emit)
 
     def save(self, path: Path) -> None:
         workspace = self._session.store.workspace
@@ -171,7 +179,7 @@ class Opener(QObject):
             self._remember(path)
             self._session.said.emit(f"Saved {path}")
 
-        self._session.jobs.start("Saving", work, done)
+        self._session.jobs.start("Saving", work, done, essential=True)
 
     @property
     def recent(self) -> list[Path]:
@@ -200,14 +208,14 @@ class Opener(QObject):
 
 
 def _on(source: Source, current: Workspace | None) -> Workspace:
-    """Other data under the present method, uncovered. The protocol stays if only the test images change."""
+    """Other data under the present method. The protocol and the painting stay if only the tests change."""
     dataset = load(source)
     if current is None:
         return Workspace.of(dataset, Settings())
     old = current.dataset.source
     settings = Settings(current.settings.method)
     if replace(old, probes=source.probes) == source:
-        settings = replace(current.settings, degrade=None, paint=None)
+        settings = replace(current.settings, degrade=None)
     return Workspace(
-        _with_edits(dataset, current.dataset), settings, current.methods, opacity=current.opacity
+        _with_demo_edits(dataset, current.dataset), settings, current.methods, opacity=current.opacity
     )

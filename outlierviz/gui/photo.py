@@ -20,6 +20,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from outlierviz.core.types import Eyes, Point
 from outlierviz.data.dataset import Entry
+from outlierviz.data.tables import LEAST_DISTANCE
 from outlierviz.gui import theme
 from outlierviz.gui.panels.base import CENTRE, SMALL, draw_outline, draw_text, haloed
 from outlierviz.gui.plates import GROUND, Plate, draw_eye
@@ -261,7 +262,7 @@ class PhotoView(QWidget):
     def _move(self, eye: Point, other: Point) -> bool:
         """Emit the two, unless they are too close to align by."""
         eyes: Eyes = (eye, other) if eye < other else (other, eye)
-        if apart := math.dist(eye, other) >= 2:
+        if apart := math.dist(eye, other) >= LEAST_DISTANCE:
             self.active = eyes.index(eye)
             if self.entry and (eyes != self.entry.eyes or self.first_click):
                 self.moved.emit(eyes)

@@ -23,7 +23,7 @@ from outlierviz.evaluation.comparison import (
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.work import explained
 from outlierviz.imaging.sample import Photo
-from outlierviz.methods.panels import Row
+from outlierviz.methods.panels import Note, Row
 
 QUICK = 0.006
 """If ranking takes fewer seconds than this, the rows wait for it and need no preview."""
@@ -71,7 +71,7 @@ class Director:
             for comparison, complete in self._comparisons(workspace.case()):
                 rows: tuple[Row, ...] = ()
                 if comparison and workspace.view and (complete or workspace.view == COMPANION):
-                    rows = inside(comparison, workspace.view, spot, modelled)
+                    rows = _inside(comparison, workspace.view, spot, modelled)
                 yield replace(scene, comparison=comparison, inside=rows, complete=complete)
         except Exception as error:
             problem = explained(error)
@@ -106,10 +106,17 @@ class Director:
 
     def _illustrated(self, workspace: Workspace) -> Comparison | None:
         """The pictures alone, if it is only the ranking method that fails."""
-        with suppress(UserError):
+        with suppress(Exception):
             if (case := workspace.case()).illustrator is not case.settings.method:
                 return accompanied(_unranked(case))
         return None
+
+
+def _inside(comparison: Comparison, view: str, spot: Point, modelled: int) -> tuple[Row, ...]:
+    try:
+        return inside(comparison, view, spot, modelled)
+    except UserError as error:
+        return (Row("", (Note("", str(error)),)),)
 
 
 def _fits(comparison: Comparison) -> list[Hashable]:

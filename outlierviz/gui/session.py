@@ -52,7 +52,7 @@ class Session(QObject):
         """Set parameters, the method or the protocol, or say why not."""
         try:
             workspace = self.store.workspace.changed(values)
-            workspace.split  # noqa: B018 (refuses a protocol that does not suit the data)
+            workspace.checked()
         except UserError as error:
             self.warned.emit(str(error))
             self.store.set()  # The controls go back.
@@ -67,8 +67,8 @@ class Session(QObject):
         """Save what is to be saved, stop all work, and wait for it for a moment."""
         self.store.finish()
         self.keeper.close()
-        self.jobs.close()
         self.lane.close()
+        self.jobs.close()
         threads, deadline = [self.lane.thread_, *self.jobs.running.values()], time.monotonic() + 0.7
         for thread in threads:
             thread.join(max(0, deadline - time.monotonic()))

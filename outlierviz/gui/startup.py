@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from outlierviz.gui.libraries import check_display
@@ -57,7 +58,7 @@ def _collect() -> None:
         gc.collect(max(generation for generation, is_due in enumerate(due) if is_due))
 
 
-def launch(opener: "Callable[[], Opened]") -> bool:
+def launch(opener: "Callable[[], Opened]", path: Path | None = None) -> bool:
     """Show the window until it is closed. Returns whether all background work has ended by then."""
     collecting, interval = gc.isenabled(), sys.getswitchinterval()
     app = application()
@@ -66,7 +67,7 @@ def launch(opener: "Callable[[], Opened]") -> bool:
 
     window = Window()
     window.show()
-    window.opener.open(opener)
+    window.opener.open(opener, path=path)
     previous = signal.signal(signal.SIGINT, lambda number, frame: window.close())
     try:
         app.exec()

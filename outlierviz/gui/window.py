@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QMainWindow,
     QMenuBar,
+    QMessageBox,
     QScrollArea,
     QSizePolicy,
     QSplitter,
@@ -208,7 +209,19 @@ class Window(QMainWindow):
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
 
+    def _may_lose_eyes(self) -> bool:
+        buttons = QMessageBox.StandardButton
+        text = "Some eyes that you placed could not be saved. Close all the same?"
+        return (
+            QMessageBox.warning(self, "Unsaved eyes", text, buttons.Close | buttons.Cancel) == buttons.Close
+        )
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.session.store.finish()
+        self.session.keeper.flush()
+        if self.session.keeper.unsaved and event.spontaneous() and not self._may_lose_eyes():
+            event.ignore()
+            return
         saved = preferences()
         saved.setValue("geometry", self.saveGeometry())
         saved.setValue("splitter", self.splitter.saveState())

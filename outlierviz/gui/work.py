@@ -40,6 +40,8 @@ class Job:
     total: int = 0
     started: float = field(default_factory=time.monotonic)
     """When its present stage began."""
+    essential: bool = False
+    """Whether closing the window waits for it."""
     cancelled: bool = False
     _reported: float = 0.0
 
@@ -184,12 +186,13 @@ class Jobs(_Messenger):
         *,
         failed: Callable[[str], object] | None = None,
         ended: Callable[[], object] | None = None,
+        essential: bool = False,
     ) -> Job:
         """Run `work`, then `done` with its result or `failed` with a message, unless it was cancelled.
 
-        `ended` is called last in any case.
+        `ended` is called last in any case. Work that saves something is `essential`.
         """
-        job = Job(title)
+        job = Job(title, essential=essential)
 
         def stop() -> bool:
             self._lane.resting.wait(GRACE)
@@ -222,4 +225,7 @@ class Jobs(_Messenger):
     def close(self) -> None:
         self._closed = True
         for job in self.running:
-            job.cancel()
+            job.cancelled |= not job.essential
+        for job, thread in self.running.items():
+            if job.essential:
+                thread.join()

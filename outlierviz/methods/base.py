@@ -1,7 +1,7 @@
 """The one interface behind which every method stands."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -64,8 +64,11 @@ class Method(Parameterised, ABC):
 
     @property
     def key(self) -> object:
-        """What its fits are cached by. A method with state outside its fields is always refitted."""
-        return self if len(vars(self)) == len(fields(self)) else object()
+        """What its fits are cached by. With hidden or mutable state, it is always refitted."""
+        plain = len(vars(self)) == len(fields(self)) and all(
+            isinstance(each, Hashable) for each in vars(self).values()
+        )
+        return self if plain else object()
 
     @abstractmethod
     def fit(self, gallery: "Gallery") -> Model:

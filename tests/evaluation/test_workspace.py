@@ -11,8 +11,10 @@ from hypothesis import strategies as st
 import outlierviz as ov
 from outlierviz.cli.main import main
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.commands import match_words, quoted
+from outlierviz.evaluation import results
+from outlierviz.evaluation.commands import batch_words, match_words, quoted
 from outlierviz.evaluation.comparison import compare
+from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.evaluation.workspace_file import open_workspace, save_workspace
@@ -74,6 +76,33 @@ def test_a_workspace_that_has_moved_alone_still_finds_its_data(tmp_path):
         open_workspace(Path(moved))
 
 
+def test_saved_eyes_give_way_to_a_replaced_image_and_a_guess_to_placed_eyes(tmp_path):
+    workspace = plain(folder := write_faces(tmp_path / "faces"))
+    guess = replace(workspace.dataset.named["s2/1.png"], eyes=MOVED, source="found")
+    save_workspace(workspace.placed(MOVED).with_entries(guess), tmp_path / "w.json")
+    shutil.copy(folder / "s3/2.png", workspace.test.path)
+    opened = open_workspace(tmp_path / "w.json")
+    assert [entry.eyes for entry in opened.dataset.entries] == [
+        entry.eyes for entry in workspace.dataset.entries
+    ]
+    assert "no longer fit" in opened.dataset.notes[-2] and "s2/1.png" in opened.dataset.notes[-1]
+
+
+@pytest.mark.parametrize("change", ["nothing", "everything"])
+def test_the_copied_batch_gives_the_scores_of_the_window(tmp_path, change):
+    workspace = plain(write_faces(tmp_path / "faces")).changed({"shifts": 0})
+    workspace = edited(workspace) if change == "everything" else workspace
+    main([*batch_words(workspace)[1:], "--out", str(tmp_path / "out")])
+    expected = evaluate(workspace.dataset, workspace.settings).scores
+    assert (results.read(tmp_path / "out").runs[0].scores == expected).all()
+
+
+def test_an_option_that_a_workspace_would_ignore_is_refused(capsys):
+    with pytest.raises(SystemExit):
+        main(["match", str(FORMAT_1), "--gallery", "elsewhere"])
+    assert "--gallery does not go with a workspace" in capsys.readouterr().err
+
+
 def test_format_1_opens_whole():
     workspace = open_workspace(FORMAT_1)
     assert workspace.settings == Settings(ov.method(threshold=1.5, window=9), "first:2").changed(
@@ -99,7 +128,6 @@ def test_format_1_opens_whole():
         ({"version": 2}, "later version"),
         ({"format": "something else"}, "not a sound workspace"),
         ({"settings": {"window": 8}}, "--window"),
-        ({"eyes": {"s1/1.png": {"eyes": [[5, 5], [500, 5]]}}}, "s1/1.png.*outside"),
         ({"paths": {"data": {"relative": "//elsewhere/share"}}}, "not at"),
     ],
 )

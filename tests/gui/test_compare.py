@@ -225,7 +225,11 @@ def test_pem_stands_in_both_rows_whichever_method_ranks(ui):
 def test_with_one_image_each_pem_says_what_it_needs(drive, tmp_path):
     ui = drive(lambda: Workspace.of(ov.load(write_faces(tmp_path / "faces")), Settings()))
     assert isinstance(views(ui)[-1], NoteView) and "two gallery images" in views(ui)[-1].panel.caption
-    ui.choose(ui.window.parameters.method, "Probabilistic error model")
+    ui.click(ui.compare.views.buttons["pem"])
+    assert (
+        "Recognised" in ui.compare.verdict.text() and "first:2" in ui.compare.inside.views[0][0].panel.caption
+    )
+    ui.click(ui.compare.views.buttons[""]).choose(ui.window.parameters.method, "Probabilistic error model")
     assert ui.compare.verdict.text() == "No ranking" and "first:2" in ui.compare.notes.text()
     assert views(ui)[1].isVisible()
 

@@ -165,3 +165,59 @@ def test_a_right_click_exports_one_panels_numbers(ui, tmp_path):
     ui.settle()
     with np.load(tmp_path / "pairs.npz") as saved:
         assert any(np.array_equal(saved[name], view.panel.gallery) for name in saved)
+
+
+def filed(folder, name):
+    return ov.load(folder).named[name].eyes
+
+
+def nudged(ui):
+    ui.compare.side.photo.setFocus()
+    return ui.key("Right").workspace.test
+
+
+def test_an_old_workspace_never_costs_the_eyes_that_were_placed_since(ui, folder, tmp_path):
+    old = drop(ui, folder).workspace.test
+    ui.window.opener.save(tmp_path / "old.json")
+    newer = nudged(ui.settle()).eyes
+    assert drop(ui, tmp_path / "old.json").workspace.test.eyes == old.eyes != newer
+    assert "placed since" in ui.window.banner.text.text()
+    nudged(ui)
+    assert nudged(ui).eyes == filed(folder, old.name) != newer
+    ui.key("Ctrl+Z").key("Ctrl+Z")
+    assert ui.workspace.test.eyes == old.eyes and filed(folder, old.name) == newer
+
+
+@pytest.mark.parametrize("again", ["reopened", "refreshed"])
+def test_an_edited_eye_table_is_taken_in(ui, folder, again):
+    entry = nudged(drop(ui, folder))
+    table, row = folder / "eyes.csv", f"{entry.name},30,55,60,55,placed"
+    table.write_text(
+        "\n".join(row if entry.name in line else line for line in table.read_text().splitlines())
+    )
+    if again == "reopened":
+        drop(ui, folder)
+    else:
+        ui.window.opener.refresh()
+    assert ui.settle().workspace.test.eyes == ((30, 55), (60, 55))
+
+
+def test_the_windows_own_saves_are_not_taken_for_changes(ui, folder):
+    nudged(drop(ui, folder))
+    before = ui.workspace
+    ui.window.opener.refresh()
+    assert ui.settle().workspace is before
+
+
+def test_a_test_image_from_within_the_data_counts_once_and_has_one_pair_of_eyes(ui, folder):
+    count = len(drop(ui, folder).workspace.split.probes)
+    entry = nudged(drop(ui, folder / "s2/3.png"))
+    assert len(ui.workspace.split.probes) == count
+    assert {each.eyes for each in ui.workspace.dataset.entries if each.path == entry.path} == {entry.eyes}
+
+
+def test_closing_waits_for_an_export(ui, tmp_path):
+    answer(tmp_path / "late.pdf")
+    ui.window.menus.actions["Export Figure…"].trigger()
+    ui.window.close()
+    assert [path.read_bytes()[:4] for path in tmp_path.iterdir()] == [b"%PDF"]

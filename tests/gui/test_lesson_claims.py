@@ -155,7 +155,8 @@ def step_4_2(s):
     s.reads(
         *(f"All {len(s.result.ranking)} people score about {each.score:.2f}" for each in s.result.ranking)
     )
-    s.reads(f"{s.truth} comes {ordinal(s.result.true_rank)}")
+    s.reads(f"{s.truth} is lost among them")
+    assert s.result.true_rank > 10
     s.enter("threshold", 1)
     s.reads("to 1σ", f"and {s.winner} wins")
     assert s.result.correct

@@ -62,9 +62,7 @@ class Kept:
     def absorb(self, before: Dataset, now: Dataset) -> None:
         """Take in the eyes that moved between these two, on the very files that were scored."""
         changed = [
-            replace(
-                own, eyes=entry.eyes, source=entry.source, confidence=entry.confidence, anchor=entry.anchor
-            )
+            own.with_eyes_of(entry)
             for entry in moved(before, now)
             if (own := self.corrected.named.get(entry.name))
             and own.eyes != entry.eyes

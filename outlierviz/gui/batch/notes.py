@@ -49,7 +49,7 @@ class Notebook(QObject):
         with self._queueing:
             for folder in filter(None, (_home(source), results)):
                 self._unsaved.setdefault(folder, {})[name] = notes[name]
-        self._jobs.start("", self._flush)
+        self._jobs.start("", self._flush, essential=True)
 
     def _flush(self) -> None:
         """With no checkpoint, so that closing does not cut it short. What fails waits for the next."""

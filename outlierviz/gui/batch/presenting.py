@@ -67,7 +67,7 @@ def present(session: Session, dataset: Dataset, settings: Settings, probe: str |
         workspace = current or Workspace.of(dataset, settings)
         workspace = (workspace if same else replace(workspace, dataset=dataset)).using(settings)
         workspace = workspace.showing(probe) if probe else workspace
-        workspace.split  # noqa: B018 (refuses a protocol that does not suit the data)
+        workspace.checked()
     except UserError as error:
         session.warned.emit(str(error))
         return False

@@ -42,7 +42,7 @@ def save_folder(
     except UserError:
         if not (overwrite := _may_replace(parent, folder)):
             return
-    session.jobs.start("Saving", work, done)
+    session.jobs.start("Saving", work, done, essential=True)
 
 
 def _may_replace(parent: QWidget, folder: Path) -> bool:

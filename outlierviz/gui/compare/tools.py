@@ -53,6 +53,10 @@ class ToolBar(QWidget):
         self.fill.textActivated.connect(lambda fill: self._set_brush(fill=fill))
         self.width_ = _percent("", WIDTH, "The brush's width, as a share of the crop's")
         self.width_.moved.connect(lambda value: self._set_brush(width=value / 100))
+        usual_width = IconButton(
+            "reset", "Back to the usual width", partial(self._set_brush, width=Brush.width)
+        )
+        self._width = boxed(row(self.width_, usual_width, spacing=2))
         self.covers, menu = IconButton("cover", "Add sunglasses, a scarf, a mask or a picture"), QMenu(self)
         for kind in COVERS:
             menu.addAction(kind.title(), partial(painter.add, kind))
@@ -64,7 +68,7 @@ class ToolBar(QWidget):
         self.opacity.moved.connect(lambda value, dragging: self._set_opacity(value / 100, dragging))
         self.opacity.released.connect(self._store.finish)
         usual = IconButton("reset", "Back to the usual opacity", partial(self._set_opacity, None, False))
-        self._paint = boxed(row(self.tools, self.covers, self.clear, self.fill, self.width_, spacing=4))
+        self._paint = boxed(row(self.tools, self.covers, self.clear, self.fill, self._width, spacing=4))
         self._red = boxed(row(self.opacity, usual, spacing=2))
         self.setLayout(row(self._paint, self._red, STRETCH, spacing=16))
         self.setEnabled(False)
@@ -97,7 +101,7 @@ class ToolBar(QWidget):
             self.fill.setCurrentText(brush.fill)
             self.fill.setVisible(brush.tool in ("brush", "rectangle"))
             self.width_.show_value(100 * brush.width)
-            self.width_.setVisible(brush.tool in ("brush", "eraser"))
+            self._width.setVisible(brush.tool in ("brush", "eraser"))
             self._paint.setVisible(new.only is None or "paint" in new.only)
             self._red.setVisible(new.only is None or "opacity" in new.only)
         if workspace := new.workspace:

@@ -77,7 +77,7 @@ class EyesTab(Page):
 
     def _lay_out(self) -> None:
         self._photo_card = boxed(column(self.standing, self.photo, margin=8), card=True)
-        self._splitter = splitter = QSplitter(childrenCollapsible=False)
+        splitter = QSplitter(childrenCollapsible=False)
         splitter.addWidget(self._photo_card)
         splitter.addWidget(boxed(column(self.counts, self.sheet, margin=8), card=True))
         splitter.setSizes([6000, 4000])
