@@ -46,7 +46,7 @@ def command(
 
         check(out, outcome_files(name), overwrite=overwrite)
     with working(jobs):
-        dataset = introduced(chosen | {"gallery": None})
+        dataset, _ = introduced(chosen | {"gallery": None})
         outcome = experiments.run(name, dataset, protocol=chosen["protocol"], seed=seed, size=size)
     if as_json:
         print_json(outcome.record())
