@@ -1,6 +1,7 @@
 """`outlierviz gui`."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,12 +25,15 @@ if TYPE_CHECKING:
 @options.settings_options
 def command(**chosen: Any) -> None:
     """Open the window: on the demo, a folder or manifest of faces, a workspace, or a batch's results."""
-    from outlierviz.gui.startup import launch
-
     for path in (value for value in chosen.values() if isinstance(value, Path)):
         if not path.exists():
             raise UserError(f"{path} does not exist: check the path.")
     options.settings_from(chosen, warn=False)  # A mistyped option is refused before any window opens.
+
+    # Until the window takes Ctrl-C over, it ends the process: Qt's imports abort on a KeyboardInterrupt.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    from outlierviz.gui.startup import launch
 
     def opener() -> "Opened":
         from outlierviz.gui import opening

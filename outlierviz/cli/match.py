@@ -13,6 +13,7 @@ from outlierviz.core.text import score_text
 
 if TYPE_CHECKING:
     from outlierviz.evaluation.comparison import Comparison
+    from outlierviz.evaluation.workspace import Workspace
 
 _POINTS = "X,Y,X,Y"
 
@@ -35,27 +36,47 @@ def command(figure: Path | None, top: int, jobs: int | None, as_json: bool, **ch
     """
     if chosen["probes"].is_dir():
         raise UserError(f"{chosen['probes']} is a folder: name one image, or run batch --probes on it.")
+    if figure:
+        from outlierviz.figures.export import check_figure
+
+        check_figure(figure)
 
     from outlierviz.data.summary import summary
-    from outlierviz.evaluation.comparison import accompanied, compare
+    from outlierviz.evaluation.comparison import compare
     from outlierviz.evaluation.protocols import duplicates
 
     with working(jobs):
         workspace = options.workspace_from(chosen, "probes")
+        case = workspace.placed(_points(chosen, "at"), _points(chosen, "anchor")).case()
+        if not (case.probe.eyes or case.probe.problem):
+            raise UserError(f"{case.probe.name}: no face was found. Give its eyes with --at {_POINTS}.")
+        case.sample()  # A test image that cannot be used is all that needs saying.
         say(*summary(workspace.dataset))
-        result = compare(workspace.placed(_points(chosen, "at"), _points(chosen, "anchor")).case())
+        result = compare(case)
         say(*(f"Skipped {entry.name}: {why}" for entry, why in result.enrolment.failed), *result.notes)
         for twin, _ in duplicates(replace(workspace.split, probes=(result.case.probe,))):
             say(f"The test image is the same picture as {twin.name} in the gallery.")
         if figure:
-            from outlierviz.figures.comparison import comparison_figure
-            from outlierviz.figures.export import save_figure
-
-            save_figure(comparison_figure(accompanied(result)), figure, sources=workspace.dataset)
+            _draw(result, workspace, figure)
     if as_json:
         print_json(_record(result, workspace.split.name))
     else:
         _print(result, top)
+
+
+def _draw(result: "Comparison", workspace: "Workspace", path: Path) -> None:
+    from outlierviz.evaluation.comparison import accompanied, inside
+    from outlierviz.figures import style
+    from outlierviz.figures.comparison import comparison_figure
+    from outlierviz.figures.export import save_figure
+    from outlierviz.figures.panels import panels_figure
+
+    opacity = style.OPACITY if workspace.opacity is None else workspace.opacity
+    if workspace.view:
+        drawn = panels_figure(inside(result, workspace.view), result.verdict, opacity=opacity)
+    else:
+        drawn = comparison_figure(accompanied(result), opacity=opacity)
+    save_figure(drawn, path, sources=workspace.dataset)
 
 
 def _points(chosen: dict[str, Any], name: str) -> tuple[tuple[float, float], tuple[float, float]] | None:

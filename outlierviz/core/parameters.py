@@ -3,7 +3,7 @@
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
@@ -77,6 +77,12 @@ class Pair(Kind):
         height, width = (max(1, int(side)) for side in (sides * 2 if len(sides) == 1 else sides))
         if min(height, width) < self.low or (self.odd and not height % 2 == width % 2 == 1):
             raise ValueError
+        return height, width
+
+    def nearest(self, sides: Iterable[float]) -> Size:
+        """An allowed pair close to any two numbers."""
+        whole = (int(side) | 1 if self.odd else round(side) for side in sides)
+        height, width = (min(max(side, self.low), self.high) for side in whole)
         return height, width
 
     def json(self, value: Size) -> str:

@@ -34,8 +34,8 @@ class Task:
 
 
 _current = ContextVar("task", default=Task())  # noqa: B039 (frozen)
-# Room for several callers at once, so that a drag never queues behind a batch.
-_pool = ThreadPoolExecutor(3 * CORES, thread_name_prefix="outlierviz")
+# Callers work too. This is enough help for two at once, so that a drag has every core during a batch.
+_pool = ThreadPoolExecutor(2 * max(CORES - 1, 1), thread_name_prefix="outlierviz")
 
 
 def current() -> Task:

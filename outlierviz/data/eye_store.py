@@ -160,6 +160,16 @@ def on_file(entries: Sequence[Entry]) -> list[Entry]:
     return with_given_eyes([replace(entry, eyes=None, source="") for entry in entries], (), (), None)[0]
 
 
+def placed_since(entries: Sequence[Entry]) -> list[Entry]:
+    """Those entries of a snapshot for which other eyes have been placed and saved, with those eyes."""
+    pairs = zip(entries, on_file(entries), strict=True)
+    return [
+        old.with_eyes(new.eyes)
+        for old, new in pairs
+        if new.source == PLACED and new.eyes and new.eyes != old.eyes
+    ]
+
+
 def check_export(path: Path) -> None:
     """Raise UserError unless the path is free for an eye table, or holds one."""
     if not path.parent.is_dir() or path.is_dir():

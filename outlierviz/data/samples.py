@@ -63,9 +63,7 @@ def _key(entry: Entry, frame: Frame, damage: Hashable = None) -> Hashable:
 def sample(entry: Entry, frame: Frame, layers: tuple[Layer, ...], seed: int) -> Sample:
     """The entry as a test image. Raises UserError if it cannot be decoded or has no eyes."""
     if entry.eyes is None:
-        raise UserError(
-            f"{entry.name}: {entry.problem or 'no face was found. Click its eyes in the window.'}"
-        )
+        raise UserError(f"{entry.name}: {entry.problem or 'no face was found, so its eyes must be placed.'}")
     whole = photo(entry, _reduction(entry, entry.eyes, frame), frame, layers, seed)
     damage = (_draw(entry), entry.anchor, layers, seed) if layers else None
     return cut(whole.pixels, whole.inward(entry.eyes), frame, key=_key(entry, frame, damage))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from outlierviz.core.text import plural
 from outlierviz.data.dataset import FOUND, MODEL_LABELLED, NOMINAL, PLACED, Dataset, Entry
@@ -25,7 +26,7 @@ def _labels(entries: tuple[Entry, ...]) -> Iterator[str]:
         yield f"{plural(people.total(), 'image')} of {who}{each}: {_some(people)}."
     if unlabelled := [entry.name for entry in entries if not entry.person]:
         yield f"Of no known person: {_some(unlabelled)}."
-    if conditions := sorted({entry.condition for entry in entries if entry.condition}, key=natural):
+    if len(conditions := sorted({entry.condition for entry in entries if entry.condition}, key=natural)) > 1:
         yield f"{plural(len(conditions), 'condition')}: {_some(conditions, 6)}."
 
 
@@ -47,7 +48,8 @@ def _eyes(dataset: Dataset) -> Iterator[str]:
     kinds = (PLACED, "given", MODEL_LABELLED, FOUND, NOMINAL, "missing")
     counts = Counter((e.source if e.source in kinds else "given") if e.eyes else "missing" for e in usable)
     if usable:
-        start = "Eyes" if counts[NOMINAL] else "Faces are aligned by their eyes"
+        said = counts[NOMINAL] or any(note.startswith("Taken as") for note in dataset.notes)
+        start = "Eyes" if said else "Faces are aligned by their eyes"
         yield f"{start}: {', '.join(f'{counts[kind]:,} {kind}' for kind in kinds if counts[kind])}."
     if missing := [entry.name for entry in usable if not entry.eyes]:
         yield f"No face was found in {_some(missing)}: click the eyes in the window."
@@ -62,5 +64,10 @@ def _skipped(entries: tuple[Entry, ...]) -> Iterator[str]:
 
 def summary(dataset: Dataset) -> tuple[str, ...]:
     """Plain lines on people, conditions, roles, alignment, eyes and skipped files. They include the notes."""
+    if dataset.source.probes and not dataset.source.gallery:  # A test image from among the data counts once.
+        own = {entry.path for entry in dataset.entries if entry.role != "probe"}
+        dataset = replace(
+            dataset, entries=tuple(e for e in dataset.entries if e.role != "probe" or e.path not in own)
+        )
     entries = dataset.entries
     return (*_labels(entries), *_roles(dataset), *dataset.notes, *_eyes(dataset), *_skipped(entries))

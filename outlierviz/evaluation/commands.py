@@ -90,7 +90,10 @@ def match_words(workspace: Workspace) -> list[str]:
         (each.path, each.person, each.eyes) for each in fresh.gallery
     ]
     named_alike = fresh.probe.person == shown.probe.person or not shown.settings.layers  # It seeds them.
-    if not (same and named_alike and (fresh.frame, fresh.probe.path) == (shown.frame, shown.probe.path)):
+    chosen = any(workspace.pinned) or workspace.view  # These decide what --figure draws.
+    if chosen or not (
+        same and named_alike and (fresh.frame, fresh.probe.path) == (shown.frame, shown.probe.path)
+    ):
         return ["outlierviz", "match", str(_snapshot(workspace))]
     words = ["outlierviz", "match", str(shown.probe.path), *_source_words(workspace, without=["probes"])]
     anchor = shown.probe.anchor or shown.probe.eyes

@@ -13,7 +13,7 @@ from outlierviz.imaging.geometry import Frame
 from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.base import Method
 from outlierviz.methods.catalogue import METHODS
-from outlierviz.methods.panels import Explanation, Panel, Row
+from outlierviz.methods.panels import Explanation, Pairs, Panel, Row
 
 STAND_IN = "outlier"
 """Its pictures are shown for a method that has none, or whose only picture is the companion's."""
@@ -135,6 +135,20 @@ def _choose(ranking: tuple[Candidate, ...], case: Case) -> list[tuple[int, str]]
     return [(place, roles.get(place, "chosen")) for place in dict.fromkeys(chosen) if place is not None]
 
 
+def _on_one_scale(rows: list[Shown]) -> tuple[Shown, ...]:
+    """The rows with the same axes in their scatter plots, so that the band looks as wide in both."""
+    ends = [end for row in rows for panel in row.panels if isinstance(panel, Pairs) for end in panel.limits]
+
+    def scaled(explanation: Explanation) -> Explanation:
+        panels = (
+            replace(panel, limits=(min(ends), max(ends))) if isinstance(panel, Pairs) else panel
+            for panel in explanation.panels
+        )
+        return replace(explanation, panels=tuple(panels))
+
+    return tuple(replace(row, explanation=scaled(row.explanation)) for row in rows)
+
+
 def compare(case: Case) -> Comparison:
     """Rank the gallery and explain two candidates. `accompanied` adds the last column."""
     enrolment, test, ranker = enrol(case.gallery, case.frame), case.sample(), case.settings.method
@@ -151,7 +165,7 @@ def compare(case: Case) -> Comparison:
         entries = tuple(enrolment.entries[index] for index in own)
         rows.append(Shown(ranking[place], place + 1, role, enrolment.entries[index], entries, explanation))
     return Comparison(
-        case, enrolment, test, ranking, tuple(rows), tuple(dict.fromkeys(model.notes + painter.notes))
+        case, enrolment, test, ranking, _on_one_scale(rows), tuple(dict.fromkeys(model.notes + painter.notes))
     )
 
 
@@ -184,7 +198,7 @@ def preview(case: Case, last: Comparison) -> Comparison | None:
         if explanation is None:
             return None
         rows.append(replace(row, explanation=explanation))
-    return replace(last, case=case, sample=test, rows=tuple(rows), provisional=True)
+    return replace(last, case=case, sample=test, rows=_on_one_scale(rows), provisional=True)
 
 
 def inside(

@@ -140,8 +140,9 @@ def split(dataset: "Dataset", protocol: str | None, seed: int) -> Split:
     gallery = tuple(entry for entry, enrolled in assigned if enrolled)
     if not gallery:
         raise UserError(f"The protocol {name} leaves the gallery empty: say whose each image is.")
-    tests, named = [entry for entry, enrolled in assigned if not enrolled], {entry.path for entry in extra}
-    return Split(name, gallery, (*(entry for entry in tests if not named or entry.path not in named), *extra))
+    tests = [entry for entry, enrolled in assigned if not enrolled]
+    tested = {entry.path for entry in tests} if extra else ()
+    return Split(name, gallery, (*tests, *(entry for entry in extra if entry.path not in tested)))
 
 
 def offered(dataset: "Dataset") -> tuple[str, ...]:

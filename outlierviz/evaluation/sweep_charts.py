@@ -19,15 +19,15 @@ ACCURACY = "Accuracy (%)"
 
 
 def _position(value: Any) -> float:
-    if isinstance(value, tuple) and len(set(value)) == 1:
-        value = value[0]
+    value = value[0] if isinstance(value, tuple) else value
     return float(value) if isinstance(value, int | float) else math.nan
 
 
 def positions(axis: Axis) -> Floats | None:
-    """Where the values lie on a number line, squares by their side; None if they make no line."""
+    """Where the values lie on a number line, pairs by their height; None if they make no line."""
     places = np.array([_position(value) for value in axis.values])
-    return None if np.isnan(places).any() or np.isfinite(places).sum() < 2 else places
+    distinct = len(set(places.tolist())) == len(places)
+    return places if distinct and not np.isnan(places).any() and np.isfinite(places).sum() > 1 else None
 
 
 def _title(axis: Axis) -> str:

@@ -10,7 +10,7 @@ from outlierviz.data.samples import face
 from outlierviz.evaluation.comparison import Comparison, Shown
 from outlierviz.figures import style
 from outlierviz.figures.panels import panels_figure
-from outlierviz.methods.panels import Panel, Picture, Row
+from outlierviz.methods.panels import Note, Panel, Picture, Row
 
 
 def comparison_rows(comparison: Comparison) -> tuple[Row, ...]:
@@ -27,7 +27,11 @@ def comparison_rows(comparison: Comparison) -> tuple[Row, ...]:
         if grid.values.size > 1
     ]
     heading = "Aligned faces" + (", and the score at each shift (the best is framed)" if maps else "")
-    return Row(heading, (*faces, *maps)), *(Row(_who(letter, row), row.panels) for letter, row in lettered)
+    # A last column that would only say why it is empty is left out.
+    end = -1 if all(row.panels and isinstance(row.panels[-1], Note) for row in comparison.rows) else None
+    return Row(heading, (*faces, *maps)), *(
+        Row(_who(letter, row), row.panels[:end]) for letter, row in lettered
+    )
 
 
 def _who(letter: str, row: Shown) -> str:

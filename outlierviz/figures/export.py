@@ -27,6 +27,13 @@ def _suffix(path: Path, known: tuple[str, ...]) -> str:
     return path.suffix.lower()[1:]
 
 
+def check_figure(path: Path) -> None:
+    """Refuse, before the work, a name under which no figure can be saved."""
+    _suffix(path, FIGURES)
+    if not path.parent.is_dir():
+        raise UserError(f"{path} cannot be written: name a file in a folder that exists.")
+
+
 def save_figure(figure: Figure, path: Path | str, *, sources: Dataset | None = None) -> None:
     """Write PDF, SVG or PNG, by the suffix, but never over one of the images of `sources`."""
     path = Path(path)

@@ -181,9 +181,7 @@ class PairControl(Control):
         sides[axis] = value
         if self.link.isChecked():
             sides[1 - axis] = value / self._shape if axis else value * self._shape
-        kind = self._kind
-        whole = (int(side) | 1 if kind.odd else round(side) for side in sides)
-        self.edited.emit(tuple(min(max(side, kind.low), kind.high) for side in whole), dragging)
+        self.edited.emit(self._kind.nearest(sides), dragging)
 
 
 class ChoiceControl(Control):

@@ -15,7 +15,7 @@ def preferences() -> QSettings:
 
 
 def _dialog(parent: QWidget, title: str, kinds: str, mode: QFileDialog.FileMode) -> QFileDialog:
-    dialog = QFileDialog(parent, title, str(preferences().value("folder", str(Path.home()))), kinds)
+    dialog = QFileDialog(parent, title, str(preferences().value("folder", str(Path.cwd()))), kinds)
     dialog.setFileMode(mode)
     return dialog
 

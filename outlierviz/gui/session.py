@@ -1,11 +1,13 @@
 """What the tabs share: the state, the background work, and the newest scene."""
 
+import ctypes
+import sys
 import time
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.types import Point
@@ -13,6 +15,12 @@ from outlierviz.gui.eye_keeper import EyeKeeper
 from outlierviz.gui.scene import Director, Scene
 from outlierviz.gui.state import State, Store
 from outlierviz.gui.work import Jobs, Lane
+
+
+def _return_memory() -> None:
+    """glibc keeps what large arrays leave behind, hundreds of megabytes of it, unless it is asked not to."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class Session(QObject):
@@ -33,6 +41,11 @@ class Session(QObject):
         self.ended = False
         self._director = Director()
         self._spot: Point = (0.5, 0.5)
+        self.lull = QTimer(self, singleShot=True, interval=1500)
+        """Runs out once nothing has happened for a while."""
+        self.lull.timeout.connect(_return_memory)
+        for activity in (self.drawn, self.jobs.progressed):
+            activity.connect(self.lull.start)
         self.store.changed.connect(self._follow)
         self.lane.produced.connect(self._take)
         self.jobs.failed.connect(self.warned)

@@ -20,7 +20,8 @@ History = tuple[tuple[Workspace, ...], tuple[Workspace, ...]]
 class Brush:
     tool: str = "select"
     """`select`, `move`, or one of the tools that make strokes."""
-    fill: str = "black"
+    fill: str = "noise"
+    """Not black, which normalises to a flat grey that makes few outliers."""
     width: float = 0.15
 
 
@@ -37,6 +38,9 @@ class State:
     """The row, A or B, whose person a one-person view shows."""
     only: frozenset[str] | None = None
     """In a lesson, the controls on show. Edits are then temporary."""
+
+    def offers(self, control: str) -> bool:
+        return self.workspace is not None and (self.only is None or control in self.only)
 
 
 class Store(QObject):

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QSizePolicy,
+    QStyleOptionComboBox,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -96,9 +97,18 @@ def calm(*widgets: QWidget) -> None:
         widget.installEventFilter(_WheelGuard(widget))
 
 
+class _Combo(QComboBox):
+    def initStyleOption(self, option: QStyleOptionComboBox) -> None:
+        """File names differ at their ends, so a long one loses its start."""
+        super().initStyleOption(option)
+        if not self.isEditable():
+            end = Qt.TextElideMode.ElideLeft if "." in self.currentText() else Qt.TextElideMode.ElideRight
+            option.currentText = self.fontMetrics().elidedText(self.currentText(), end, self.width() - 28)
+
+
 def combo(help: str = "") -> QComboBox:
     """A combo box that is as wide as there is room, however long its items."""
-    widget = QComboBox()
+    widget = _Combo()
     widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     widget.setMinimumContentsLength(4)
     widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)

@@ -176,7 +176,9 @@ class Window(QMainWindow):
 
     def _restore_layout(self) -> None:
         saved, screen = preferences(), self.screen().availableGeometry()
-        self.resize(min(1440, screen.width()), min(860, screen.height()))
+        self.resize(
+            min(1440, screen.width()), min(860, screen.height() - 3 * theme.em())
+        )  # Less the title bar.
         self._fit_sidebar()
         self.splitter.setSizes([19 * theme.em(), self.width() - 19 * theme.em()])
         self.restoreGeometry(saved.value("geometry", QByteArray(), QByteArray))  # type: ignore[arg-type]

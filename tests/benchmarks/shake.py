@@ -12,8 +12,11 @@ from tests.gui.driver import Driver
 from tests.gui.walk import Walk
 
 
-def footprint():
+def footprint(ui):
+    """At rest on the demo, so that the two are not of whatever data and crop size happen to be open."""
+    ui.menu("Open Demo").menu("Compare")
     gc.collect()
+    ui.until(lambda: not ui.session.lull.isActive())
     return psutil.Process().memory_info().rss, psutil.Process().num_threads()
 
 
@@ -23,9 +26,10 @@ def measure(seed=0):
         ui = Driver()
         walk = Walk(ui, folders, seed)
         walk.take(1000)
-        memory, threads = footprint()
+        memory, threads = footprint(ui)
         walk.take(4000)
-        later_memory, later_threads = footprint()
+        agrees = walk.agrees()
+        later_memory, later_threads = footprint(ui)
         yield "5,000 random actions: exceptions", len(walk.faults), "", "≤ 0"
         yield "5,000 random actions: more threads than at action 1,000", later_threads - threads, "", "≤ 0"
         yield (
@@ -34,5 +38,5 @@ def measure(seed=0):
             "%",
             "≤ 10",
         )
-        yield "5,000 random actions: differences from a fresh computation", int(not walk.agrees()), "", "≤ 0"
+        yield "5,000 random actions: differences from a fresh computation", int(not agrees), "", "≤ 0"
         ui.close()

@@ -105,7 +105,10 @@ def test_a_run_shows_the_engines_figures_and_a_click_opens_the_same_scores(drive
     tab = ran(ui)
     run, table = evaluate(ui.workspace.dataset, ui.workspace.settings), tab.cases.table
     assert tab.headline.text() == accuracy_text(run.tally)
-    assert tab.accounting.text() == "Protocol first:1; 0 files skipped; 0 faces not found; test images under black:0.1"
+    assert (
+        tab.accounting.text()
+        == "Protocol first:1; 0 files skipped; 0 faces not found; test images under black:0.1"
+    )
     assert shown(table) == [each.entry.name for each in run.failures]
     assert shown(table, 2) == [each.winner.person for each in run.failures]
     assert set(SPOILT) <= set(shown(table))

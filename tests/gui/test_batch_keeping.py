@@ -168,3 +168,21 @@ def test_eyes_moved_during_a_run_count_and_other_data_do_not_lose_them(drive, fo
     click_cell(ui, tab.cases.table, shown(tab.cases.table).index(SPOILT[0]))
     assert ui.workspace.test.source == "placed" and ui.window.opener.path is None
     assert_scores_are(ui, tab.book.shown.run)
+
+
+def test_eyes_placed_after_a_run_are_its_corrections_when_it_is_reopened(drive, folder, tmp_path):
+    ui = drive(opening(folder))
+    first = ran(ui).book.shown.run
+    results.save([first], tmp_path / "out")
+    entry = ui.workspace.dataset.named[SPOILT[0]]
+    mended = entry.with_eyes(tuple((x, y - SLIP) for x, y in entry.eyes))
+    ui.store.edit(ui.workspace.with_entries(mended))
+    ui.settle().window.close()
+    table = (folder / "eyes.csv").read_bytes()
+
+    later = drive(lambda: results.read(tmp_path / "out"))
+    book = later.window.page().book
+    later.until(lambda: book.shown.origin)
+    assert later.workspace.dataset.named[entry.name].eyes == mended.eyes
+    assert (book.shown.origin.run.correct, book.shown.run.correct) == (first.correct, first.correct + 1)
+    assert later.key("Ctrl+Z") and (folder / "eyes.csv").read_bytes() == table

@@ -291,6 +291,7 @@ def test_while_a_slow_method_ranks_the_rows_are_live_marked_and_not_exported(dri
 def test_nothing_is_clipped(drive, size, large):
     ui = drive(size=size)
     theme.choose("dark", large=large)
+    ui.key("B")
     for view in ("", "outlier", "pem"):
         ui.store.edit(replace(ui.workspace, view=view))
         ui.settle()

@@ -33,6 +33,7 @@ def stroke(ui, tool, *spots, release=True):
 def test_everything_follows_a_brush_stroke_which_is_one_step_to_undo(clean):
     ui, before = clean, clean.comparison
     source, similarity = ui.workspace.test.path.read_bytes(), before.rows[0].companion.panels[0].values
+    ui.key("B").choose(ui.compare.tools.fill, "black")
     crop = stroke(ui, "brush", (0.2, 0.75), (0.5, 0.75), (0.8, 0.75), release=False)
     assert crop[116:124, 26:94].max() == 0 and np.array_equal(crop[:105], before.sample.crop[:105])
     during = ui.comparison
@@ -63,7 +64,7 @@ def test_a_rectangle_of_each_fill_and_the_eraser(clean):
 
 def test_paint_lands_under_the_mouse_on_the_photo_and_stays_when_an_eye_moves(clean):
     ui, photo = clean, clean.compare.side.photo
-    ui.key("B")
+    ui.key("B").choose(ui.compare.tools.fill, "black")
     ui.drag(photo, [photo.position_of((45, 80)), photo.position_of((46, 80))])
     painted = ui.session.scene.photo.pixels
     assert painted[80, 45] == 0 and np.argwhere(painted == 0).mean(axis=0) == pytest.approx(

@@ -130,7 +130,7 @@ def step_3_4(s):
     before = s.pairs[0].outliers
     assert 0.03 < before.mean() < 0.15
     s.ui.click(s.ui.compare.tools.tools.buttons["brush"])
-    s.ui.choose(s.ui.compare.tools.fill, "noise")
+    assert s.ui.compare.tools.fill.currentText() == "noise"
     face = s.view(0, 1)
     s.ui.drag(face, [face.position_of((x, 0.17)) for x in (0.1, 0.5, 0.9)])
     assert s.pairs[0].outliers[20:35].mean() > 2 * before[20:35].mean() and s.result.correct

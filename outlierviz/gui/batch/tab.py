@@ -7,6 +7,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QStackedWidget
 
 from outlierviz.core.errors import UserError
+from outlierviz.core.text import plural
+from outlierviz.data.dataset import Dataset, Entry
+from outlierviz.data.eye_store import placed_since
 from outlierviz.evaluation import results
 from outlierviz.evaluation.annotations import Annotations
 from outlierviz.evaluation.results import Results
@@ -16,7 +19,7 @@ from outlierviz.gui.batch.book import Batch, Book, Kept, warmed
 from outlierviz.gui.batch.cases import Cases
 from outlierviz.gui.batch.digest import Digest, command_words, digest, repeats_text
 from outlierviz.gui.batch.notes import Notebook
-from outlierviz.gui.batch.presenting import differences, present
+from outlierviz.gui.batch.presenting import alike, differences, present
 from outlierviz.gui.batch.saving import save_folder
 from outlierviz.gui.batch.sheet import ChartSheet, Sheet, table_widget
 from outlierviz.gui.batch.side import BatchSide
@@ -90,6 +93,18 @@ class BatchTab(Page):
         self.book.add(
             Batch(stored.runs, stored.folder, stored.warnings, frozenset(stored.changed + stored.gone))
         )
+        altered = {*stored.changed, *stored.gone}
+        same = [entry for entry in run.dataset.entries if entry.name not in altered]
+        self.session.jobs.start("", partial(placed_since, same), partial(self._correct, run.dataset))
+
+    def _correct(self, opened: Dataset, entries: list[Entry]) -> None:
+        """Eyes that were placed after the run are corrections to it, lest an edit build on the older ones."""
+        workspace = self._store.state.workspace
+        if entries and workspace and alike(workspace.dataset, opened):
+            self._store.edit(workspace.with_entries(*entries))
+            self.session.warned.emit(
+                f"The eyes of {plural(len(entries), 'image')} were corrected after this run."
+            )
 
     def step_failure(self, steps: int) -> None:
         """Open the next or the previous case in the table that is still wrong."""

@@ -6,6 +6,7 @@ import cv2
 from PySide6.QtCore import QEvent, QPoint, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QFontMetrics,
     QHelpEvent,
     QImage,
     QMouseEvent,
@@ -51,6 +52,8 @@ class RankingStrip(QAbstractScrollArea):
         self.lines = 4
         """Its height in lines of text: 4 with thumbnails, or 2."""
         self._truth: int | None = None
+        self._name = 0.0
+        """The width of the longest name, in lines of text."""
         self._thumbnails: dict[tuple[object, int], QImage] = {}
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -70,6 +73,9 @@ class RankingStrip(QAbstractScrollArea):
         old, self.comparison = self.comparison, comparison if comparison and comparison.ranking else None
         if old and comparison and old.ranking is comparison.ranking:
             return
+        if comparison and not (old and old.enrolment is comparison.enrolment):
+            longest = max(comparison.enrolment.people, key=len)
+            self._name = QFontMetrics(theme.font(bold=True)).horizontalAdvance(longest) / theme.em()
         self._truth = comparison.true_rank - 1 if comparison and comparison.true_rank else None
         if not (old and comparison and old.case.probe.name == comparison.case.probe.name):
             self.horizontalScrollBar().setValue(0)
@@ -87,7 +93,8 @@ class RankingStrip(QAbstractScrollArea):
 
     @property
     def _pitch(self) -> int:
-        return round(theme.em() * (8.6 if self.lines > 2 else 7.2))
+        """Wide enough for most names."""
+        return round(theme.em() * ((5.2 if self.lines > 2 else 4.4) + min(max(self._name, 3.2), 8)))
 
     def cards(self) -> dict[int, QRect]:
         """The box of each place in view. The true person, if further on, waits at the right end."""

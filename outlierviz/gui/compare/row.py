@@ -27,6 +27,7 @@ class _Heading(QWidget):
         self.grids: list[GridView] = []
         self.unpin = IconButton("close", "Let this row follow the ranking again")
         self.unpin.setParent(self)
+        self.unpin.hide()
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Expanding)
         theme.current.changed.connect(self.updateGeometry)
 

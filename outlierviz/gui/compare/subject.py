@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QStringListModel
 from PySide6.QtWidgets import QListView, QWidget
 
-from outlierviz.core.types import Eyes, Floats, Point
+from outlierviz.core.types import Eyes, Point
 from outlierviz.data.dataset import Entry
 from outlierviz.gui.photo import PhotoView
 from outlierviz.gui.session import Session
@@ -19,15 +19,15 @@ from outlierviz.imaging.geometry import Frame, to_photo, transform
 def photo_point(spot: Point, frame: Frame, eyes: Eyes) -> Point:
     """A point in fractions of the crop, as a point of the photo."""
     height, width = frame.size
-    in_crop: Floats = np.array([(spot[0] * width - 0.5, spot[1] * height - 0.5)])
+    in_crop = np.array([(spot[0] * width - 0.5, spot[1] * height - 0.5)])
     x, y = transform(to_photo(frame, eyes), in_crop)[0].tolist()
     return x, y
 
 
 def crop_spot(point: Point, frame: Frame, eyes: Eyes) -> Point:
     """The reverse of `photo_point`."""
-    matrix = np.asarray(cv2.invertAffineTransform(to_photo(frame, eyes)))
-    x, y = ((transform(matrix, np.array([point]))[0] + 0.5) / frame.size[::-1]).tolist()
+    matrix = np.asarray(cv2.invertAffineTransform(to_photo(frame, eyes)), float)
+    x, y = ((transform(matrix, np.array([point], float))[0] + 0.5) / frame.size[::-1]).tolist()
     return x, y
 
 

@@ -29,6 +29,7 @@ from outlierviz.gui.widgets import Line, Segments, boxed, column, row
 from outlierviz.methods.catalogue import PARAMETERS
 
 _HINT = "Point at a pixel to see its arithmetic. Drag on a face or in a plot to select pixels."
+_SWEEP = "Run the Sweep tab once, and the whole set's accuracy follows θ here too."
 _STARTING = "Preparing the first comparison…\nThe very first start takes a few seconds longer."
 
 
@@ -146,9 +147,7 @@ class CompareTab(Page):
             self._mark_waiting()
         self.modelled.press(str(new.modelled))
         if edited or new.brush != old.brush:
-            self._show_tool(
-                workspace, new.brush.tool if new.only is None or "paint" in new.only else "select"
-            )
+            self._show_tool(workspace, new.brush.tool if new.offers("paint") else "select")
         opacity = style.OPACITY if workspace.opacity is None else workspace.opacity
         marks = self.inside.marks
         if (new.spot, new.selection, opacity) != (marks.spot, marks.selection, marks.opacity):
@@ -166,7 +165,7 @@ class CompareTab(Page):
         views = {each.name: each.inside for each in workspace.methods if each.inside and each.name in names}
         self.views.offer({"": "Pixels"} | views)
         self.views.press(workspace.view)
-        self.views.setVisible(state.only is None or "view" in state.only)
+        self.views.setVisible(state.offers("view"))
         self.modelled.setVisible(workspace.view == COMPANION)
 
     def _show_tool(self, workspace: Workspace, tool: str) -> None:
@@ -252,7 +251,11 @@ class CompareTab(Page):
             self.verdict.setText(self.verdict.text(), "muted")
 
     def _read_out(self) -> None:
-        state, comparison, texts = self._store.state, self._comparison, [_HINT, ""]
+        state, comparison, texts = (
+            self._store.state,
+            self._comparison,
+            [_HINT, _SWEEP if self._store.state.only is None else ""],
+        )
         for number, shown in enumerate(comparison.rows if comparison else ()):
             if state.spot and comparison:
                 y, x = pixel_at(state.spot, comparison.case.frame.size)
@@ -260,4 +263,4 @@ class CompareTab(Page):
             elif state.selection:
                 texts[number] = f"{'AB'[number]}   {selection_text(shown.panels, state.selection)}"
         for line, text in zip(self.readouts, texts, strict=True):
-            line.setText(text if comparison else "", "muted" if text is _HINT else "text")
+            line.setText(text if comparison else "", "muted" if text in (_HINT, _SWEEP) else "text")

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from outlierviz.core.parameters import Number
 from outlierviz.data.images import read_picture
@@ -71,7 +71,7 @@ class ToolBar(QWidget):
         self._paint = boxed(row(self.tools, self.covers, self.clear, self.fill, self._width, spacing=4))
         self._red = boxed(row(self.opacity, usual, spacing=2))
         self.setLayout(row(self._paint, self._red, STRETCH, spacing=16))
-        self.setEnabled(False)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._store.changed.connect(self._follow)
         self._follow(State(), self._store.state)
 
@@ -81,6 +81,15 @@ class ToolBar(QWidget):
             lambda: packed(read_picture(path, PICTURE_SIDE)),
             partial(self._painter.add, "picture"),
         )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fold()
+
+    def _fold(self) -> None:
+        """The opacity gives way to the brush's options, if there is no room for both."""
+        self._paint.layout().activate()  # type: ignore[union-attr]
+        room = self.width() - self._paint.sizeHint().width() * self._paint.isVisibleTo(self) - 16
+        self._red.setVisible(self._store.state.offers("opacity") and room >= self._red.sizeHint().width())
 
     def _ask_picture(self) -> None:
         if path := dialogs.ask_file(self, "Choose a picture to lay over the face", dialogs.IMAGES):
@@ -102,9 +111,8 @@ class ToolBar(QWidget):
             self.fill.setVisible(brush.tool in ("brush", "rectangle"))
             self.width_.show_value(100 * brush.width)
             self._width.setVisible(brush.tool in ("brush", "eraser"))
-            self._paint.setVisible(new.only is None or "paint" in new.only)
-            self._red.setVisible(new.only is None or "opacity" in new.only)
+            self._paint.setVisible(new.offers("paint"))
+            self._fold()
         if workspace := new.workspace:
-            self.setEnabled(True)
             self.clear.setEnabled(workspace.settings.paint is not None)
             self.opacity.show_value(100 * (style.OPACITY if workspace.opacity is None else workspace.opacity))

@@ -48,7 +48,7 @@ def pixel_at(spot: Point, shape: tuple[int, ...]) -> tuple[int, int]:
 
 def draw_text(painter: QPainter, box: QRect | QRectF, text: str, flags: Qt.AlignmentFlag = CENTRE) -> None:
     painter.drawText(
-        box, flags, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
+        box, flags, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(box.width()))
     )
 
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter
 from outlierviz.core.text import plural
+from outlierviz.core.types import Size
 from outlierviz.evaluation.axes import axes_for, variable
 from outlierviz.evaluation.settings import SEED, SIZE, Settings
 from outlierviz.gui.batch.launcher import Launcher, MaskBox
@@ -19,7 +20,7 @@ from outlierviz.gui.widgets import STRETCH, column, combo, label, tip
 _USUAL = {SEED.name: "0:4:1", SIZE.name: "40x30,80x60,160x120"}
 
 
-def suggested(parameter: Parameter, *, cheap: bool) -> str:
+def suggested(parameter: Parameter, size: Size = (160, 120), *, cheap: bool) -> str:
     """Values to start from: about forty where they are `cheap`, since one pass gives all, and else a few."""
     match kind := parameter.kind:
         case _ if parameter.name in _USUAL:
@@ -31,6 +32,11 @@ def suggested(parameter: Parameter, *, cheap: bool) -> str:
             )
             start = step * (math.ceil(round(kind.low / step, 6)) or cheap)
             return f"{start:.10g}:{kind.high:.10g}:{step:.10g}" + ",inf" * kind.infinite
+        case Pair() if parameter.auto:  # In the crop's shape, as the linked sliders keep it.
+            usual = parameter.auto(size)
+            heights = (int(usual[0] * factor) | 1 for factor in (0.2, 0.4, 0.55, 0.75, 1.25, 1.5, 2))
+            pairs = {usual, *(kind.nearest((height, height * size[1] / size[0])) for height in heights)}
+            return ",".join(map(kind.json, sorted(pairs)))
         case Pair():
             sides = [side for side in (1, 3, 5, 7, 11, 17, 25) if kind.low <= side <= kind.high]
             return ",".join(map(str, sides[:4] if kind.low == 1 else sides or [kind.low]))
@@ -89,7 +95,11 @@ class SweepSide(QWidget):
 
     def _suggest(self, axis: _Axis) -> None:
         parameter, cheap = self._offered.get(axis.name), self._store.workspace.settings.method.one_pass
-        axis.values.setText(suggested(parameter, cheap=axis.name == cheap) if parameter else "")
+        axis.values.setText(
+            suggested(parameter, self._store.workspace.frame.size, cheap=axis.name == cheap)
+            if parameter
+            else ""
+        )
         axis.values.setVisible(parameter is not None)
         axis.over.setVisible(parameter is not None)
         self._check()

@@ -222,7 +222,8 @@ class SweepTab(Page):
     def _describe(self, result: Sweep, stand: Standing) -> None:
         point = stand.point or result.best or result.points[0]
         where = "Best, at" if stand.point is None else "At" if stand.exact else "Nearest point, at"
-        self.headline.setText(accuracy_text(point.tally), "muted" if stand.changed else "text")
+        text = accuracy_text(point.tally) if stand.point else f"At best {accuracy_text(point.tally)}"
+        self.headline.setText(text, "muted" if stand.changed else "text")
         beside = accounting(result.settings.protocol, point.counts, len(result.skipped))
         self.accounting.setText(f"{where} {point_text(result, point)}. {beside}")
         lines = list(warnings(result.duplicates, result.notes))

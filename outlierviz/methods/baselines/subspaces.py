@@ -58,13 +58,13 @@ def _discriminant(axes: Floats, features: Floats, people: Integers) -> Floats:
 
 def _independent(axes: Floats, features: Floats, people: Integers) -> Floats:
     """Independent basis images, scaled so that each one's share varies equally over the gallery."""
-    white = np.ascontiguousarray(axes.T) * np.float32(axes.shape[1] ** 0.5)
-    rotation = np.eye(len(axes), dtype=np.float32)
+    # In float32 the rotation can lose its orthogonality and diverge.
+    white, rotation = np.ascontiguousarray(axes.T, float) * axes.shape[1] ** 0.5, np.eye(len(axes))
     # Round by round, since the last few axes never settle: so it can be cancelled, and has no cause to warn.
     for _ in range(ICA_ROUNDS):
         checkpoint()
         rotation = fastica(white, whiten=False, w_init=rotation, max_iter=1, tol=2, compute_sources=False)[1]
-    return np.asarray(rotation @ axes / (features @ rotation.T).std(axis=0)[:, None])
+    return np.asarray(rotation @ axes / (features @ rotation.T).std(axis=0)[:, None], np.float32)
 
 
 def _cosines(features: Floats, people: Integers) -> tuple[Floats, Floats]:
