@@ -107,7 +107,7 @@ def best_images(scores: Floats, owners: Integers, *, higher_wins: bool) -> Integ
 
 def rank(scores: Floats, enrolment: Enrolment, method: Method) -> tuple[Candidate, ...]:
     """Everyone in the gallery, best first."""
-    scores = checked_scores(scores, method, len(enrolment.entries))
+    scores = checked_scores(scores, method, len(enrolment.gallery))
     best, faces = (
         best_images(scores, enrolment.owners, higher_wins=method.higher_wins),
         enrolment.gallery.faces,

@@ -16,7 +16,7 @@ DEFAULT_SIZE = (160, 120)
 MAX_SIDE = 512
 MAX_SHIFTS = 15
 
-# Our own threads fill the cores already, and the last bit of a warp depends on how OpenCV's would divide it.
+# Our own threads fill the cores already, and OpenCV's last bits depend on how its threads divide the work.
 cv2.setNumThreads(1)
 
 
@@ -87,12 +87,6 @@ def to_photo(frame: Frame, eyes: Eyes, moves: Floats | None = None) -> Floats:
 def transform(matrix: Floats, points: Floats) -> Floats:
     """Apply (..., 2, 3) matrices to (k, 2) points, giving (..., k, 2)."""
     return np.asarray(points @ matrix[..., :2].swapaxes(-1, -2) + matrix[..., None, :, 2])
-
-
-def warp(image: Floats, matrix: Floats, size: Size) -> Floats:
-    """Sample the image bilinearly at `matrix` · (x, y, 1). Beyond its border, the edge pixels continue."""
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return np.asarray(cv2.warpAffine(image, matrix, size[::-1], None, flags, cv2.BORDER_REPLICATE))
 
 
 def shrunk_size(size: Size, pixels: int) -> Size:

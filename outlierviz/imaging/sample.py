@@ -18,7 +18,6 @@ from outlierviz.imaging.geometry import (
     shift_grid,
     to_photo,
     transform,
-    warp,
 )
 
 
@@ -54,6 +53,8 @@ class Sample:
     @cached_property
     def crop(self) -> Floats:
         """The aligned face: (H, W), float32 in [0, 1]."""
+        from outlierviz.imaging.crops import warp  # It loads numba, which the window must not wait for.
+
         return warp(self.image, to_photo(self.frame, self.eyes), self.frame.size)
 
 

@@ -15,8 +15,8 @@ from outlierviz.data import images, samples
 from outlierviz.data.dataset import Source
 from outlierviz.data.images import read_photo, read_size
 from outlierviz.data.loading import load
+from outlierviz.imaging.crops import normalise
 from outlierviz.imaging.geometry import Frame
-from outlierviz.imaging.normalise import normalise
 
 
 def levels(path, reduction=1):

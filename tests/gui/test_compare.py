@@ -158,8 +158,10 @@ def test_pointing_at_a_pixel_reads_out_its_arithmetic_and_marks_it_everywhere(ui
 def test_everything_follows_an_eye_during_the_drag_and_the_gallery_is_left_alone(ui, monkeypatch):
     photo, (left, right) = ui.compare.side.photo, ui.workspace.test.eyes
     before, ranking = [pixels(view.image) for view in views(ui)], ui.comparison.ranking
-    encoded, normalise = [], encoding.normalise_into
-    monkeypatch.setattr(encoding, "normalise_into", lambda *given: (encoded.append(1), normalise(*given)))
+    encoded, rows = [], encoding.Encoding.rows
+    monkeypatch.setattr(
+        encoding.Encoding, "rows", lambda *given: (encoded.extend(range(given[1])), rows(*given))[1]
+    )
     ui.drag(photo, [photo.position_of(left), photo.position_of((25, 48))], release=False)
     assert ui.workspace.test.eyes == ((25, 48), right) and 49 <= len(encoded) < 100
     assert all(

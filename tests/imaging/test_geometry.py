@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.ndimage import uniform_filter
+from scipy.ndimage import map_coordinates, uniform_filter
 
+from outlierviz.imaging.crops import normalise, warp
 from outlierviz.imaging.geometry import Frame, shift_grid, to_photo, transform
-from outlierviz.imaging.normalise import normalise
 from outlierviz.imaging.sample import cut
 
 FRAME = Frame.standard()
@@ -31,6 +31,18 @@ def test_each_shift_moves_one_eye_by_whole_crop_pixels_and_leaves_the_other():
     assert landed[cells[1, 2, 1]] == pytest.approx(np.array([(100, 50), (206, 52)]))
     together, cells = shift_grid((3, 5), together=True)
     assert cells.shape == (1, 3, 5) and np.array_equal(together[:, 0], together[:, 1]) and len(together) == 15
+
+
+@given(st.integers(1, 30), st.integers(1, 30), st.integers(0, 99))
+def test_warping_is_bilinear_and_continues_the_edges(height, width, seed):
+    random = np.random.default_rng(seed)
+    image, matrix = random.random((height, width), dtype=np.float32), random.normal(0, (1, 1, 10), (2, 3))
+    y, x = np.indices((19, 23))
+    expected = map_coordinates(
+        image.astype(float), np.tensordot(matrix, [x, y, x**0], 1)[::-1], order=1, mode="nearest"
+    )
+    assert warp(image, matrix, (19, 23)) == pytest.approx(expected, abs=1e-5)
+    assert np.array_equal(warp(image, np.eye(2, 3), image.shape), image)
 
 
 def test_fine_stripes_in_a_large_photo_do_not_alias_into_the_crop():

@@ -13,24 +13,13 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from outlierviz.imaging.crops import FINE, LARGEST
+
 LANES = 32
 GROUP = 4
 """Gallery images that share each load of a test pixel."""
-LARGEST = 16383
-"""No coarse pixel is larger in magnitude, so that every difference fits in 15 bits."""
-FINE = 256
-"""Fine steps to a coarse one."""
 
 _SPAN = 4096  # Pixels at a time: a group's fit in the first-level cache, and all the tests' in the second.
-
-
-@njit(nogil=True, cache=True, fastmath={"nnan"})
-def quantise(values: Any, gain: float, coarse: Any, fine: Any) -> None:
-    """Round float32 values times `gain` to whole numbers, as `coarse` · FINE + `fine`."""
-    factor, most = np.float32(gain), np.float32(LARGEST * FINE)
-    for i in range(len(values)):
-        whole = np.int32(np.rint(min(max(values[i] * factor, -most), most)))
-        coarse[i], fine[i] = np.int32(whole + FINE // 2) >> 8, np.int8(whole)
 
 
 @intrinsic

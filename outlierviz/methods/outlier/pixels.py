@@ -1,7 +1,7 @@
 """Crops as the kernels take them: normalised or raw, in fixed point, one padded row each."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from outlierviz.core.cache import cached
 from outlierviz.core.threads import blocks, spread
 from outlierviz.core.types import Floats, Integers, Size
-from outlierviz.imaging.geometry import shift_grid, to_photo, warp
-from outlierviz.imaging.normalise import normalise_into
-from outlierviz.imaging.sample import Gallery, Sample
-from outlierviz.methods.outlier.kernels import FINE, LANES, LARGEST, quantise
+from outlierviz.imaging.crops import FINE, LARGEST, encode, encode_warped, slopes
+from outlierviz.imaging.geometry import shift_grid, to_photo
+from outlierviz.imaging.sample import Face, Gallery, Sample
+from outlierviz.methods.outlier.kernels import LANES
 
 _BLOCK = 2_000_000  # Pixels between checkpoints: a few milliseconds.
 
@@ -51,27 +51,15 @@ class Encoding:
         """Coarse steps per unit. Normalised pixels reach ±16; 8-bit raw pixels are exact."""
         return 1024 if self.window else 255 * 64
 
-    def encode(self, count: int, crop: Callable[[int], Floats]) -> Rows:
-        """So many crops, which `crop` makes by their numbers."""
+    def rows(self, count: int, fill: Callable[[slice, Rows], None]) -> Rows:
+        """So many images, which `fill` writes a block at a time, on all cores."""
         memory = np.empty(count * self.width + LANES, np.int16)
-        start = (
-            -memory.ctypes.data // 2 % LANES
-        )  # On a cache line, since loads that straddle two cost double.
+        start = -memory.ctypes.data // 2 % LANES  # On a cache line: loads that straddle two cost double.
         coarse = memory[start : start + count * self.width].reshape(count, self.width)
-        fine, gain = np.empty(coarse.shape, np.int8), float(self.gain * FINE)
-
-        def fill(block: slice) -> None:
-            padded = np.zeros(self.width, np.float32)
-            values = padded[: self.count].reshape(self.size)
-            for number in range(count)[block]:
-                if self.window:
-                    normalise_into(crop(number), *self.window, values)
-                else:
-                    values[:] = crop(number)
-                quantise(padded, gain, coarse[number], fine[number])
-
-        spread(fill, blocks(count, most=_BLOCK // self.count))
-        return Rows(coarse, fine)
+        rows = Rows(coarse, np.empty(coarse.shape, np.int8))
+        rows.coarse[:, self.count :] = rows.fine[:, self.count :] = 0
+        spread(lambda block: fill(block, rows[block]), blocks(count, most=_BLOCK // self.count))
+        return rows
 
     def whole(self, rows: Rows, number: int) -> Integers:
         """One image, (H, W), in fine steps."""
@@ -85,13 +73,27 @@ class Encoding:
 
 @cached
 def gallery_rows(gallery: Gallery, encoding: Encoding) -> Rows:
-    return encoding.encode(len(gallery), lambda number: gallery.faces[number].crop)
+    return face_rows(gallery.faces, encoding)
+
+
+def face_rows(faces: Sequence[Face], encoding: Encoding) -> Rows:
+    def fill(block: slice, rows: Rows) -> None:
+        room = np.empty(encoding.size, np.float32)
+        for face, coarse, fine in zip(faces[block], rows.coarse, rows.fine, strict=True):
+            encode(face.crop, encoding.window or (0, 0), encoding.gain, room, coarse, fine)
+
+    return encoding.rows(len(faces), fill)
 
 
 def moved_rows(sample: Sample, encoding: Encoding, moves: Floats) -> Rows:
     """The sample under (n, 2, 2) moves of its eyes, each warped from the source and normalised afresh."""
-    matrices = to_photo(sample.frame, sample.eyes, moves)
-    return encoding.encode(len(moves), lambda number: warp(sample.image, matrices[number], encoding.size))
+    source, matrices = slopes(sample.image), to_photo(sample.frame, sample.eyes, moves)
+
+    def fill(block: slice, rows: Rows) -> None:
+        room, window = np.empty((2, *encoding.size), np.float32), encoding.window or (0, 0)
+        encode_warped(source, matrices[block], window, encoding.gain, room, rows.coarse, rows.fine)
+
+    return encoding.rows(len(moves), fill)
 
 
 @cached

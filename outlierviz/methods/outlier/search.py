@@ -8,7 +8,8 @@ import numpy as np
 
 from outlierviz.core.threads import blocks, spread
 from outlierviz.core.types import Floats, Integers
-from outlierviz.methods.outlier.kernels import FINE, GROUP, LARGEST, kept_sums, kept_sums_over, rescore
+from outlierviz.imaging.crops import FINE, LARGEST
+from outlierviz.methods.outlier.kernels import GROUP, kept_sums, kept_sums_over, rescore
 from outlierviz.methods.outlier.pixels import Encoding, Rows
 
 _BLOCK = 200_000_000  # Pixel pairs between checkpoints: a few milliseconds.

@@ -4,8 +4,8 @@ import numpy as np
 
 from outlierviz.core.cache import cached
 from outlierviz.core.types import Floats
+from outlierviz.imaging.crops import normalise
 from outlierviz.imaging.geometry import shrink, shrunk_size
-from outlierviz.imaging.normalise import normalise
 from outlierviz.imaging.sample import Sample
 
 K = 4096
