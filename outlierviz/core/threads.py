@@ -65,6 +65,9 @@ def spread(function: Callable[[T], R], items: Sequence[T], *, label: str | None 
     """
     outer = current()
     threads = min(outer.jobs, len(items))
+    if len(items) == 1 and not label:
+        checkpoint()
+        return [function(items[0])]
     results: list[Any] = [None] * len(items)
     taken, finished, failed = count(), count(1), threading.Event()
 

@@ -5,6 +5,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -75,6 +76,14 @@ def digest(path: Path, stamp: tuple[int, int]) -> str:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
         raise UserError(f"{path}: the file cannot be read ({error.strerror}).") from error
+
+
+def glimpse(path: Path) -> bytes:
+    """A few bytes from the middle of a file, which tell most pictures apart; none if it cannot be read."""
+    with suppress(OSError), path.open("rb", buffering=0) as file:
+        file.seek(file.seek(0, os.SEEK_END) // 2)
+        return file.read(256)
+    return b""
 
 
 class Places:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import spread
-from outlierviz.data.files import digest, natural
+from outlierviz.data.files import digest, glimpse, natural
 from outlierviz.data.known import AR, AR_CONDITIONS, YALE_B, ar_number, known_set, yale_angle, yale_subset
 
 if TYPE_CHECKING:
@@ -169,7 +169,7 @@ def offered(dataset: "Dataset") -> tuple[str, ...]:
 def duplicates(split: Split) -> "tuple[tuple[Entry, Entry], ...]":
     """Each test image whose file has the same content as one in the gallery, as (gallery image, test image).
 
-    Only files of equal length are read, and each of them once.
+    Only files that agree in their length and their middle are read whole.
     """
 
     def content(entry: "Entry") -> str | None:
@@ -177,11 +177,14 @@ def duplicates(split: Split) -> "tuple[tuple[Entry, Entry], ...]":
             return digest(entry.path, entry.stamp)
         return None
 
-    lengths = {entry.stamp[0] for entry in split.gallery} & {entry.stamp[0] for entry in split.probes}
     gallery, probes = (
-        [entry for entry in entries if entry.stamp[0] in lengths and not entry.problem]
-        for entries in (split.gallery[::-1], split.probes)
+        [entry for entry in side if not entry.problem] for side in (split.gallery[::-1], split.probes)
     )
+    for clue in (lambda entry: entry.stamp[0], lambda entry: glimpse(entry.path)):
+        ours, theirs = (list(map(clue, side)) for side in (gallery, probes))
+        common = set(ours) & set(theirs)
+        gallery = [entry for entry, found in zip(gallery, ours, strict=True) if found in common]
+        probes = [entry for entry, found in zip(probes, theirs, strict=True) if found in common]
     enrolled = dict(zip(spread(content, gallery), gallery, strict=True))
     tested = zip(spread(content, probes), probes, strict=True)
     return tuple((enrolled[key], probe) for key, probe in tested if key and key in enrolled)

@@ -101,7 +101,7 @@ def measure():
         from_files(small)
         seconds, run = from_files(folder)
         textbook, command = textbook_seconds(run), whole_command(folder)
-        unshifted = from_files(folder, shifts=0)[0]
+        unshifted = np.median([from_files(folder, shifts=0)[0] for _ in range(3)])
         same, error = against_float64(run)
         demo = evaluate(load(Source()), Settings(protocol="first:1"))
         growth = from_files(large)[0] / from_files(small)[0]

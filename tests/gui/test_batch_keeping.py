@@ -74,8 +74,10 @@ def test_undoing_the_only_correction_removes_the_derived_run(drive, folder):
     ui = drive(opening(folder))
     tab = ran(ui)
     click_cell(ui, tab.cases.table, shown(tab.cases.table).index(SPOILT[0]))
+    ui.session.said.connect((said := []).append)
     mend(ui)
-    assert "after 1 correction" in ui.settle().window.status.message.text()
+    ui.settle()
+    assert any("after 1 correction" in text for text in said)
     ui.key("Ctrl+Z")
     assert [kept.name for kept in tab.book.kept] == ["#1 outlier"] and tab.book.beside is None
 

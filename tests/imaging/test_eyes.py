@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 import pytest
 
+from outlierviz.imaging.crops import warp
 from outlierviz.imaging.degradations import Degradation
 from outlierviz.imaging.degrade import degrade
 from outlierviz.imaging.eyes import find_faces
-from outlierviz.imaging.geometry import Frame, to_photo, transform, warp
+from outlierviz.imaging.geometry import Frame, to_photo, transform
 
 
 @pytest.fixture(scope="module")
