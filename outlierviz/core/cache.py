@@ -49,6 +49,8 @@ class _Stage:
             self.alive[key] = value
         if current().remember and key not in self.kept:
             weight = _weight(value) + _ENTRY
+            while self.kept and self.total > BUDGET / 3 * len(self.kept):  # Too large to be worth a history.
+                self.shed()
             self.kept[key] = value, weight
             self.total += weight
             while sum(stage.spare for stage in _stages) > BUDGET:

@@ -25,7 +25,7 @@ from outlierviz.gui.work import explained
 from outlierviz.imaging.sample import Photo
 from outlierviz.methods.panels import Note, Row
 
-QUICK = 0.006
+QUICK = 0.005
 """If ranking takes fewer seconds than this, the rows wait for it and need no preview."""
 
 _SHOWN_SIDE = 2000

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from outlierviz.core.types import Floats, Integers, Size
+from outlierviz.core.types import Floats, Size
 
 FLOOR = 1 / 255
 """The least local deviation: one grey level. Black and white blocks have none of their own."""
@@ -23,17 +23,8 @@ LARGEST = 16383
 def warp(image: Floats, matrix: Floats, size: Size) -> Floats:
     """Sample a float32 image bilinearly at `matrix` · (x, y, 1). The edge pixels continue outwards."""
     out = np.empty(size, np.float32)
-    _warp_into(slopes(image), matrix, out)
+    _warp_into(_slopes(np.ascontiguousarray(image, np.float32)), matrix, out)
     return out
-
-
-def slopes(image: Floats) -> Integers:
-    """(h + 1, w): each pixel and the step to its right, as one word that a warp fetches in one load."""
-    height, width = image.shape
-    pairs = np.empty((height + 1, width, 2), np.float32)
-    pairs[:-1, :, 0], pairs[:-1, :-1, 1], pairs[:-1, -1, 1] = image, image[:, 1:] - image[:, :-1], 0
-    pairs[-1] = pairs[-2]
-    return pairs.view(np.uint64)[..., 0]
 
 
 def normalise(image: Floats, window: Size) -> Floats:
@@ -65,8 +56,9 @@ def _normalise_into(image: Any, rows: int, columns: int, out: Any) -> None:
     sums, squares = padded_sums[beside : beside + width], padded_squares[beside : beside + width]
     run_sums, run_squares = np.zeros(width + columns), np.zeros(width + columns)
     end_sums, end_squares = run_sums[columns:], run_squares[columns:]
-    before = np.array([beside + _reflect(x - beside, width) for x in range(beside)], dtype=np.uint32)
-    after = np.array([beside + _reflect(x + width, width) for x in range(beside)], dtype=np.uint32)
+    before, after = np.empty(beside, np.uint32), np.empty(beside, np.uint32)
+    for x in range(beside):
+        before[x], after[x] = beside + _reflect(x - beside, width), beside + _reflect(x + width, width)
     tail_sums, tail_squares = padded_sums[beside + width :], padded_squares[beside + width :]
     floor = np.float32(FLOOR**2)
 
@@ -94,6 +86,19 @@ def _normalise_into(image: Any, rows: int, columns: int, out: Any) -> None:
             mean = (end_sums[x] - run_sums[x]) * share
             variance = np.float32((end_squares[x] - run_squares[x]) * share - mean * mean)
             result[x] = np.float32(row[x] - mean) / np.sqrt(max(variance, floor))
+
+
+@njit(nogil=True, cache=True)
+def _slopes(image: Any) -> Any:
+    """(h + 1, w): each pixel and the step to its right, as one word that a warp fetches in one load."""
+    height, width = image.shape
+    words = np.empty((height + 1, width), np.uint64)
+    for y in range(height + 1):
+        row, pairs = image[min(y, height - 1)], words[y].view(np.float32)
+        for x in range(width - 1):
+            pairs[2 * x], pairs[2 * x + 1] = row[x], row[x + 1] - row[x]
+        pairs[-2], pairs[-1] = row[-1], 0
+    return words
 
 
 @njit(nogil=True, cache=True, fastmath={"contract", "nnan"})
@@ -145,9 +150,10 @@ def encode(crop: Any, window: Size, gain: float, room: Any, coarse: Any, fine: A
 
 @njit(nogil=True, cache=True)
 def encode_warped(
-    source: Any, matrices: Any, window: Size, gain: float, room: Any, coarse: Any, fine: Any
+    image: Any, matrices: Any, window: Size, gain: float, room: Any, coarse: Any, fine: Any
 ) -> None:
-    """`warp` and `encode` the `slopes` of an image for each matrix, into rows. `room` is (2, H, W)."""
+    """`warp` and `encode` an image for each matrix, into rows. `room` is (2, H, W)."""
+    source = _slopes(image)
     for number in range(len(matrices)):
         _warp_into(source, matrices[number], room[0])
         encode(room[0], window, gain, room[1], coarse[number], fine[number])

@@ -118,6 +118,8 @@ def _reach(frame: Frame) -> Floats:
 
 def surroundings(shape: tuple[int, ...], eyes: Eyes, frame: Frame) -> tuple[slice, slice]:
     """The rows and columns of an image that any shifted crop may read, with room for the low-pass."""
+    if shape[0] * shape[1] <= 2 * frame.size[0] * frame.size[1]:  # Too small to be worth cutting.
+        return slice(0, shape[0]), slice(0, shape[1])
     corners = transform(to_photo(frame, eyes), _reach(frame))
     margin = 2 + 2 * scale(frame, eyes)
     (left, top), (right, bottom) = corners.min(axis=0) - margin, corners.max(axis=0) + margin
@@ -132,7 +134,7 @@ def surroundings(shape: tuple[int, ...], eyes: Eyes, frame: Frame) -> tuple[slic
 def cut(image: Floats, eyes: Eyes, frame: Frame, *, key: Hashable) -> Sample:
     """The sample for a face in a float32 image. Detail too fine for the crop is blurred, lest it alias."""
     rows, columns = surroundings(image.shape, eyes, frame)
-    region = np.array(image[rows, columns], dtype=np.float32)
+    region = np.array(image[rows, columns], np.float32, order="C")
     if (factor := scale(frame, eyes)) > 1.05:
         sigma = 0.5 * math.sqrt(factor**2 - 1)
         cv2.GaussianBlur(region, (0, 0), sigma, region, borderType=cv2.BORDER_REPLICATE)

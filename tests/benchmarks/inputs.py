@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from outlierviz.core.cache import forget
 from outlierviz.core.threads import spread
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
@@ -62,6 +63,8 @@ def make_faces(folder, *, people=AR_PEOPLE, images=1 + AR_TESTS, size=AR_SIZE, s
         Image.fromarray(_picture(*key, frame)).convert("RGB").save(folder / names[key])
 
     spread(write, list(names))
+    _demo.cache_clear()  # Or it would count as the product's memory.
+    forget()
     with (folder / "eyes.csv").open("w", newline="") as file:
         table = csv.writer(file)
         table.writerow(["path", "left_x", "left_y", "right_x", "right_y", "source"])

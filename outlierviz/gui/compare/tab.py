@@ -146,8 +146,8 @@ class CompareTab(Page):
             self._offer_views(workspace, new)
             self._mark_waiting()
         self.modelled.press(str(new.modelled))
-        if edited or new.brush != old.brush:
-            self._show_tool(workspace, new.brush.tool if new.offers("paint") else "select")
+        if new.brush != old.brush or new.only != old.only:
+            self._show_tool(workspace)
         opacity = style.OPACITY if workspace.opacity is None else workspace.opacity
         marks = self.inside.marks
         if (new.spot, new.selection, opacity) != (marks.spot, marks.selection, marks.opacity):
@@ -168,8 +168,10 @@ class CompareTab(Page):
         self.views.setVisible(state.offers("view"))
         self.modelled.setVisible(workspace.view == COMPANION)
 
-    def _show_tool(self, workspace: Workspace, tool: str) -> None:
+    def _show_tool(self, workspace: Workspace) -> None:
         """Tell the pictures what a drag does, and outline the covers that it can move."""
+        state = self._store.state
+        tool = state.brush.tool if state.offers("paint") else "select"
         test, frame, photo = workspace.test, workspace.frame, self.side.photo
         on_photo: tuple[tuple[Point, ...], ...] = ()
         on_crop = on_photo
@@ -191,6 +193,7 @@ class CompareTab(Page):
         scene = self.session.scene
         assert scene is not None
         self._mark_waiting()
+        self._show_tool(scene.workspace)
         if scene.comparison is None and not scene.complete:
             return
         self._comparison = comparison = scene.comparison

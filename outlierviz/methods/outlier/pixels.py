@@ -9,7 +9,7 @@ import numpy as np
 from outlierviz.core.cache import cached
 from outlierviz.core.threads import blocks, spread
 from outlierviz.core.types import Floats, Integers, Size
-from outlierviz.imaging.crops import FINE, LARGEST, encode, encode_warped, slopes
+from outlierviz.imaging.crops import FINE, LARGEST, encode, encode_warped
 from outlierviz.imaging.geometry import shift_grid, to_photo
 from outlierviz.imaging.sample import Face, Gallery, Sample
 from outlierviz.methods.outlier.kernels import LANES
@@ -87,11 +87,11 @@ def face_rows(faces: Sequence[Face], encoding: Encoding) -> Rows:
 
 def moved_rows(sample: Sample, encoding: Encoding, moves: Floats) -> Rows:
     """The sample under (n, 2, 2) moves of its eyes, each warped from the source and normalised afresh."""
-    source, matrices = slopes(sample.image), to_photo(sample.frame, sample.eyes, moves)
+    matrices = to_photo(sample.frame, sample.eyes, moves)
 
     def fill(block: slice, rows: Rows) -> None:
         room, window = np.empty((2, *encoding.size), np.float32), encoding.window or (0, 0)
-        encode_warped(source, matrices[block], window, encoding.gain, room, rows.coarse, rows.fine)
+        encode_warped(sample.image, matrices[block], window, encoding.gain, room, rows.coarse, rows.fine)
 
     return encoding.rows(len(moves), fill)
 
