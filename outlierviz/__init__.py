@@ -38,7 +38,9 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that the command line starts without NumPy."""
     if name not in __all__:
         raise AttributeError(f"module 'outlierviz' has no attribute {name!r}")
-    return getattr(import_module("outlierviz.api"), name)
+    homes = ("core.parameters", "methods.catalogue", "methods.base", "api")
+    modules = (import_module(f"outlierviz.{home}") for home in homes)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))
 
 
 def __dir__() -> list[str]:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.parameters import Choice, Number, Parameter
 from outlierviz.core.types import Eyes
 from outlierviz.data import loading
 from outlierviz.data.dataset import Dataset, Source
@@ -15,28 +14,12 @@ from outlierviz.evaluation import sweep as sweeps
 from outlierviz.evaluation.comparison import Comparison, accompanied, compare
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace import Workspace
-from outlierviz.methods.base import Method, Model
+from outlierviz.methods.base import Method
 from outlierviz.methods.catalogue import method
 from outlierviz.methods.panels import Row
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-__all__ = [
-    "Choice",
-    "Method",
-    "Model",
-    "Number",
-    "Parameter",
-    "UserError",
-    "evaluate",
-    "figure",
-    "load",
-    "match",
-    "method",
-    "show",
-    "sweep",
-]
 
 
 def load(

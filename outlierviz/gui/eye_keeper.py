@@ -2,7 +2,7 @@
 
 import sys
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -66,7 +66,7 @@ class EyeKeeper(QObject):
         self._problem = ""
         self._closed = False
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="outlierviz-eyes")
-        self._last: Future[None] | None = None
+        self._last = self._writer.submit(self._write)  # Nothing yet, but its thread is there from the start.
         self.retry = QTimer(self, singleShot=True, interval=5000)
         self.retry.timeout.connect(self._submit)
         self._failed.connect(self.retry.start)
@@ -75,7 +75,7 @@ class EyeKeeper(QObject):
 
     @property
     def idle(self) -> bool:
-        return self._last is None or self._last.done()
+        return self._last.done()
 
     @property
     def unsaved(self) -> int:
@@ -90,8 +90,7 @@ class EyeKeeper(QObject):
 
     def flush(self) -> None:
         """Wait until every save so far has been tried. Any thread may call this."""
-        if self._last:
-            self._last.result()
+        self._last.result()
 
     def close(self) -> None:
         """Make a last try. If even that fails, the eyes go to standard error as the rows of a table."""

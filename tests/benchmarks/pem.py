@@ -93,7 +93,12 @@ def measure() -> list[tuple[str, float, str, str]]:
     hover = median(_seconds(lambda x: model.inspect(tests[0], (0,), (x, 0.5)), np.arange(100) / 100))
     return [
         ("PEM: fitting 100 people × 5 images on two threads", everyone, "s", "≤ 5"),
-        ("PEM: fitting one person, against scikit-learn", _scikit_learn(model.models[0]) / one, "×", "≥ 200"),
+        (
+            "PEM: fitting one person, against scikit-learn",
+            _scikit_learn(model.models[0]) / one,
+            "times",
+            "≥ 200",
+        ),
         ("PEM: ranking a test image against 100 people", 1000 * ranking, "ms", "≤ 10"),
         ("PEM: one person's similarity image during a drag", 1000 * preview, "ms", "≤ 1"),
         ("PEM: the model view after a mouse move", 1000 * hover, "ms", "≤ 1"),

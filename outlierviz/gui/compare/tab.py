@@ -29,7 +29,7 @@ from outlierviz.gui.widgets import Line, Segments, boxed, column, row
 from outlierviz.methods.catalogue import PARAMETERS
 
 _HINT = "Point at a pixel to see its arithmetic. Drag on a face or in a plot to select pixels."
-_SWEEP = "Run the Sweep tab once, and the whole set's accuracy follows θ here too."
+_SWEEP = "Run the Sweep tab once, and the whole set's accuracy follows the slider here too."
 _STARTING = "Preparing the first comparison…\nThe very first start takes a few seconds longer."
 
 
@@ -257,8 +257,10 @@ class CompareTab(Page):
         state, comparison, texts = (
             self._store.state,
             self._comparison,
-            [_HINT, _SWEEP if self._store.state.only is None else ""],
+            [_HINT, ""],
         )
+        if comparison and comparison.case.settings.method.one_pass and state.only is None:
+            texts[1] = _SWEEP
         for number, shown in enumerate(comparison.rows if comparison else ()):
             if state.spot and comparison:
                 y, x = pixel_at(state.spot, comparison.case.frame.size)
