@@ -45,7 +45,6 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
     from outlierviz.evaluation.comparing import compare
     from outlierviz.evaluation.opening_summary import understood
     from outlierviz.evaluation.protocols import duplicates
-    from outlierviz.evaluation.remedies import remedies
     from outlierviz.reports.match_tables import match_tables
     from outlierviz.reports.why import why_json
 
@@ -62,7 +61,7 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
         for twin, _ in duplicates(replace(workspace.split, probes=(result.case.probe,))):
             say(f"The test image is the same picture as {twin.name} in the gallery.")
         say(*map(str, result.errors))
-        tried = remedies(result, workspace.methods) if why else None
+        tried = _remedies(result, workspace) if why else None
         reasons = {} if tried is None else why_json(result, tried)
         if exports.figure:
             draw(result, workspace, exports)
@@ -146,6 +145,12 @@ def _print_why(result: "Comparison") -> None:
     table = evidence_table(evidence)
     click.echo(f"\n{table.title}: {evidence.sentence}\n")
     _print_table(table)
+
+
+def _remedies(result: "Comparison", workspace: "Workspace") -> "Remedies":
+    from outlierviz.evaluation.remedies import remedies
+
+    return remedies(result, workspace.methods)
 
 
 def _print_remedies(tried: "Remedies") -> None:

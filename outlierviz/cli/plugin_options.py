@@ -62,8 +62,7 @@ def with_plugins(command: click.Command, arguments: list[str]) -> click.Command:
     given = collector.make_context(command.name, list(arguments), resilient_parsing=True).params
     command = copy.copy(command)
     if given["help"] and not given["method"]:
-        if names := ", ".join(point.name for point in plugins.installed()):
-            command.epilog = f"Installed plug-ins: {names}. With --method NAME, --help lists their options."
+        command.epilog = "With --method NAME, --help also lists the options of installed plug-ins."
     else:
         load_installed()
     for path in dict.fromkeys(given[PLUGIN] or ()):

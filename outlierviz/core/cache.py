@@ -1,12 +1,12 @@
 """One cache for every stage of the pipeline, within one memory budget."""
 
 import gc
-import hashlib
 import sys
 import threading
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
 from functools import wraps
+from operator import attrgetter
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 from weakref import WeakValueDictionary
@@ -18,24 +18,36 @@ F = TypeVar("F", bound=Callable[..., Any])
 BUDGET = 48 * 2**20
 """Bytes for results other than each stage's newest, which is what is on screen."""
 
+_SPARE = attrgetter("spare")
 _ENTRY = 2048  # A generous allowance for a key, so that tiny results are bounded too.
 
 
-def _weight(value: Any) -> int:
-    """The bytes that a value holds, in whatever attributes and containers. Code is not counted."""
-    total, seen, waiting = 0, set[int](), [value]
+def _parts(value: Any) -> Iterator[Any]:
+    """The value and all that it holds, in whatever attributes and containers. Code is left out."""
+    seen, waiting = set[int](), [value]
     while waiting:
         if id(each := waiting.pop()) in seen or isinstance(each, type | ModuleType):
             continue
         seen.add(id(each))
-        if isinstance(size := getattr(each, "nbytes", None), int):
-            total += size
-        elif isinstance(each, FunctionType):
+        if isinstance(each, FunctionType):
             waiting += each.__closure__ or ()
-        else:
-            total += sys.getsizeof(each)
+            continue
+        yield each
+        if _declared_bytes(each) is None:
             waiting += gc.get_referents(each)
-    return total
+
+
+def _declared_bytes(value: Any) -> int | None:
+    return size if isinstance(size := getattr(value, "nbytes", None), int) else None
+
+
+def _weight(value: Any) -> int:
+    return sum(_declared_bytes(each) or sys.getsizeof(each) for each in _parts(value))
+
+
+def is_huge(nbytes: int) -> bool:
+    """Whether a result of this size must go before its successor is made, so that the two never coexist."""
+    return nbytes > 4 * BUDGET
 
 
 class _Identity:
@@ -61,6 +73,8 @@ def snapshot(value: Any) -> Hashable:
     if isinstance(value, tuple | list | set):
         return type(value), *map(snapshot, value)
     if hasattr(value, "__array_interface__") and hasattr(value, "dtype"):
+        import hashlib
+
         return value.shape, str(value.dtype), hashlib.sha256(value.tobytes()).digest()
     return _Identity(value)
 
@@ -69,15 +83,17 @@ class _Stage:
     def __init__(self) -> None:
         self.kept: dict[Hashable, tuple[Any, int]] = {}  # Oldest first.
         self.alive: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
-        self.total = 0
+        self.total = self.spare = 0
+        """The bytes of all its results, and of all but the newest."""
 
-    @property
-    def spare(self) -> int:
-        return self.total - next(reversed(self.kept.values()))[1] if self.kept else 0
+    def _count(self, change: int) -> None:
+        self.total += change
+        self.spare = self.total - next(reversed(self.kept.values()))[1] if self.kept else 0
 
     def find(self, key: Hashable) -> Any:
         if found := self.kept.pop(key, None):
             self.kept[key] = found
+            self._count(0)
             return found[0]
         return self.alive.get(key)
 
@@ -89,12 +105,28 @@ class _Stage:
             while self.kept and self.total > BUDGET / 3 * len(self.kept):  # Too large to be worth a history.
                 self.shed()
             self.kept[key] = value, weight
-            self.total += weight
-            while sum(stage.spare for stage in _stages) > BUDGET:
-                max(_stages, key=lambda stage: stage.spare).shed()
+            self._count(weight)
+            while sum(map(_SPARE, _stages)) > BUDGET:
+                max(_stages, key=_SPARE).shed()
 
-    def shed(self) -> None:
-        self.total -= self.kept.pop(next(iter(self.kept)))[1]
+    def shed(self) -> Any:
+        value, weight = self.kept.pop(next(iter(self.kept)))
+        self._count(-weight)
+        return value
+
+    def drop_holders_of(self, part: Any) -> None:
+        for key, (value, weight) in list(self.kept.items()):
+            if any(each is part for each in _parts(value)):
+                del self.kept[key]
+                self._count(-weight)
+
+    def make_room(self) -> None:
+        """Drop a huge result, and with it the results of other stages that would keep it in memory."""
+        while is_huge(self.total):
+            outgoing = self.shed()
+            for other in _stages:
+                if is_huge(other.total):
+                    other.drop_holders_of(outgoing)
 
 
 _stages: list[_Stage] = []
@@ -113,12 +145,10 @@ def cached(function: F) -> F:
 
     @wraps(function)
     def lookup(*arguments: Any) -> Any:
-        key = tuple(getattr(argument, "key", argument) for argument in arguments)
+        key = tuple([getattr(argument, "key", argument) for argument in arguments])
         with _lock:
-            value = stage.find(key)
-            # A huge result goes before its successor is made, so that the two never coexist.
-            while value is None and stage.total > 4 * BUDGET:
-                stage.shed()
+            if (value := stage.find(key)) is None:
+                stage.make_room()
         if value is None:
             value = function(*arguments)
             with _lock:
@@ -134,4 +164,4 @@ def clear_cache() -> None:
         for stage in _stages:
             stage.kept.clear()
             stage.alive.clear()
-            stage.total = 0
+            stage.total = stage.spare = 0

@@ -7,14 +7,17 @@ honours them through `raise_if_cancelled` and `thread_map`, so no function needs
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import count, pairwise
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from outlierviz.core.errors import Cancelled
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -34,8 +37,14 @@ class Task:
 
 
 _current = ContextVar("task", default=Task())  # noqa: B039 (frozen)
-# Callers work too. This is enough help for two at once, so that a drag has every core during a batch.
-_pool = ThreadPoolExecutor(2 * max(CORES - 1, 1), thread_name_prefix="outlierviz")
+
+
+@cache
+def _pool() -> "Executor":
+    """Callers work too. This is enough help for two at once, so that a drag has every core during a batch."""
+    from concurrent.futures import ThreadPoolExecutor  # Late, so that `--help` stays quick.
+
+    return ThreadPoolExecutor(2 * max(CORES - 1, 1), thread_name_prefix="outlierviz")
 
 
 def current() -> Task:
@@ -61,11 +70,11 @@ def raise_if_cancelled() -> None:
 def thread_map(function: Callable[[T], R], items: Sequence[T], *, label: str | None = None) -> list[R]:
     """Map over threads, in order, with a checkpoint before each item.
 
-    With a label, progress is reported. A call inside another one stays on its thread.
+    With a label, progress through several is reported. A call inside another one stays on its thread.
     """
     outer = current()
     threads = min(outer.jobs, len(items))
-    if len(items) == 1 and not label:
+    if len(items) == 1:
         raise_if_cancelled()
         return [function(items[0])]
     results: list[Any] = [None] * len(items)
@@ -88,10 +97,11 @@ def thread_map(function: Callable[[T], R], items: Sequence[T], *, label: str | N
             failed.set()
 
     errors: list[BaseException] = []
-    helpers = [_pool.submit(copy_context().run, guarded) for _ in range(threads - 1)]
+    helpers = [_pool().submit(copy_context().run, guarded) for _ in range(threads - 1)]
     guarded()
     try:
-        wait([helper for helper in helpers if not helper.cancel()])
+        for helper in [each for each in helpers if not each.cancel()]:
+            helper.result()
     finally:
         failed.set()
     if errors:

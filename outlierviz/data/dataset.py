@@ -287,6 +287,16 @@ class Dataset:
         """A key that is equal for data sets whose pictures are cropped alike, whoever gave the eyes."""
         return self.template, *((entry.eyes, entry.anchor or entry.eyes) for entry in self.entries)
 
+    def moved_since(self, earlier: "Dataset") -> dict[str, Entry] | None:
+        """The entries whose eyes differ from an earlier data set's, by name. None if more differs."""
+        outlines = {(d.source, d.protocol, d.kept_gallery, len(d.entries)) for d in (self, earlier)}
+        pairs = [
+            (new, old) for new, old in zip(self.entries, earlier.entries, strict=False) if new is not old
+        ]
+        if len(outlines) > 1 or any(new.with_eyes_of(old) != old for new, old in pairs):
+            return None
+        return {new.name: new for new, _ in pairs}
+
     def reread(self, fresh: "Dataset") -> "Dataset":
         """Take in the same data as they were read later, and keep the edits.
 

@@ -4,6 +4,7 @@ import math
 from contextlib import suppress
 from dataclasses import replace
 
+from outlierviz.core.cache import is_huge
 from outlierviz.core.errors import MethodError, UserError
 from outlierviz.core.types import Floats, Point
 from outlierviz.data.dataset import Entry
@@ -108,7 +109,7 @@ def compare(case: Case) -> Comparison:
     return Comparison(
         case,
         enrolment,
-        fit,
+        None if is_huge(enrolment.nbytes) else fit,
         test,
         scores,
         ranking,

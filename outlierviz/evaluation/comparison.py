@@ -18,7 +18,7 @@ from outlierviz.evaluation.evidence import Evidence
 from outlierviz.evaluation.evidence_columns import MapColumn
 from outlierviz.evaluation.evidence_estimate import SHARP
 from outlierviz.evaluation.evidence_finding import Contest
-from outlierviz.evaluation.fitting import FittedMethod, fitted_beside
+from outlierviz.evaluation.fitting import FittedMethod, fitted, fitted_beside
 from outlierviz.evaluation.head_turns import turn_words
 from outlierviz.evaluation.matching import Candidate, Enrolment, rank
 from outlierviz.evaluation.verdict import pair_verdict, ranking_verdict
@@ -82,7 +82,8 @@ class Comparison(Drawn):
 
     case: Case
     enrolment: Enrolment
-    fit: FittedMethod
+    held_fit: FittedMethod | None
+    """None for a huge gallery, whose fit must not outlive its place in the cache."""
     sample: Sample
     scores: Floats
     ranking: tuple[Candidate, ...]
@@ -96,6 +97,10 @@ class Comparison(Drawn):
 
     def __repr__(self) -> str:
         return f"<Comparison of {self.case.probe.name} by {self.case.method.name}: {self.verdict}>"
+
+    @property
+    def fit(self) -> FittedMethod:
+        return self.held_fit or fitted(self.case.method, self.enrolment.gallery)
 
     @cached_property
     def panels(self) -> tuple[tuple[Panel, ...], ...]:
@@ -143,14 +148,20 @@ class Comparison(Drawn):
     def contest(self, explainer: Method | None = None) -> Contest:
         """The two rows under the method that ranks, or under another, which may take a fit."""
         case, settings = self.case, self.case.settings
-        enrolment, fit, test, scores = self.enrolment, self.fit, self.sample, self.scores
+        enrolment, fit, test, scores = self.enrolment, None, self.sample, self.scores
         if explainer:
             enrolment, test = case.enrolment(explainer), case.sample(explainer)
             scores = (fit := fitted_beside(explainer, enrolment.gallery)).scores(test)
         names = [entry.name for entry in enrolment.entries]
         a, b = (names.index(row.entry.name) for row in self.rows)
         return Contest(
-            fit, test, (a, b), scores, lambda each: covered(case.probe, each, settings.layers, settings.seed)
+            explainer or case.method,
+            enrolment.gallery,
+            lambda: fit or self.fit,
+            test,
+            (a, b),
+            scores,
+            lambda each: covered(case.probe, each, settings.layers, settings.seed),
         )
 
     @cached_property

@@ -3,7 +3,6 @@
 dask itself only warns of other versions, after which a scheduler refuses the client or a worker stalls.
 """
 
-import asyncio
 import platform
 from collections.abc import Collection
 from functools import cache
@@ -32,6 +31,8 @@ def check_dask(address: str, timeout: float, workers: Collection[str] = ()) -> N
 
     It asks without a client, in plain messages that every version understands.
     """
+    import asyncio
+
     from distributed import Security, rpc
     from distributed.versions import get_versions
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -20,6 +20,15 @@ SMOOTHING = 0.08
 """The σ of the blur that turns the pixels' speckle into a picture, in distances between the eyes."""
 TIE = 0.15
 """A region with less than this share of the strongest region's evidence is called a tie."""
+
+
+@serial_opencv()
+def _blurred(values: Floats, sigma: float) -> Floats:
+    """Three box filters are nearly a Gaussian, and as quick at any σ. A reflected border keeps the sum."""
+    side = 2 * round(sigma - 0.5) + 1
+    for _ in range(3):
+        values = np.asarray(cv2.blur(values, (side, side), borderType=cv2.BORDER_REFLECT))
+    return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,13 +124,12 @@ class Evidence:
         if not self.exact or self.parts:  # An estimate is made of soft patches, and a blend of smooth maps.
             return self.raw
         sigma = SMOOTHING * math.dist(*self._eyes) * self.raw.shape[1] / self.sample.template.size[1]
-        with serial_opencv():  # Reflecting at the border keeps the sum.
-            blur = partial(cv2.GaussianBlur, ksize=(0, 0), sigmaX=sigma, borderType=cv2.BORDER_REFLECT)
-            if self.sample.seen is None:
-                return np.asarray(blur(self.raw))
-            # Each pixel's evidence is shared out among the seen pixels around it.
-            seen = (shrink(self.sample.seen.astype(np.float32), self.raw.shape[:2]) > 0.5) | (self.raw != 0)
-            return np.asarray(blur(self.raw / np.maximum(blur(seen.astype(float)), 1e-9)) * seen)
+        if self.sample.seen is None:
+            return _blurred(self.raw, sigma)
+        # Each pixel's evidence is shared out among the seen pixels around it.
+        seen = (shrink(self.sample.seen.astype(np.float32), self.raw.shape[:2]) > 0.5) | (self.raw != 0)
+        shares = self.raw / np.maximum(_blurred(seen.astype(float), sigma), 1e-9)
+        return np.asarray(_blurred(shares, sigma) * seen)
 
     @property
     def title(self) -> str:

@@ -59,9 +59,9 @@ def _column(method: Method, evidence: Evidence, figures: list[str], reach: float
 def own_column(contest: Contest, patches: int = SHARP) -> MapColumn:
     """One method's map, with its scores for the two."""
     if patches == PENDING:
-        return pending_column(contest.fit.method, contest.sample)
+        return pending_column(contest.method, contest.sample)
     figures = [f"Score {score_text(score)}" for score in contest.pair]
-    return _column(contest.fit.method, contest.exact() or contest.estimated(patches), figures)
+    return _column(contest.method, contest.exact() or contest.estimated(patches), figures)
 
 
 def blend_columns(contest: Contest, names: Sequence[str], patches: int = SHARP) -> tuple[MapColumn, ...]:
@@ -70,15 +70,15 @@ def blend_columns(contest: Contest, names: Sequence[str], patches: int = SHARP) 
     `names` are those of the gallery images.
     """
     if patches == PENDING:
-        methods = enumerate(contest.fit.method.parts)
+        methods = enumerate(contest.method.parts)
         return tuple(pending_column(method, contest.sample.part(number)) for number, method in methods)
     shares, columns = contest.estimated(patches).parts, []
     reach = max(evidence.picture.limits[1] for _, evidence in shares)
     for part, (method, evidence) in zip(contest.parts, shares, strict=True):
-        added, faces = standardised(part.scores, method), part.fit.gallery.faces
+        added, faces = standardised(part.scores, method), part.gallery.faces
         figures = [
             f"Adds {added[index]:+.2f}".replace("-", "−")
-            + (f" by {names[index]}" if part.fit.gallery.people[faces[index].person][1:] else "")
+            + (f" by {names[index]}" if part.gallery.people[faces[index].person][1:] else "")
             for index in part.indices
         ]
         columns.append(_column(method, evidence, figures, reach))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,7 +14,8 @@ from outlierviz.evaluation.evidence import Cover, Evidence
 from outlierviz.evaluation.evidence_estimate import SHARP, estimate, patch_scores
 from outlierviz.evaluation.fitting import FittedMethod, blaming
 from outlierviz.imaging.opencv_threads import serial_opencv
-from outlierviz.imaging.sample import Sample
+from outlierviz.imaging.sample import Gallery, Sample
+from outlierviz.methods.base import Method
 from outlierviz.methods.blend_model import BlendModel, spread_of
 from outlierviz.methods.panels import Explanation
 
@@ -25,7 +27,10 @@ _FEATHER = 0.03  # The blur that hides the other crop's edge, as a share of the 
 class Contest:
     """A test image between two gallery images, A and B."""
 
-    fit: FittedMethod
+    method: Method
+    gallery: Gallery
+    fitted: Callable[[], FittedMethod]
+    """It is called only if the rows' pictures are not enough, so a drag's preview never waits for a fit."""
     sample: Sample
     indices: tuple[int, int]
     """The two images' places in the gallery."""
@@ -33,6 +38,10 @@ class Contest:
     """Against the whole gallery."""
     covered: Callable[[Sample], tuple[str, Mask | None]]
     """Gives a word for what hides part of a crop of this test image, and the pixels that it hides."""
+
+    @classmethod
+    def of(cls, fit: FittedMethod, *rest: Any) -> "Contest":
+        return cls(fit.method, fit.gallery, lambda: fit, *rest)
 
     @property
     def pair(self) -> tuple[float, float]:
@@ -42,25 +51,25 @@ class Contest:
     @cached_property
     def parts(self) -> "tuple[Contest, ...]":
         """For a blend, the contest under each of its methods, between its best images of the two people."""
-        if not isinstance(model := self.fit.model, BlendModel):
+        if not (self.method.parts and isinstance(model := self.fitted().model, BlendModel)):
             return ()
         parts = []
         for number, fit in enumerate(map(FittedMethod, model.methods, model.galleries, model.models)):
             scores = fit.scores(test := self.sample.part(number))
             a, b = model.best_images(number, scores)[list(self.indices)].tolist()
-            parts.append(Contest(fit, test, (a, b), scores, self.covered))
+            parts.append(Contest.of(fit, test, (a, b), scores, self.covered))
         return tuple(parts)
 
     def _evidence(self, a: float, b: float, raw: Floats) -> Evidence:
-        first, second = (self.fit.gallery.faces[index].person for index in self.indices)
+        first, second = (self.gallery.faces[index].person for index in self.indices)
         name, mask = self.covered(self.sample)
-        cover, gap = None if mask is None else Cover(name, mask), self.fit.method.gap(a, b)
+        cover, gap = None if mask is None else Cover(name, mask), self.method.gap(a, b)
         return Evidence((first, second), gap, max(abs(a), abs(b)) or 1.0, raw, self.sample, cover)
 
     def from_explanations(self, a: Explanation, b: Explanation) -> Evidence | None:
         """The exact evidence, if the method can split the gap between these two."""
-        with blaming(self.fit.method):
-            if not math.isfinite(a.score - b.score) or (raw := self.fit.method.evidence(a, b)) is None:
+        with blaming(self.method):
+            if not math.isfinite(a.score - b.score) or (raw := self.method.evidence(a, b)) is None:
                 return None
             found = self._evidence(a.score, b.score, np.asarray(raw, float))
             if found.raw.ndim != 2 or not abs(found.raw.sum() - found.gap) <= 1e-4 * found.unit:
@@ -71,15 +80,15 @@ class Contest:
         if parts := self.parts:
             found = [evidence for part in parts if (evidence := part.exact())]
             return self._summed(parts, found) if len(found) == len(parts) else None
-        a, b = (self.fit.explain(self.sample, index) for index in self.indices)
+        a, b = (self.fitted().explain(self.sample, index) for index in self.indices)
         return self.from_explanations(a, b) if a and b else None
 
     def estimated(self, patches: int = SHARP) -> Evidence:
         """The evidence from patches² scores. Of a blend, only the methods that need it are estimated."""
         if parts := self.parts:
             return self._summed(parts, [part.exact() or part.estimated(patches) for part in parts])
-        (a, b), method = self.indices, self.fit.method
-        scores = patch_scores(self.fit, self.sample, patches)
+        (a, b), method = self.indices, self.method
+        scores = patch_scores(self.fitted(), self.sample, patches)
         with np.errstate(invalid="ignore"):
             gaps = method.gap(scores[:, a], scores[:, b])
             raw = estimate(gaps, method.gap(*self.pair), self.sample.template.size, self.sample.seen)
@@ -90,9 +99,7 @@ class Contest:
         unit, shares = max(map(abs, self.pair)) or 1.0, []
         for part, own in zip(parts, found, strict=True):
             spread = spread_of(part.scores)
-            shares.append(
-                (part.fit.method, replace(own, gap=own.gap / spread, raw=own.raw / spread, unit=unit))
-            )
+            shares.append((part.method, replace(own, gap=own.gap / spread, raw=own.raw / spread, unit=unit)))
         raw = np.sum([_laid_on(self.sample, share) for _, share in shares], axis=0)
         return replace(
             self._evidence(*self.pair, raw),

@@ -3,7 +3,7 @@
 import random
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -37,6 +37,15 @@ class Split:
     def __repr__(self) -> str:
         images = plural(len(self.gallery), "gallery image"), plural(len(self.probes), "test image")
         return f"<Split by {self.name}: {', '.join(images)}>"
+
+    def with_eyes_of(self, moved: Mapping[str, Entry]) -> "Split":
+        """The split with the eyes of these entries. A side with none of them stays the same tuple."""
+
+        def side(entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
+            new = tuple([e.with_eyes_of(moved[e.name]) if e.name in moved else e for e in entries])
+            return entries if new == entries else new
+
+        return Split(self.name, side(self.gallery), side(self.probes))
 
 
 def _ar_single(filename: str) -> _Part:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.types import Eyes
@@ -46,7 +46,7 @@ class Workspace:
     playing: bool = False
     """Whether another frame is about to follow."""
     _splits: dict[str, Any] = field(default_factory=dict, repr=False)
-    """The last split, shared among copies, so that dragging a slider does not split the data again."""
+    """The last split, shared among copies, so that a drag does not split the data again."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "settings", with_warp(self.settings, self.dataset))
@@ -93,21 +93,20 @@ class Workspace:
             "protocol": settings.protocol,
         }
 
-    @property
+    @cached_property
     def split(self) -> protocols.Split:
-        recipe = protocol, seed, strangers = (
-            self.settings.protocol,
-            self.settings.seed,
-            self.settings.strangers,
-        )
+        settings = self.settings
+        recipe = protocol, seed, strangers = settings.protocol, settings.seed, settings.strangers
         dataset, made_by, split = self._splits.get("last", (None, None, None))
-        if dataset is not self.dataset or made_by != recipe:
-            split = protocols.without_strangers(
-                protocols.split(self.dataset, protocol, seed), strangers, seed
-            )
-            self._splits["last"] = self.dataset, recipe, split
-        assert isinstance(split, protocols.Split)
-        return split
+        if made_by == recipe and dataset is self.dataset:
+            return cast(protocols.Split, split)
+        if made_by == recipe and (moved := self.dataset.moved_since(dataset)) is not None:
+            split = split.with_eyes_of(moved)
+        else:
+            whole = protocols.split(self.dataset, protocol, seed)
+            split = protocols.without_strangers(whole, strangers, seed)
+        self._splits["last"] = self.dataset, recipe, split
+        return cast(protocols.Split, split)
 
     def checked(self) -> "Workspace":
         """Itself, unless its protocol does not suit its data, which raises UserError."""
@@ -130,7 +129,7 @@ class Workspace:
         if self.frame:
             return self.frame
         probes, named = self.split.probes, self.dataset.source.probes
-        chosen = next((each for each in probes if each.name == self.probe), None)
+        chosen = next((each for each in probes if each.name == self.probe), None) if self.probe else None
         if chosen is None and named is not None:
             path = named.resolve()
             chosen = next((each for each in reversed(probes) if each.path == path), None)

@@ -4,6 +4,7 @@ import math
 from itertools import cycle
 from typing import Any
 
+import cv2
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -11,7 +12,6 @@ from matplotlib.colors import Colormap, ListedColormap, LogNorm, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import MaxNLocator, NullLocator
-from scipy.ndimage import gaussian_filter
 
 from outlierviz.core.types import Integers
 from outlierviz.figures import style
@@ -76,7 +76,7 @@ def pairs(axes: Axes, panel: Pairs, drop: float) -> ScalarMappable:
     low, high = panel.limits
     column, row = (((each - low) / (high - low) * _BINS).astype(int).clip(0, _BINS - 1) for each in (x, y))
     counts = np.bincount(row * _BINS + column, minlength=_BINS**2).reshape(_BINS, _BINS)
-    density = gaussian_filter(counts.astype(float), 1.5)[row, column]
+    density = cv2.GaussianBlur(counts.astype(float), (0, 0), 1.5, borderType=cv2.BORDER_REFLECT)[row, column]
     most = density.max(initial=1e-3)
     scale = ScalarMappable(LogNorm(most / 100, most), _colour_map("sequential"))
     kept = np.flatnonzero(~out)[np.argsort(density[~out])]

@@ -1,5 +1,6 @@
 """A run's failures in pictures: the test image against the true person, and against the wrong winner."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -38,10 +39,14 @@ def _illustrated(case: Case, outcome: Outcome) -> FailurePictures:
     return FailurePictures(outcome, tuple(pictures), comparison.evidence)
 
 
-def worst(run: Run, count: int) -> list[FailurePictures]:
-    """The failures in which the true person is furthest behind. Only what was scored is drawn."""
+def worst(run: Run, count: int, known: Mapping[str, Remedies]) -> list[FailurePictures]:
+    """The failures in which the true person is furthest behind. Only what was scored is drawn.
+
+    The `known` remedies are not searched for again.
+    """
     outcomes, failures = [each for each in run.failures if each.winner][:count], []
-    drawable, remedies = unchanged(run, [each.entry for each in outcomes]), remedies_in(run, outcomes)
+    drawable = unchanged(run, [each.entry for each in outcomes])
+    remedies = {**known, **remedies_in(run, [each for each in outcomes if each.entry.name not in known])}
     for outcome in outcomes:
         failure, name = FailurePictures(outcome, ()), outcome.entry.name
         with suppress(UserError):

@@ -91,8 +91,8 @@ def report(runs: Sequence[Run], annotations: CaseNotes | None = None) -> str:
     with task(remember=True):  # One gallery and one fit serve all of a run's pictures.
         failures, causes = {}, {}
         for group in groups:
-            failures[group] = worst(group.run, count)
             causes[group] = _Causes.of(group.run, max(10, DIAGNOSED // len(groups)))
+            failures[group] = worst(group.run, count, causes[group].diagnosis.remedies)
     return page(
         "report.html.jinja",
         data=source.title,

@@ -30,6 +30,7 @@ LARGEST = 16383
 """No coarse pixel is larger in magnitude, so that every difference of two fits in 15 bits."""
 
 _LANES = 8
+_SPARE = bytes(64)  # Room for a last step to run past the end.
 _STACK = 12  # Crops at a time: few calls, each on memory that stays in the processor's cache.
 
 
@@ -76,12 +77,14 @@ def normalise(image: Floats, window: Size) -> Floats:
 def encode(
     crops: Sequence[Floats], window: Size | None, gain: float, coarse: Integers, fine: Integers
 ) -> None:
-    """`encode_warped` for crops that are ready. A few at a time are stacked, and cut out again exactly."""
+    """`encode_warped` for crops that are ready, a few at a time."""
     for start in range(0, len(crops), _STACK):
         few, (height, width) = crops[start : start + _STACK], crops[start].shape
-        matrices = np.array([[(1, 0, 0), (0, 1, number * height)] for number in range(len(few))])
-        encode_warped(
-            np.concatenate(few), matrices, (height, width), window, gain, coarse[start:], fine[start:]
+        # NumPy would hand over the interpreter for each crop that it copies, and then wait to get it back.
+        joined = bytearray().join([*(np.ascontiguousarray(each, np.float32).data for each in few), _SPARE])
+        stack = np.frombuffer(joined, np.float32, len(few) * height * width).reshape(-1, width)
+        _encode(
+            stack, np.zeros((len(few), 0, 0)), (height, width), window, gain, coarse[start:], fine[start:]
         )
 
 
@@ -99,11 +102,22 @@ def encode_warped(
     The steps are 1 / (gain · FINE). Each crop fills the start of a row of `coarse` and one of `fine`, whose
     length must be a multiple of 16.
     """
-    crop, source = blank(size, np.float32), _edged(image)
-    values = blank(size, np.float32) if window else crop
-    rooms = _warp_room(size), (int(window[0]), int(window[1])) if window else (1, 1), crop, values
-    matrices = np.array(matrices, float, order="C")
-    _encode_warped(source, matrices, bool(window), float(gain * FINE), *rooms, coarse, fine)
+    _encode(_edged(image), np.array(matrices, float, order="C"), size, window, gain, coarse, fine)
+
+
+def _encode(
+    source: Floats,
+    matrices: Floats,
+    size: Size,
+    window: Size | None,
+    gain: float,
+    coarse: Integers,
+    fine: Integers,
+) -> None:
+    """With empty matrices, the source is a stack of crops, which need no warp."""
+    sides = (int(window[0]), int(window[1])) if window else (1, 1)
+    rooms = _warp_room(size), sides, blank(size, np.float32), blank(size, np.float32)
+    _encode_each(source, matrices, bool(window), float(gain * FINE), *rooms, coarse, fine)
 
 
 def _edged(image: Floats) -> Floats:
@@ -205,21 +219,25 @@ def _round(values: Any, factor: float, coarse: Any, fine: Any) -> None:
 
 
 @kernel()
-def _encode_warped(
+def _encode_each(
     source: Any,
     matrices: Any,
     normalising: bool,
     factor: float,
     row: Any,
     window: Any,
-    crop: Any,
-    values: Any,
+    warped: Any,
+    normalised: Any,
     coarse: Any,
     fine: Any,
 ) -> None:
     """One call for all the crops. Between calls a thread would have to wait for the interpreter."""
     for number in range(len(matrices)):
-        _warp(source, matrices[number], row[0], row[1], row[2], crop)
+        if matrices.size:
+            crop = warped
+            _warp(source, matrices[number], row[0], row[1], row[2], crop)
+        else:
+            crop = source[number * len(warped) : (number + 1) * len(warped)]
         if normalising:
-            _normalise(crop, window[0], window[1], values)
-        _round(values, factor, coarse[number], fine[number])
+            _normalise(crop, window[0], window[1], normalised)
+        _round(normalised if normalising else crop, factor, coarse[number], fine[number])

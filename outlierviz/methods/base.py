@@ -1,5 +1,7 @@
 """The one interface behind which every method stands: a `Method` is fitted, and its `Model` scores."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -8,11 +10,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 from outlierviz.core.cache import snapshot
 from outlierviz.core.parameters import Parameterised
 from outlierviz.core.types import Eyes, Floats, Landmarks, Point, Size
-from outlierviz.methods.panels import Explanation, Row
 
 if TYPE_CHECKING:
     from outlierviz.imaging.geometry import CropTemplate
     from outlierviz.imaging.sample import Gallery, Sample
+    from outlierviz.methods.panels import Explanation, Row
 
 Scores = TypeVar("Scores", float, Floats)
 
@@ -56,7 +58,7 @@ class Model(ABC):
     """
 
     @abstractmethod
-    def scores(self, sample: "Sample") -> Floats:
+    def scores(self, sample: Sample) -> Floats:
         """Score one test image against every gallery image.
 
         Parameters
@@ -71,7 +73,7 @@ class Model(ABC):
             an image that cannot be scored, for a reason that `notes` gives.
         """
 
-    def measure(self, sample: "Sample") -> tuple[Floats, ...]:
+    def measure(self, sample: Sample) -> tuple[Floats, ...]:
         """Score a test image, and take the measurements that `Method.measurements` names.
 
         Returns
@@ -81,7 +83,7 @@ class Model(ABC):
         """
         return (self.scores(sample),)
 
-    def scores_over(self, sample: "Sample", values: Sequence[Any]) -> Floats:
+    def scores_over(self, sample: Sample, values: Sequence[Any]) -> Floats:
         """Score a test image at many values of the `Method.one_pass` parameter.
 
         Returns
@@ -91,7 +93,7 @@ class Model(ABC):
         """
         raise NotImplementedError("a method that declares `one_pass` must give its model `scores_over`")
 
-    def explain(self, sample: "Sample", index: int) -> Explanation | None:
+    def explain(self, sample: Sample, index: int) -> Explanation | None:
         """Draw why one gallery image got its score.
 
         Parameters
@@ -108,7 +110,7 @@ class Model(ABC):
         """
         return None
 
-    def inspect(self, sample: "Sample", shown: tuple[int, ...], spot: Point) -> tuple[Row, ...]:
+    def inspect(self, sample: Sample, shown: tuple[int, ...], spot: Point) -> tuple[Row, ...]:
         """Draw the method's own view, which `Method.view` names.
 
         Parameters
@@ -201,7 +203,7 @@ class Method(Parameterised, ABC):
         """What its fits are cached by: its class, and the present content of all its attributes."""
         return type(self), snapshot(tuple(vars(self).items()))
 
-    def template(self, usual: "CropTemplate") -> "CropTemplate":
+    def template(self, usual: CropTemplate) -> CropTemplate:
         """The template of this method's crops, given the one that the data and the user's settings give."""
         if (wanted := self.input) == Input():
             return usual
@@ -220,7 +222,7 @@ class Method(Parameterised, ABC):
         return all(part.input_is_known for part in self.parts)
 
     @property
-    def parts(self) -> "tuple[Method, ...]":
+    def parts(self) -> tuple[Method, ...]:
         """The methods that it is a blend of, if it is one."""
         return ()
 
@@ -233,7 +235,7 @@ class Method(Parameterised, ABC):
         return a - b if self.higher_wins else b - a
 
     @abstractmethod
-    def fit(self, gallery: "Gallery") -> Model:
+    def fit(self, gallery: Gallery) -> Model:
         """Learn a gallery.
 
         Parameters
@@ -251,9 +253,7 @@ class Method(Parameterised, ABC):
             If the gallery does not suit the method. The message says what is needed.
         """
 
-    def preview(
-        self, sample: "Sample", person: "Gallery", index: int, last: Explanation
-    ) -> Explanation | None:
+    def preview(self, sample: Sample, person: Gallery, index: int, last: Explanation) -> Explanation | None:
         """Redraw a row quickly during a drag, without fitting the whole gallery.
 
         Parameters
@@ -290,7 +290,7 @@ class Method(Parameterised, ABC):
         """
         return None
 
-    def ablation(self) -> "tuple[str, Method] | None":
+    def ablation(self) -> tuple[str, Method] | None:
         """The method without the step that sets it apart, after words that say so.
 
         If that changes the winner, the verdict says it: "With no outliers removed, s23 would win."

@@ -15,6 +15,10 @@ Role: TypeAlias = Literal["a", "b", "neutral", "outlier", "series"]
 """What a line stands for, which decides its colour: a candidate, background, θ, or just the next series."""
 
 
+def _allows(wanted: int | None, length: int) -> bool:
+    return wanted is None or wanted == length
+
+
 def _array(panel: Any, name: str, *shapes: tuple[int | None, ...], mask: bool = False) -> Any:
     """Store a panel's field as an array of floats, or as a mask. None in a shape stands for any length."""
     import numpy as np
@@ -23,7 +27,7 @@ def _array(panel: Any, name: str, *shapes: tuple[int | None, ...], mask: bool = 
     if not mask and array.dtype not in (np.float32, np.float64):
         array = array.astype(float)
     for shape in shapes:
-        if len(shape) == array.ndim and all(a in (None, b) for a, b in zip(shape, array.shape, strict=True)):
+        if len(shape) == array.ndim and all(map(_allows, shape, array.shape)):
             object.__setattr__(panel, name, array)
             return array
     wanted = " or ".join(str(shape).replace("None", "any") for shape in shapes)

@@ -3,7 +3,6 @@
 Only the user's own request loads a file. No workspace, lesson or result names one.
 """
 
-import hashlib
 import importlib
 import inspect
 import re
@@ -107,6 +106,8 @@ def _public(module: ModuleType) -> list[object]:
 
 
 def _digest(identity: object, files: Iterable[Path]) -> str:
+    import hashlib  # Late, so that `--help` stays quick.
+
     stamps = []
     for file in sorted(files):
         with suppress(OSError):
@@ -202,7 +203,7 @@ def _retire(old: Plugin, new: Plugin) -> None:
             del CUSTOM[kind.name]
 
 
-def installed() -> "list[EntryPoint]":
+def _installed() -> "list[EntryPoint]":
     """The entry points of the packages that are plug-ins. None of their code runs."""
     from importlib.metadata import entry_points
 
@@ -223,7 +224,7 @@ def _read_installed(point: "EntryPoint") -> Plugin:
 def load_installed() -> tuple[UserError, ...]:
     """Add the installed plug-ins, once in a process. Returns the failures, which stop nothing else."""
     failures.clear()
-    for point in installed():
+    for point in _installed():
         try:
             add(_read_installed(point))
         except UserError as error:

@@ -122,7 +122,7 @@ def test_entry_points_load_unless_for_help_and_a_broken_one_stops_nothing(plugin
     monkeypatch.syspath_prepend(plugin.parent)
     unload()
     main(["batch", "--help"])
-    assert "Installed plug-ins: broken, mine." in capsys.readouterr().out
+    assert "also lists the options of installed plug-ins" in capsys.readouterr().out
     assert "mine" not in sys.modules
     try:
         main(["batch", str(faces), "--method", "gap", "--power", "2", "--json"])

@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 
@@ -49,3 +51,18 @@ def test_what_is_still_held_elsewhere_is_found_but_nothing_is_kept_for_a_single_
         assert array("held", 1) is held
         array("dropped", 1)
     assert computed == ["held", "dropped", "dropped"]
+
+
+def test_a_huge_result_is_gone_before_its_successor_is_made_though_another_stage_held_it(stage):
+    made = []
+
+    @cache.cached
+    def rows(window):
+        assert not any(earlier() is not None for earlier in made)
+        made.append(weakref.ref(values := np.zeros(500_000, np.uint8)))
+        return values
+
+    model = cache.cached(lambda window: {"rows": rows(window)})
+    model(5)
+    rows(7)
+    assert len(made) == 2

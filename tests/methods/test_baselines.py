@@ -5,6 +5,7 @@ import cv2
 import numpy as np
 import pytest
 from scipy.optimize import linprog
+from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from threadpoolctl import threadpool_info
 
@@ -94,14 +95,18 @@ def test_lda_has_the_axes_of_scikit_learns():
     )
 
 
-def test_a_large_gallerys_pca_gives_the_same_axes_with_progress_and_can_be_cancelled(monkeypatch):
-    images = (np.random.default_rng(0).normal(size=(600, 520)) * 0.97 ** np.arange(520)).astype(np.float32)
-    images -= images.mean(axis=0)
-    usual, steps = subspaces._components(images, 10), []
-    monkeypatch.setattr(subspaces, "_LARGE", 1000)
+@pytest.mark.parametrize("shape", [(600, 520), (120, 600), (12, 600), (40, 90)])
+def test_the_principal_axes_are_those_of_scikit_learn(shape):
+    images = (np.random.default_rng(0).normal(size=shape) * 0.97 ** np.arange(shape[1])).astype(np.float32)
+    theirs, (axes, values) = PCA(10, random_state=0).fit(images), subspaces._components(images, 10)
+    assert np.allclose(axes, theirs.components_, atol=1e-3)
+    assert np.allclose(values, theirs.singular_values_, rtol=1e-4)
+
+
+def test_a_large_gallerys_pca_shows_progress_and_can_be_cancelled():
+    images, steps = np.random.default_rng(0).normal(size=(600, 520)).astype(np.float32), []
     with task(report=lambda label, done, total: steps.append(done / total)):
-        axes, values = subspaces._components(images, 10)
-    assert np.allclose(axes, usual[0], atol=1e-3) and np.allclose(values, usual[1], rtol=1e-4)
+        subspaces._components(images, 10)
     assert len(steps) > 5 and steps[-1] == 1
     with task(stop=lambda: True), pytest.raises(Cancelled):
         subspaces._components(images, 10)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from outlierviz.core.errors import Cancelled
 from outlierviz.core.threads import task
@@ -110,6 +110,8 @@ class LatestWorker(_Messenger):
         self._waiting: Callable[[], Iterator[Any]] | None = None
         self._undelivered: list[Any] = []
         self._due = 0.0
+        self._painted = threading.Event()
+        """Clear from the moment that a request yields something until the window has painted it."""
         self._wake = threading.Condition()
         self.thread_ = threading.Thread(target=self._serve, name="outlierviz-lane", daemon=True)
         self.thread_.start()
@@ -145,8 +147,16 @@ class LatestWorker(_Messenger):
         self.job = job = Job("", _reported=time.monotonic() + 2 * _REPORTS)
         deadline = time.monotonic() + GRACE
         overdue = time.monotonic() > self._due
+        self._painted.set()
 
         def stop() -> bool:
+            """A request that has shown something lets the window paint it before it takes the cores again."""
+            nonlocal deadline
+            if not self._painted.is_set():
+                began = time.monotonic()
+                self._painted.wait(GRACE)
+                self._painted.set()
+                deadline += time.monotonic() - began
             return self._closed or (self._waiting is not None and time.monotonic() > deadline)
 
         try:
@@ -158,6 +168,7 @@ class LatestWorker(_Messenger):
                         continue
                     with self._wake:
                         self._undelivered[:] = [result]
+                    self._painted.clear()
                     self.post(self._deliver)
                     deadline = deadline if overdue else 0
             self._due = time.monotonic() + PATIENCE
@@ -178,6 +189,7 @@ class LatestWorker(_Messenger):
             results, self._undelivered = self._undelivered, []
         for result in results:
             self.produced.emit(result)
+        QTimer.singleShot(0, self._painted.set)
 
 
 class Jobs(_Messenger):

@@ -1,5 +1,7 @@
 """The methods with which the two papers compare their own."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
@@ -9,10 +11,10 @@ from outlierviz.core.types import Floats, Size
 from outlierviz.methods.base import Method, Model
 from outlierviz.methods.outlier import Outlier
 from outlierviz.methods.outlier.parameters import PIXELS, SHIFT_MODE, SHIFTS, WINDOW
-from outlierviz.methods.panels import Explanation
 
 if TYPE_CHECKING:
     from outlierviz.imaging.sample import Gallery, Sample
+    from outlierviz.methods.panels import Explanation
 
 DIMENSIONS = Parameter(
     "dimensions",
@@ -46,14 +48,12 @@ class Nearest(TemplateMatching):
     title = "Nearest neighbour"
     score_is = "the mean difference of all pixels"
 
-    def fit(self, gallery: "Gallery") -> Model:
+    def fit(self, gallery: Gallery) -> Model:
         from outlierviz.methods.baselines.templates import NearestModel
 
         return NearestModel(self.outlier.fit(gallery))
 
-    def preview(
-        self, sample: "Sample", person: "Gallery", index: int, last: Explanation
-    ) -> Explanation | None:
+    def preview(self, sample: Sample, person: Gallery, index: int, last: Explanation) -> Explanation | None:
         from outlierviz.methods.baselines.templates import without_threshold
 
         return without_threshold(self.outlier.preview(sample, person, index, last))
@@ -71,7 +71,7 @@ class Correlation(TemplateMatching):
     score_is = "the correlation of the pixels"
     higher_wins = True
 
-    def fit(self, gallery: "Gallery") -> Model:
+    def fit(self, gallery: Gallery) -> Model:
         from outlierviz.methods.baselines.templates import fit_correlation
 
         return fit_correlation(self.outlier, gallery)
@@ -92,7 +92,7 @@ class Subspace(Method):
     dimensions: int = DIMENSIONS.field()
     pixels: str = PIXELS.field()
 
-    def fit(self, gallery: "Gallery") -> Model:
+    def fit(self, gallery: Gallery) -> Model:
         from outlierviz.methods.baselines.subspaces import fit
 
         return fit(self.name, self.projection, self.classifier, self.dimensions, self.pixels, gallery)
@@ -155,7 +155,7 @@ class Src(Method):
 
     pixels: str = PIXELS.field()
 
-    def fit(self, gallery: "Gallery") -> Model:
+    def fit(self, gallery: Gallery) -> Model:
         from outlierviz.methods.baselines.sparse import fit
 
         return fit(self.pixels, gallery)
@@ -169,7 +169,7 @@ class Lbph(Method):
     title = "LBP histograms"
     score_is = "the distance between histograms of small patterns"
 
-    def fit(self, gallery: "Gallery") -> Model:
+    def fit(self, gallery: Gallery) -> Model:
         from outlierviz.methods.baselines.lbph import fit
 
         return fit(gallery)

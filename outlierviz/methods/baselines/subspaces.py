@@ -4,10 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
-from sklearn.covariance import shrunk_covariance
-from sklearn.decomposition import PCA, fastica
-from sklearn.svm import LinearSVC
-from sklearn.utils.extmath import svd_flip
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import current, raise_if_cancelled, thread_map
@@ -15,7 +11,7 @@ from outlierviz.core.types import Floats, Integers, Point
 from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.baselines.algebra import owners, unit
-from outlierviz.methods.blas_threads import serial_blas
+from outlierviz.methods.blas_threads import serial_scipy_blas
 from outlierviz.methods.panels import Picture, Row
 from outlierviz.methods.pem.parameters import MEND
 from outlierviz.methods.pem.preprocessing import prepare
@@ -26,7 +22,7 @@ C = 1.0
 SHOWN_AXES = 8
 
 _FLAT = 1e-3  # A singular value or a difference below this is rounding.
-_LARGE = 10**7  # With more pixels than this in a gallery, one call of PCA would be too long to wait for.
+_SMALL = 500  # With no more images and pixels than this, the exact SVD is as quick as a randomised one.
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +37,14 @@ class SubspaceModel(Model):
 
     def scores(self, sample: Sample) -> Floats:
         image = prepare(sample.crop, self.pixels).ravel()
-        with serial_blas():
+        with serial_scipy_blas():
             return np.asarray(self.templates @ unit(self.axes @ (image - self.mean)) + self.offsets, float)
 
     def inspect(self, sample: Sample, shown: tuple[int, ...], spot: Point) -> tuple[Row, ...]:
         """The first basis faces; and the test face as they rebuild it, which is all that the method sees."""
         test = prepare(sample.crop, self.pixels)
         greys = (-2.5, 2.5) if self.pixels == "normalised" else (0.0, 1.0)
-        with serial_blas():
+        with serial_scipy_blas():
             shares = np.linalg.lstsq(self.axes.T, test.ravel() - self.mean, rcond=None)[0]
             rebuilt = (self.mean + shares @ self.axes).reshape(test.shape)
         basis = tuple(
@@ -68,30 +64,36 @@ class SubspaceModel(Model):
         )
 
 
-def _components_in_steps(images: Floats, count: int) -> tuple[Floats, Floats]:
-    """Randomised PCA (Halko, Martinsson and Tropp, 2011), which reports progress and can be cancelled.
-
-    Its start and its number of rounds are those of scikit-learn's, so the two agree.
-    """
-    width = images.shape[1]
-    basis = np.random.RandomState(0).normal(size=(width, count + 10)).astype(images.dtype)
-    factors = [images, images.T] * (7 if count < 0.1 * width else 4)
+def _randomised_svd(tall: Floats, count: int) -> tuple[Floats, Floats, Floats]:
+    """The leading part of a tall matrix's SVD (Halko, Martinsson and Tropp, 2011), in cancellable steps."""
+    width = tall.shape[1]
+    basis = np.random.RandomState(0).normal(size=(width, count + 10)).astype(tall.dtype)
+    factors = [tall, tall.T] * (7 if count < 0.1 * width else 4)
     for done, factor in enumerate(factors, 1):
         raise_if_cancelled()
         basis = linalg.lu(factor @ basis, permute_l=True)[0]
         current().report("Finding the principal components", done, len(factors))
-    basis = linalg.qr(images @ basis, mode="economic")[0]
+    basis = linalg.qr(tall @ basis, mode="economic")[0]
     raise_if_cancelled()
-    left, values, axes = linalg.svd(basis.T @ images, full_matrices=False)
-    return svd_flip(left, axes, u_based_decision=False)[1][:count], values[:count]
+    left, values, right = linalg.svd(basis.T @ tall, full_matrices=False)
+    return basis @ left, values, right
 
 
 def _components(images: Floats, count: int) -> tuple[Floats, Floats]:
-    """The leading principal axes of images whose mean is zero, and their singular values."""
-    if images.size > _LARGE and len(images) >= images.shape[1]:
-        return _components_in_steps(images, count)
-    pca = PCA(count, random_state=0).fit(images)
-    return pca.components_, pca.singular_values_
+    """The leading principal axes of some images, each with its largest entry positive; and singular values.
+
+    They are those of scikit-learn's PCA, which cannot be cancelled and takes seconds to import.
+    """
+    images = images - images.mean(axis=0)
+    if max(images.shape) <= _SMALL or count >= 0.8 * min(images.shape):
+        _, values, axes = linalg.svd(images, full_matrices=False)
+    elif len(images) < images.shape[1]:
+        columns, values, _ = _randomised_svd(images.T, count)
+        axes = columns.T
+    else:
+        _, values, axes = _randomised_svd(images, count)
+    peaks = np.take_along_axis(axes[:count], abs(axes[:count]).argmax(axis=1, keepdims=True), axis=1)
+    return axes[:count] * np.sign(peaks), values[:count]
 
 
 def _principal(axes: Floats, features: Floats, people: Integers) -> Floats:
@@ -99,6 +101,8 @@ def _principal(axes: Floats, features: Floats, people: Integers) -> Floats:
 
 
 def _discriminant(axes: Floats, features: Floats, people: Integers) -> Floats:
+    from sklearn.covariance import shrunk_covariance
+
     firsts = np.unique(people, return_index=True)[1]
     if abs(features - features[firsts[people]]).max() < _FLAT:
         raise UserError(f"lda needs two different gallery images of a person: {MEND}.")
@@ -116,6 +120,8 @@ def _discriminant(axes: Floats, features: Floats, people: Integers) -> Floats:
 
 def _independent(axes: Floats, features: Floats, people: Integers) -> Floats:
     """Independent basis images, scaled so that each one's share varies equally over the gallery."""
+    from sklearn.decomposition import fastica
+
     # In float32 the rotation can lose its orthogonality and diverge.
     white, rotation = np.ascontiguousarray(axes.T, float) * axes.shape[1] ** 0.5, np.eye(len(axes))
     # Round by round, since the last few axes never settle: so it can be cancelled, and has no cause to warn.
@@ -131,6 +137,8 @@ def _cosines(features: Floats, people: Integers) -> tuple[Floats, Floats]:
 
 def _machines(features: Floats, people: Integers) -> tuple[Floats, Floats]:
     """One against the rest. The primal solver has no randomness, and few enough steps never to warn."""
+    from sklearn.svm import LinearSVC
+
     machines = thread_map(
         lambda person: LinearSVC(C=C, dual=False, class_weight="balanced").fit(features, people == person),
         range(people.max() + 1),
@@ -157,7 +165,7 @@ def fit(
     images -= mean
     if abs(images).max() < _FLAT:
         raise UserError(f"{name} needs at least two different gallery images: add some.")
-    with serial_blas():
+    with serial_scipy_blas():
         axes, values = _components(images, min(dimensions, len(images) - 1, images.shape[1]))
         axes = axes[values >= _FLAT * values[0]]
         raise_if_cancelled()

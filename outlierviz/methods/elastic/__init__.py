@@ -1,15 +1,17 @@
 """Elastic outliers, our own method: each tile finds its place, and those that still disagree are dropped."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from outlierviz.core.types import Floats
 from outlierviz.methods.base import Method, Model
 from outlierviz.methods.elastic.parameters import ElasticParameters
-from outlierviz.methods.panels import Explanation
 
 if TYPE_CHECKING:
     from outlierviz.imaging.sample import Gallery, Sample
+    from outlierviz.methods.panels import Explanation
 
 
 @dataclass(frozen=True)
@@ -24,14 +26,12 @@ class Elastic(ElasticParameters, Method):
     view = "A against B"
     one_pass = "keep"
 
-    def fit(self, gallery: "Gallery") -> Model:
+    def fit(self, gallery: Gallery) -> Model:
         from outlierviz.methods.elastic.model import fit
 
         return fit(self, gallery)
 
-    def preview(
-        self, sample: "Sample", person: "Gallery", index: int, last: Explanation
-    ) -> Explanation | None:
+    def preview(self, sample: Sample, person: Gallery, index: int, last: Explanation) -> Explanation | None:
         from outlierviz.methods.elastic.explain import preview
 
         return preview(self, sample, person.faces[index], last)

@@ -9,13 +9,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from outlierviz.core.cache import cached
 from outlierviz.core.threads import blocks, thread_map
 from outlierviz.core.types import Floats, Integers, Mask
-from outlierviz.core.vectors import blank
 from outlierviz.imaging.geometry import shrink
 from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.elastic.features import features, mirrored, resized, working_size
 from outlierviz.methods.elastic.kernels import CELL, LANES
 from outlierviz.methods.elastic.parameters import ElasticParameters
-from outlierviz.methods.elastic.tile_search import cell_words, place_tiles, span_of
+from outlierviz.methods.elastic.tile_search import blank_words, cell_words, place_tiles, span_of
 
 MIRROR = 1.03
 """The factor on a mirrored match, which must be clearly the better one to count."""
@@ -31,11 +30,14 @@ _BLOCK = 32  # Images between checkpoints: a few milliseconds.
 
 @cached
 def gallery_words(gallery: Gallery) -> Integers:
-    def lay_out(block: slice) -> Integers:
-        return cell_words([features(resized(face.crop)) for face in gallery.faces[block]])
+    words = blank_words(len(gallery), working_size(gallery.size))
 
-    parts = thread_map(lay_out, blocks(len(gallery), most=_BLOCK, multiple=LANES))
-    return np.concatenate(parts, out=blank((sum(map(len, parts)), *parts[0].shape[1:]), np.uint8))
+    def lay_out(block: slice) -> None:
+        part = cell_words([features(resized(face.crop)) for face in gallery.faces[block]])
+        words[block.start // LANES :][: len(part)] = part
+
+    thread_map(lay_out, blocks(len(gallery), most=_BLOCK, multiple=LANES))
+    return words
 
 
 @cached

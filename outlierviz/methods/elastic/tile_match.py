@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from outlierviz.core.types import Floats, Integers, Mask, Size
@@ -66,10 +67,13 @@ class TileMatch:
     @cached_property
     def owners(self) -> Integers:
         """(h, w): the rank of the best tile on each test pixel; the number of tiles where there is none."""
-        owners = np.full(self.size, self.ratios.size)
-        for rank, (x, y) in reversed(list(enumerate((self.homes + self.moves).tolist()))):
-            owners[max(y, 0) : max(y + self.side, 0), max(x, 0) : max(x + self.side, 0)] = rank
-        return owners
+        # Each tile's rank is written at its top left corner, and a minimum filter spreads it over the tile.
+        margin = self.side + int(abs(self.moves).max())
+        corners = np.full(np.add(self.size, 2 * margin), self.ratios.size, np.uint16)
+        x, y = (self.homes + self.moves + margin).T
+        np.minimum.at(corners, (y, x), np.arange(self.ratios.size, dtype=np.uint16))
+        spread = cv2.erode(corners, np.ones((self.side, self.side), np.uint8), anchor=(self.side - 1,) * 2)
+        return np.asarray(spread[margin:-margin, margin:-margin], np.intp)
 
     @property
     def outliers(self) -> Mask:

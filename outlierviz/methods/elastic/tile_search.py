@@ -30,13 +30,18 @@ def tile_grid(size: Sequence[int], span: int) -> Size:
     return size[0] // CELL - span + 1, size[1] // CELL - span + 1
 
 
+def blank_words(count: int, size: Size) -> Integers:
+    """Room for the `cell_words` of so many images."""
+    return blank((-(-count // LANES), size[0] // CELL, size[1] // CELL, 2 * CHANNELS, LANES, 8), np.uint8)
+
+
 def cell_words(images: Sequence[Integers]) -> Integers:
     """Gallery images' (3, h, w) features, laid out for the search. Blank ones fill up the last group."""
     groups, (height, width) = -(-len(images) // LANES), images[0].shape[1:]
     every = np.zeros((groups * LANES, CHANNELS, height, width), np.uint8)
     every[: len(images)] = images
     cells = every.reshape(groups, LANES, CHANNELS, height // CELL, 2, 2, width // CELL, CELL)
-    words = blank((groups, height // CELL, width // CELL, 2 * CHANNELS, LANES, 8), np.uint8)
+    words = blank_words(len(images), (height, width))
     ordered = cells.transpose(0, 3, 6, 2, 4, 1, 7, 5)
     for row in range(2):
         words.reshape(ordered.shape)[..., row] = ordered[..., row]

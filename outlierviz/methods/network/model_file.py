@@ -1,6 +1,5 @@
 """Which file holds a network. Saved files name it by its checksum, and never by its place."""
 
-import hashlib
 import os
 import re
 from contextlib import suppress
@@ -103,6 +102,8 @@ def _read(path: Path) -> tuple[tuple[str, bytes], ...]:
 
 
 def _checksum(contents: tuple[tuple[str, bytes], ...]) -> str:
+    import hashlib  # Late, so that `--help` stays quick.
+
     digest = hashlib.sha256()
     for _, content in contents:
         digest.update(content)

@@ -1,5 +1,7 @@
 """Inter-image outliers (James and Dimitrijev, 2010)."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -7,10 +9,10 @@ from typing import TYPE_CHECKING
 from outlierviz.core.types import Floats
 from outlierviz.methods.base import OUTLIERS, Method, Model
 from outlierviz.methods.outlier.parameters import OutlierParameters
-from outlierviz.methods.panels import Explanation
 
 if TYPE_CHECKING:
     from outlierviz.imaging.sample import Gallery, Sample
+    from outlierviz.methods.panels import Explanation
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,12 @@ class Outlier(OutlierParameters, Method):
     view = "Decision"
     one_pass = "threshold"
 
-    def fit(self, gallery: "Gallery") -> Model:
+    def fit(self, gallery: Gallery) -> Model:
         from outlierviz.methods.outlier.model import fit
 
         return fit(self, gallery)
 
-    def preview(
-        self, sample: "Sample", person: "Gallery", index: int, last: Explanation
-    ) -> Explanation | None:
+    def preview(self, sample: Sample, person: Gallery, index: int, last: Explanation) -> Explanation | None:
         from outlierviz.methods.outlier.explain import preview
 
         return preview(self, sample, person.faces[index], last)

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -29,6 +30,8 @@ class EncodedImages:
 
     coarse: Integers
     fine: Integers
+    digests: Sequence[bytes] = ()
+    """Of the faces, if the images are a gallery's."""
 
     def __len__(self) -> int:
         return len(self.coarse)
@@ -59,9 +62,12 @@ class Encoding:
         """Coarse steps per unit. Normalised pixels reach ±16; 8-bit raw pixels are exact."""
         return 1024 if self.window else 255 * 64
 
+    def blank_rows(self, count: int) -> EncodedImages:
+        return EncodedImages(blank((count, self.width), np.int16), blank((count, self.width), np.int8))
+
     def rows(self, count: int, fill: Callable[[slice, EncodedImages], None]) -> EncodedImages:
         """So many images, which `fill` writes a block at a time, on all cores."""
-        rows = EncodedImages(blank((count, self.width), np.int16), blank((count, self.width), np.int8))
+        rows = self.blank_rows(count)
         thread_map(lambda block: fill(block, rows[block]), blocks(count, most=_BLOCK // self.count))
         rows.coarse[:, self.count :] = rows.fine[:, self.count :] = 0
         return rows
@@ -99,9 +105,23 @@ class Encoding:
         )
 
 
+_last_rows: WeakValueDictionary[Encoding, EncodedImages] = WeakValueDictionary()
+
+
 @cached
 def gallery_rows(gallery: Gallery, encoding: Encoding) -> EncodedImages:
-    return face_rows(gallery.faces, encoding)
+    """While an eye is dragged only one face changes, so the others' rows are taken from the last gallery."""
+    digests, last = [face.digest for face in gallery.faces], _last_rows.get(encoding)
+    if last is None or len(last) != len(gallery):
+        rows = face_rows(gallery.faces, encoding)
+    else:
+        changed = [row for row, digest in enumerate(digests) if digest != last.digests[row]]
+        new = face_rows([gallery.faces[row] for row in changed], encoding)
+        rows = encoding.blank_rows(len(gallery))
+        rows.coarse[:], rows.fine[:] = last.coarse, last.fine
+        rows.coarse[changed], rows.fine[changed] = new.coarse, new.fine
+    _last_rows[encoding] = rows = replace(rows, digests=digests)
+    return rows
 
 
 def face_rows(faces: Sequence[Face], encoding: Encoding) -> EncodedImages:

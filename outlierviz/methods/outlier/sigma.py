@@ -1,6 +1,7 @@
 """σ, the unit of θ: how much the pixels of different people differ (Definition 2)."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -23,6 +24,11 @@ TYPICAL = {
 """σ for a gallery of one person, which has no pair to measure it on."""
 
 
+@lru_cache(maxsize=4)
+def _sample_of(total: int) -> Integers:
+    return np.sort(np.random.default_rng(0).choice(total, MOST_PAIRS, replace=False))
+
+
 @cached
 def stranger_pairs(gallery: Gallery) -> Integers:
     """(k, 2) indices of images of different people: every such pair, or a seeded sample of `MOST_PAIRS`."""
@@ -33,7 +39,7 @@ def stranger_pairs(gallery: Gallery) -> Integers:
     partners = len(order) - np.repeat(np.cumsum(sizes), sizes)
     ends = np.cumsum(partners)
     total = int(ends[-1])
-    picks = np.sort(np.random.default_rng(0).choice(total, min(total, MOST_PAIRS), replace=False))
+    picks = np.arange(total) if total <= MOST_PAIRS else _sample_of(total)
     first = np.searchsorted(ends, picks, side="right")
     return np.stack([order[first], order[len(order) - (ends[first] - picks)]], axis=1)
 

@@ -1,15 +1,17 @@
 """The probabilistic error model (Liu, Xie and Lam, 2012)."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from outlierviz.core.types import Floats
 from outlierviz.methods.base import Method, Model
-from outlierviz.methods.panels import Explanation
 from outlierviz.methods.pem.parameters import PemParameters
 
 if TYPE_CHECKING:
     from outlierviz.imaging.sample import Gallery
+    from outlierviz.methods.panels import Explanation
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Pem(PemParameters, Method):
     per_person = True
     view = "PEM model"
 
-    def fit(self, gallery: "Gallery") -> Model:
+    def fit(self, gallery: Gallery) -> Model:
         from outlierviz.methods.pem.model import fit
 
         return fit(self, gallery)

@@ -1,12 +1,11 @@
 """The pictures behind a PEM score, and the view inside one person's model: the paper's Figs. 2 and 3."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from outlierviz.core.cache import cached
-from outlierviz.core.types import Floats
+from outlierviz.core.types import Floats, Mask
 from outlierviz.imaging.sample import Sample
 from outlierviz.methods.panels import Curves, Explanation, Mark, Note, Picture, Row, Series
 from outlierviz.methods.pem.mixture import densities, padded
@@ -22,19 +21,24 @@ _NO_MODEL = Note(TITLE, f"PEM needs two gallery images of this person: {MEND}.")
 _NO_VIEW = (Row("", (_NO_MODEL,)),)
 _GREYS = {"normalised": (-2.5, 2.5), "raw": (0.0, 1.0)}
 _REACH = {"normalised": 3.0, "raw": 0.4}  # Of errors, on colour keys and axes.
-_BINS = 25
+_EDGES, _AXIS = (
+    np.linspace(-1, 1, 26),
+    np.linspace(-1, 1, 241),
+)  # Of the chart, in units of its reach.
 
 
-def _similarity(person: PersonModel, found: Similarity) -> Picture:
+def _similarity(person: PersonModel, found: Similarity, unseen: Mask | None = None) -> Picture:
     caption = f"PEMS {found.score:.2f}" + ("; L has collapsed" if person.split.collapsed else "")
-    return Picture(TITLE, found.similarity, colours="sequential", quantity="similarity", caption=caption)
+    return Picture(
+        TITLE, found.similarity, colours="sequential", quantity="similarity", caption=caption, unseen=unseen
+    )
 
 
 def explain(person: PersonModel | None, sample: Sample) -> Explanation:
     if person is None:
         return Explanation(math.nan, (_NO_MODEL,))
     found = similarity_to(person, query(sample, person.method.pixels))
-    return Explanation(found.score, (replace(_similarity(person, found), unseen=sample.unseen),))
+    return Explanation(found.score, (_similarity(person, found, sample.unseen),))
 
 
 def evidence(a: Explanation, b: Explanation) -> Floats:
@@ -103,8 +107,8 @@ def _pixel(person: PersonModel, found: Similarity, spot: tuple[float, float]) ->
     error = float(found.error[y, x])
     # The axis stays still as the mouse moves, unless something would fall off it.
     reach = max(_REACH[person.method.pixels], 1.05 * abs(error), 1.05 * float(abs(samples).max()))
-    heights, edges = np.histogram(samples, np.linspace(-reach, reach, _BINS + 1), density=True)
-    axis = np.linspace(-reach, reach, 241)
+    edges, axis = reach * _EDGES, reach * _AXIS
+    heights = np.histogram(samples, edges)[0] / (samples.size * (edges[1] - edges[0]))
     mixture = person.mixtures[:, :, y * width + x]
     parts = densities(mixture, axis)
     series = (
