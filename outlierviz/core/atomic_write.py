@@ -3,7 +3,6 @@
 import os
 import platform
 import re
-import secrets
 import shutil
 import time
 import zlib
@@ -22,7 +21,7 @@ _searched: set[Path] = set()
 
 def draft_in(folder: Path) -> Path:
     """A new hidden name in the folder. It tells which process is writing, in case that one is killed."""
-    return folder / f".{_HOST}-{os.getpid()}-{secrets.token_hex(4)}{_ENDING}"
+    return folder / f".{_HOST}-{os.getpid()}-{os.urandom(4).hex()}{_ENDING}"
 
 
 def _is_abandoned(draft: os.DirEntry[str]) -> bool:

@@ -2,15 +2,14 @@
 
 import os
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
 
 def resource(name: str) -> Path:
     """A file or folder that ships with the program."""
-    from importlib.resources import files  # Late, like platformdirs, so that `--help` stays quick.
-
-    return Path(str(files("outlierviz.resources"))) / name
+    return Path(import_module("outlierviz.resources").__path__[0]) / name
 
 
 def manual_folder() -> Path:
@@ -48,6 +47,6 @@ def user_folder(kind: Literal["cache", "config", "data"]) -> Path:
     """One of the user's own folders, which may not exist yet. OUTLIERVIZ_HOME puts all three in one place."""
     if home := os.environ.get("OUTLIERVIZ_HOME"):
         return Path(home) / kind
-    import platformdirs
+    import platformdirs  # Late, so that `--help` stays quick.
 
     return Path(getattr(platformdirs, f"user_{kind}_dir")("outlierviz", appauthor=False))

@@ -111,7 +111,11 @@ class CsvRow:
 
     def eyes(self) -> Eyes:
         texts = [self[column] for column in EYE_COLUMNS]
-        if self.table.delimiter == "," and any(re.fullmatch(r"\d+,\d{3}", text) for text in texts):
+        if (
+            self.table.delimiter == ","
+            and "," in "".join(texts)
+            and any(re.fullmatch(r"\d+,\d{3}", text) for text in texts)
+        ):
             raise UserError(f"{self.where}: a comma may mark thousands or decimals. Write 1234 or 1.234.")
         return eyes_from(texts, self.where)
 

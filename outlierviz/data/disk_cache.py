@@ -1,10 +1,11 @@
 """What is kept about images in the user's private cache. Without it, opening is only slower."""
 
 import hashlib
+import re
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import cv2
@@ -27,6 +28,7 @@ from outlierviz.data.dataset import Entry
 from outlierviz.data.files import digest, stamp
 
 _PACKAGE = Path(__file__).parents[1]
+_LONG = 2**19  # Bytes.
 
 
 def tidy_cache() -> None:
@@ -56,9 +58,23 @@ def clear_disk_cache() -> str:
     return f"Deleted {freed / 1e6:,.1f} MB of face crops, embeddings and guesses from {user_folder('cache')}."
 
 
+@lru_cache(maxsize=2**16)
+def _content_name(path: Path, version: tuple[int, int]) -> str:
+    """The file's digest. A long file's is kept, or reading it whole would be most of a later opening."""
+    if version[0] < _LONG:
+        return digest(path, version)
+    name = hashlib.sha256(ascii((path, version)).encode()).hexdigest()
+    if re.fullmatch(b"[0-9a-f]{64}", kept := recall_named(SIZES, name)):
+        return kept.decode()
+    found = digest(path, version)
+    if stamp(path) == version:
+        keep_named(SIZES, name, found.encode())
+    return found
+
+
 def recall(kind: str, entry: Entry, variant: str = "") -> bytes:
     """What was kept for a file of this content; empty if nothing was."""
-    return b"" if entry.array else recall_named(kind, digest(entry.path, entry.stamp) + variant)
+    return b"" if entry.array else recall_named(kind, _content_name(entry.path, entry.stamp) + variant)
 
 
 def keep(kind: str, entry: Entry, content: bytes, variant: str = "") -> None:
@@ -66,7 +82,7 @@ def keep(kind: str, entry: Entry, content: bytes, variant: str = "") -> None:
     with suppress(UserError):
         # A file that has changed meanwhile has other content than the result came from.
         if not entry.array and stamp(entry.path) == entry.stamp:
-            keep_named(kind, digest(entry.path, entry.stamp) + variant, content)
+            keep_named(kind, _content_name(entry.path, entry.stamp) + variant, content)
 
 
 @cache
@@ -89,7 +105,7 @@ def kept_array(entry: Entry, variant: str, recipe: object, make: Callable[[], Fl
     content = recall(CROPS, entry, variant)
     header, values = content[: len(key) + 8], content[len(key) + 8 :]
     if header == key + len(values).to_bytes(8):
-        mark_used(CROPS, digest(entry.path, entry.stamp) + variant)
+        mark_used(CROPS, _content_name(entry.path, entry.stamp) + variant)
         return np.frombuffer(values, np.float32).copy()
     array = np.asarray(make(), np.float32).ravel()
     keep(CROPS, entry, key + array.nbytes.to_bytes(8) + array.tobytes(), variant)

@@ -241,16 +241,17 @@ def face(entry: Entry, template: CropTemplate) -> Face:
     view = "" if template.turn is None else f"{template.turn:+d}"
     framing = "-face" if template.face_only else ""
     recipe = entry.eyes, template, bool(view or template.landmarks) and entry.source == NOMINAL
-    flat = (
-        kept_array(entry, f"-{'x'.join(map(str, template.shape))}{view}{framing}", recipe, values)
-        if slow
-        else values()
-    )
-    crop, seen = np.split(flat, [np.prod(template.shape)])
+    if slow:
+        flat = kept_array(entry, f"-{'x'.join(map(str, template.shape))}{view}{framing}", recipe, values)
+        crop, shown = np.split(flat, [np.prod(template.shape)])
+        crop, seen = crop.reshape(template.shape).copy(), shown.reshape(template.size) > 0 if view else None
+    else:
+        made = sample(entry, template, (), 0)
+        crop, seen = made.crop, made.seen
     return Face(
         _key(entry, template, recipe[2] or None),
         entry.person or entry.name,
-        crop.reshape(template.shape).copy(),
-        seen.reshape(template.size) > 0 if view else None,
+        crop,
+        seen,
         from_file=not entry.array,
     )

@@ -10,32 +10,39 @@ from functools import lru_cache
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.types import Floats, Size
+from outlierviz.core.types import Floats, Integers, Size
 from outlierviz.data.high_bit_depth import luma
 from outlierviz.data.pixel_sources import PixelSource
 
 SIDE = 8
+_BANDS = 48
 _MOST = 2**16
 
 _kept: dict[object, Floats] = {}
 _lock = threading.Lock()
 
 
+def _shrunk_rows(pixels: Floats) -> Floats:
+    """SIDE rows, by a triangular filter over the sums of thin bands. `@` would wake the threads of BLAS."""
+    starts, weights = _bands(len(pixels))
+    return np.asarray(np.einsum("sb,b...->s...", weights, np.add.reduceat(pixels, starts)))
+
+
 @lru_cache(maxsize=64)
-def _weights(length: int) -> Floats:
-    """The (SIDE, length) matrix that shrinks one axis with a triangular filter."""
-    places = (np.arange(length) + 0.5) * SIDE / length - 0.5
+def _bands(length: int) -> tuple[Integers, Floats]:
+    """The first row of each band, and the (SIDE, bands) weights of the bands' sums."""
+    starts = np.unique(np.arange(_BANDS) * length // _BANDS)
+    counts = np.diff(starts, append=length)
+    places = (starts + counts / 2) * SIDE / length - 0.5
     weights = np.maximum(1 - abs(places - np.arange(SIDE)[:, None]) / max(1, SIDE / length), 0)
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+    return starts, np.asarray(weights / (weights * counts).sum(axis=1, keepdims=True), np.float32)
 
 
 def note_thumbnail(source: PixelSource, pixels: Floats) -> Floats:
     """Make and keep the thumbnail of a picture that has just been decoded, in grey or in colour."""
     if (view := _kept.get(source.key)) is not None:
         return view
-    height, width = pixels.shape[:2]
-    rows = (_weights(height) @ pixels.reshape(height, -1)).reshape(SIDE, *pixels.shape[1:])
-    view = (luma(rows) @ _weights(width).T).ravel()
+    view = _shrunk_rows(luma(_shrunk_rows(pixels)).T).T.ravel()
     with _lock:
         if len(_kept) >= _MOST:
             _kept.clear()

@@ -219,16 +219,22 @@ def bars(axes: Axes, panel: Bars) -> None:
 
 def key(axes: Axes, scale: ScalarMappable, quantity: str, ends: tuple[str, str] | None) -> None:
     """A colour key, with words at its ends if they are given."""
-    bar = axes.figure.colorbar(scale, cax=axes)
-    bar.outline.set_edgecolor(RULE)
-    axes.yaxis.set_minor_locator(NullLocator())
+    # Not `colorbar`, each of which would make a PDF rasterise a blank of the whole figure.
+    span = (0.0, 1.0) if ends else (float(scale.norm.vmin or 0), float(scale.norm.vmax or 0))
+    colours = scale.cmap(np.linspace(0, 1, 256), bytes=True)[:, None, :3]
+    extent = 0, 1, span[0], span[1] if span[1] != span[0] else span[0] + 1
+    axes.imshow(colours, aspect="auto", interpolation="none", origin="lower", extent=extent)
+    axes.spines[:].set_color(RULE)
+    axes.set_xticks([])
+    axes.yaxis.set_ticks_position("right")
+    axes.yaxis.set_label_position("right")
     axes.set_ylabel(quantity, size=SIZE - 1, labelpad=3)
     if ends:
-        bar.set_ticks([])
+        axes.set_yticks([])
         for word, place, side in zip(ends, (0, 1), ("bottom", "top"), strict=True):
             axes.annotate(
                 word, (1, place), (3, 0), xycoords="axes fraction", textcoords="offset points",
                 rotation=90, va=side, size=SIZE - 1.5, color=FAINT,
             )  # fmt: skip
     else:
-        bar.locator = MaxNLocator(4, steps=[1, 2, 5, 10])
+        axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))

@@ -1,6 +1,7 @@
 """Runs the benchmarks, or those that are named, each in a process of its own, and prints their table."""
 
 import argparse
+from statistics import median
 
 from tests.revision import HERE, checked_out, result_in
 
@@ -62,11 +63,18 @@ def ratio(here, there):
     return f"{quotient:.2f}" + " **worse**" * worse
 
 
-def print_ratios(names, revision):
+def medians(rounds):
+    """Several rounds' rows as one, with the median of each figure that all of them have."""
+    shared = [what for what in rounds[0] if all(what in each for each in rounds)]
+    return {what: (median(each[what][0] for each in rounds), *rounds[0][what][1:]) for what in shared}
+
+
+def print_ratios(names, revision, rounds):
     with checked_out(revision) as other:
         print(f"| What | {revision} | Here | Ratio |\n|---|--:|--:|--:|", flush=True)
         for name in names:
-            there, here = measured(other, name), measured(HERE, name)
+            turns = [(measured(other, name), measured(HERE, name)) for _ in range(rounds)]
+            there, here = map(medians, zip(*turns, strict=True))
             for what in here | there:
                 cells = (figure(*side[what]) if what in side else "–" for side in (there, here))
                 print(
@@ -78,11 +86,18 @@ def main():
     parser = argparse.ArgumentParser("./run benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"Some of {', '.join(NAMES)}.")
     parser.add_argument("--against", metavar="REV", help="Measure this revision too, and print the ratios.")
+    parser.add_argument(
+        "--rounds",
+        type=int,
+        default=1,
+        metavar="N",
+        help="With --against: take N turns each, and the medians.",
+    )
     options = parser.parse_intermixed_args()
     for unknown in set(options.names) - set(NAMES):
         parser.error(f"There is no benchmark {unknown!r}: choose from {', '.join(NAMES)}.")
     if options.against:
-        print_ratios(options.names or NAMES, options.against)
+        print_ratios(options.names or NAMES, options.against, options.rounds)
     else:
         print_targets(options.names or NAMES)
 

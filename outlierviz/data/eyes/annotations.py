@@ -129,6 +129,10 @@ def _chosen(path: Path, entries: Sequence[Entry], place: PathKeys, notes: list[s
     return index
 
 
+def _folder_of(entry: Entry) -> str:
+    return os.path.dirname(entry.path)  # noqa: PTH120 (far quicker)
+
+
 class _Lookup:
     """Reads each table and lists each folder once."""
 
@@ -137,6 +141,7 @@ class _Lookup:
         self.table, self.tables = cache(self._table), cache(self._tables)
         self.sidecars = cache(self._sidecars)
         self.unusable: list[str] = []
+        self._has_own = own_table().is_file()
 
     def _table(self, path: Path) -> _Index:
         ours = any(path.is_relative_to(root) for root in self.roots)
@@ -155,20 +160,22 @@ class _Lookup:
             table = CsvTable(path)
         return _Index(table, self.place, LISTED)
 
-    def _tables(self, folder: Path) -> list[_Index]:
-        own = own_table().is_file() and not in_demo(folder)
+    def _tables(self, place: str) -> list[_Index]:
+        folder = Path(place)
+        own = self._has_own and not in_demo(folder)
         return [self.table(path) for path in [own_table()] * own + eye_tables_above(folder)]
 
-    def _sidecars(self, folder: Path) -> dict[str, list[Path]]:
+    def _sidecars(self, folder: str) -> dict[str, list[Path]]:
         paths: dict[str, list[Path]] = {}
         with suppress(OSError):
             for name in sorted(os.listdir(folder)):  # noqa: PTH208 (far quicker)
                 if name.lower().endswith(tuple(READERS)):
-                    paths.setdefault(name.rpartition(".")[0], []).append(folder / name)
+                    paths.setdefault(name.rpartition(".")[0], []).append(Path(folder, name))
         return paths
 
     def beside(self, entry: Entry) -> Iterator[_Offer]:
-        for path in self.sidecars(entry.path.parent).get(entry.path.stem, ()):
+        found = self.sidecars(_folder_of(entry))
+        for path in found.get(entry.path.stem, ()) if found else ():
             try:
                 if eyes := read_sidecar(path, entry.size):
                     yield _Offer(SIDECAR, f"the {path.suffix.lower()} files", path, eyes)
@@ -227,7 +234,7 @@ def with_given_eyes(
         keys.add(key := lookup.place(entry.path))
         saved, asked, others = (
             [offer for index in group if not entry.problem for offer in index.find(key, entry, stale)]
-            for group in (lookup.tables(entry.path.parent), chosen, listed)
+            for group in (lookup.tables(_folder_of(entry)), chosen, listed)
         )
         placed = [offer for offer in saved if offer.source == PLACED]
         overruled += bool(placed and asked and placed[0].eyes != asked[0].eyes)

@@ -105,7 +105,7 @@ class RecoveryWriter(QObject):
             folder.write_index(index)
 
         def write() -> None:
-            with self._writing, task(report=lambda *_: None):
+            with self._writing, task(report=lambda *_: None, jobs=1):  # Nobody is waiting for it.
                 raise_if_cancelled()
                 if work:
                     try:

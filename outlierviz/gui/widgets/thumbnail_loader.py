@@ -1,5 +1,6 @@
 """Small aligned colour crops for lists and sheets, loaded off the window's thread as they come into view."""
 
+import math
 import time
 from collections.abc import Hashable
 from dataclasses import replace
@@ -10,7 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.threads import thread_map
+from outlierviz.core.threads import CORES, task, thread_map
 from outlierviz.data import samples
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.settings import Settings
@@ -71,7 +72,10 @@ def _load(requests: list[_Request]) -> list[tuple[_Request, QImage]]:
     def make(request: _Request) -> QImage | None:
         return _thumbnail(*request) if request is requests[0] or time.monotonic() < deadline else None
 
-    made = zip(requests, thread_map(make, requests), strict=True)
+    # Small pictures are mostly work for Python, so more threads would only take turns with the window.
+    large = any(math.prod(each.portrait.entry.size) > samples.SMALL for each in requests)
+    with task(jobs=CORES if large else 1):
+        made = zip(requests, thread_map(make, requests), strict=True)
     return [(request, image) for request, image in made if image is not None]
 
 

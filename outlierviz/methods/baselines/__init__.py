@@ -40,7 +40,6 @@ class TemplateMatching(Method):
         return Outlier(threshold=math.inf).with_parameters(self.values())
 
 
-@dataclass(frozen=True)
 class Nearest(TemplateMatching):
     """The mean distance between two images' pixels, all of them: the outlier paper's N-N method."""
 
@@ -62,7 +61,6 @@ class Nearest(TemplateMatching):
         return self.outlier.evidence(a, b)
 
 
-@dataclass(frozen=True)
 class Correlation(TemplateMatching):
     """The Pearson correlation of two images' pixels."""
 
@@ -98,7 +96,6 @@ class Subspace(Method):
         return fit(self.name, self.projection, self.classifier, self.dimensions, self.pixels, gallery)
 
 
-@dataclass(frozen=True)
 class Pca(Subspace):
     """Eigenfaces: the cosine between two images' principal components."""
 
@@ -107,7 +104,6 @@ class Pca(Subspace):
     projection = "principal"
 
 
-@dataclass(frozen=True)
 class Lda(Subspace):
     """Fisherfaces: the cosine between two images on the axes that best tell the gallery's people apart."""
 
@@ -116,7 +112,6 @@ class Lda(Subspace):
     projection = "discriminant"
 
 
-@dataclass(frozen=True)
 class Ica(Subspace):
     """The cosine between two images' shares of statistically independent basis images."""
 
@@ -125,7 +120,6 @@ class Ica(Subspace):
     projection = "independent"
 
 
-@dataclass(frozen=True)
 class PcaSvm(Subspace):
     """A linear support vector machine for each person, on principal components."""
 
@@ -135,7 +129,6 @@ class PcaSvm(Subspace):
     score_is = "how surely that person's classifier accepts the face"
 
 
-@dataclass(frozen=True)
 class IcaSvm(Subspace):
     """A linear support vector machine for each person, on independent components."""
 
@@ -161,7 +154,6 @@ class Src(Method):
         return fit(self.pixels, gallery)
 
 
-@dataclass(frozen=True)
 class Lbph(Method):
     """The χ² distance between two images' histograms of local binary patterns."""
 

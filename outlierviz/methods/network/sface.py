@@ -1,6 +1,5 @@
 """SFace, the network on offer to those who have none: OpenCV's file, under the Apache 2.0 licence."""
 
-import hashlib
 import shutil
 from pathlib import Path
 from typing import Any
@@ -23,6 +22,8 @@ def place() -> Path:
 
 
 def _is_whole(path: Path) -> bool:
+    import hashlib  # Late, so that `--help` stays quick.
+
     return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == SHA256
 
 
