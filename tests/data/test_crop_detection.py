@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw
 
 from outlierviz.core.threads import task
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes import detections
+from outlierviz.data.eyes import crop_detection, detections, odd_pictures
 from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.loading import load
 from outlierviz.data.samples import face
@@ -191,3 +191,15 @@ def test_yale_b_under_other_names_is_still_crops(make, datasets):
     dataset = load(Source(make.root))
     assert set(sources(dataset)) == {"nominal"}
     assert np.array(dataset.template.eyes) == pytest.approx(np.array([(36, 44), (131, 44)]), abs=5)
+
+
+@pytest.mark.parametrize(("suffix", "glanced"), [("bmp", 200), ("png", 40)])
+def test_one_photo_among_many_crops_of_its_size_is_found(make, demo, monkeypatch, suffix, glanced):
+    monkeypatch.setattr(odd_pictures, "GLANCED", glanced)
+    for entry in demo.entries[:70]:
+        make.crop(entry.name).save(make.path(f"{entry.person}/{entry.path.stem}.{suffix}"))
+    crops = load(Source(make.root)).entries
+    stray = next(entry for entry in crops[20:] if entry not in crop_detection._sample(crops))
+    make.photo(f"{stray.person}/1.png", (150, 200), (30, 40)).resize((72, 96)).save(stray.path)
+    for _ in range(2):
+        assert [e.name for e in load(Source(make.root)).entries if e.source == "found"] == [stray.name]

@@ -7,7 +7,7 @@ from PIL import Image
 from outlierviz.core.errors import UserError
 from outlierviz.data import pixel_sources, samples
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes import checking
+from outlierviz.data.eyes import checking, odd_pictures
 from outlierviz.data.eyes.saving import export_eyes, save_eyes
 from outlierviz.data.loading import load
 from outlierviz.imaging.degradation_kinds import Degradation
@@ -56,13 +56,25 @@ def test_roughly_clicked_eyes_on_covered_faces_raise_no_alarm(make, demo, covers
     assert np.array_equal([entry.eyes for entry in load(Source(make.root)).entries], list(clicks.values()))
 
 
-def test_a_large_table_costs_a_few_looks_and_then_none(make, monkeypatch):
+def test_a_large_table_costs_a_bounded_number_of_looks_and_then_none(make, monkeypatch):
     make.people(people=7, each=10)
+    monkeypatch.setattr(odd_pictures, "GLANCED", 20)
     read, plain = [], pixel_sources.read_photo
     monkeypatch.setattr(pixel_sources, "read_photo", lambda *how: read.append(how) or plain(*how))
+    counts = []
     for _ in range(2):
         load(Source(make.root))
-        assert len(read) == checking.SAMPLE
+        counts.append(len(read))
+    assert checking.SAMPLE <= counts[0] == counts[1] <= 2 * checking.SAMPLE + 20 + odd_pictures.ODDEST
+
+
+@pytest.mark.parametrize("name", ["s1/2.png", "s4/7.png", "s7/10.png"])
+def test_one_face_on_its_head_in_a_large_table_is_turned_upright(make, name):
+    names = [entry.name for entry in load(Source(make.people(people=7, each=10))).entries]
+    make.image(name).rotate(180).save(make.path(name))
+    turned = np.subtract((91, 111), make.eyes(name))
+    make.table("eyes.csv", {each: make.eyes(each) for each in names} | {name: turned[::-1].tolist()})
+    assert np.allclose(load(Source(make.root)).named[name].eyes, turned)
 
 
 def test_londons_table_and_dark_faces_raise_no_alarm(make, datasets):

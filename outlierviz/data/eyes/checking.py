@@ -19,6 +19,7 @@ from outlierviz.core.types import Eyes, Floats
 from outlierviz.data.csv_table import CsvRow, CsvTable, fault
 from outlierviz.data.dataset import FOUND, PLACED, Entry
 from outlierviz.data.eyes.detections import faces_in
+from outlierviz.data.eyes.odd_pictures import odd_pictures
 from outlierviz.data.eyes.rows import picture_in, source_of
 from outlierviz.data.files import stamp
 from outlierviz.data.high_bit_depth import luma
@@ -38,6 +39,7 @@ _SURE = 0.7  # The least confidence of a guess that is held against someone's ey
 _FAR_OFF = ((8, 0.15), (3, 0.3), (1, math.inf))
 """For this many faces or more, the median error past which a table is refused even without a known cause."""
 _MOVED = 0.25  # An old row that is this far from every face in a newer file was placed on another picture.
+_LOWER = 0.08  # Of an image's height, below the table's usual eyes.
 _SLACK = 2.0  # Seconds by which copying a folder may leave a photo newer than its table.
 
 _MISREADINGS: dict[str, Callable[[Floats, Floats], Floats]] = {
@@ -142,6 +144,14 @@ def _is_steep(entry: Entry) -> bool:
     return abs(y) > abs(x)
 
 
+def _lowest(entries: Sequence[Entry]) -> list[Entry]:
+    """The few images whose eyes lie unusually low, as those of a face on its head do."""
+    depths = [(e.eyes[0][1] + e.eyes[1][1]) / (2 * e.size[0]) if e.eyes else 0 for e in entries]
+    line = median(depths) + _LOWER
+    low = sorted((at for at, depth in enumerate(depths) if depth > line), key=lambda at: -depths[at])
+    return [entries[at] for at in low[:SAMPLE]]
+
+
 def checked(entries: Sequence[Entry], origin: str, *, trust: bool) -> list[Entry]:
     """Check the eyes from one table or one kind of sidecar. Returns the entries whose two eyes had to swap.
 
@@ -151,11 +161,12 @@ def checked(entries: Sequence[Entry], origin: str, *, trust: bool) -> list[Entry
     spread = {int(len(entries) * (step * 0.618034 % 1)) for step in range(SAMPLE)}
     sample = list(entries) if len(entries) <= ALL_UP_TO else [entries[index] for index in sorted(spread)]
     steep = [entry for entry in entries if _is_steep(entry)]
+    odd = [*_lowest(entries), *odd_pictures(entries)] if len(sample) < len(entries) else []
     facts = (
         VERSION,
         trust,
         len(entries),
-        [(each.name, each.pixels.key, each.eyes) for each in (*sample, *steep)],
+        [(each.name, each.pixels.key, each.eyes) for each in (*sample, *steep, *odd)],
     )
     key = hashlib.sha256(ascii(facts).encode()).hexdigest()
     try:
@@ -164,9 +175,11 @@ def checked(entries: Sequence[Entry], origin: str, *, trust: bool) -> list[Entry
         seen_fits, names = _turned(sample)
         if not trust and median(fit.error for fit in seen_fits) > _FITS:
             _refuse_if_misread(sample[:: max(1, len(sample) // SAMPLE)], origin)
+        seen = {entry.name for entry in sample}
+        names += _turned([entry for entry in odd if entry.name not in seen])[1]
+        seen |= {entry.name for entry in odd}
         # One face on its head is reason to look at all of them.
         rest = entries if set(names) - {entry.name for entry in steep} else steep
-        seen = {entry.name for entry in sample}
         turned = {*names, *_turned([entry for entry in rest if entry.name not in seen])[1]}
         keep_named("eye-checks", key, json.dumps(sorted(turned)).encode())
     return [replace(each, eyes=each.eyes[::-1]) for each in entries if each.name in turned and each.eyes]

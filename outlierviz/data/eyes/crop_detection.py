@@ -18,6 +18,7 @@ from outlierviz.core.types import Eyes, Size
 from outlierviz.data.dataset import DOUBT, FOUND, MODEL_LABELLED, NOMINAL, PLACED, Entry
 from outlierviz.data.discovery.public_sets import known_set, recognise
 from outlierviz.data.eyes.detections import guessed
+from outlierviz.data.eyes.odd_pictures import odd_pictures
 from outlierviz.imaging.geometry import DEFAULT_SIZE, MAX_SIDE, CropTemplate
 
 SAMPLE = 24
@@ -71,8 +72,10 @@ def _is_photo(seen: Entry, usual: Eyes) -> bool:
 
 
 def _photos_among(entries: Sequence[Entry], usual: Eyes) -> frozenset[str]:
-    """One photo in the sample is reason to look at every image."""
-    if not any(_is_photo(seen, usual) for seen in _looked_at(_sample(entries))):
+    """One photo in the sample, or among the images that differ most, is reason to look at every image."""
+    sample = _sample(entries)
+    odd = odd_pictures(entries) if len(sample) < len(entries) else []
+    if not any(_is_photo(seen, usual) for seen in _looked_at([*sample, *odd])):
         return frozenset()
     return frozenset(seen.name for seen in _looked_at(entries) if _is_photo(seen, usual))
 
