@@ -6,6 +6,7 @@ a sample almost surely show one face. A face is described by the directions of i
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import cv2
@@ -56,6 +57,15 @@ def _describe(entry: Entry) -> Floats | None:
     edges = cv2.GaussianBlur(np.maximum(slopes, 0) ** 1.5, (0, 0), 0.4 * _CELL)
     cells = np.sqrt(edges[_CELL // 2 :: _CELL, _CELL // 2 :: _CELL])
     return np.asarray(cells - cells.mean(axis=-1, keepdims=True))
+
+
+def shading(entry: Entry) -> complex:
+    """Where the light on a face comes from: the log ratios of its left to its right, and top to bottom."""
+    with suppress(UserError):
+        grey = np.log(_crop(entry) + 0.03)[8:60, 6:-6]
+        (left, right), (top, bottom) = (np.array_split(grey, 2, axis) for axis in (1, 0))
+        return complex(left.mean() - right.mean(), top.mean() - bottom.mean())
+    return 0
 
 
 def _correlations(faces: Floats) -> Floats:

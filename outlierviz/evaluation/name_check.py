@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outlierviz.core.errors import UserError
+from outlierviz.core.text import some
 from outlierviz.data.dataset import Entry
 from outlierviz.data.discovery.naming import WORD_BEFORE_NUMBER
 from outlierviz.data.discovery.readings import Readings
@@ -25,7 +26,7 @@ from outlierviz.evaluation.grouping import Grouping, separation
 from outlierviz.evaluation.likeness import FaceComparer, Pairs
 from outlierviz.evaluation.rival_readings import Contest
 
-VERSION = 2
+VERSION = 3
 """Raise this when the check changes, so that remembered verdicts are not used."""
 SAMPLE, SAMPLE_OF_PHOTOS = 96, 32
 """Images that are looked at for the likeliest reading: of small images, and of those above a megapixel."""
@@ -176,7 +177,11 @@ class _NameCheck:
             self._require_one_person(own.pairs)
         elif self._counts_one_person(own.pairs):
             return Verdict(WORD_BEFORE_NUMBER)
-        return Verdict(doubt=self._doubt(own))
+        return Verdict(doubt=self._doubt(own) or self._unconfirmed() * contest.unconfirmed)
+
+    def _unconfirmed(self) -> str:
+        names = some(list(self.first.groups), 3)
+        return f"The faces are too few or too unlike to confirm that these are people's names: {names}."
 
     def _better(self, own: _Evidence, others: Sequence[Grouping]) -> Grouping | None:
         sound = _is_sound(own)

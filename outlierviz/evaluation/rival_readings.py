@@ -22,13 +22,18 @@ from outlierviz.data.discovery.readings import Readings
 from outlierviz.data.discovery.vocabulary import NUMBERED_PERSON
 from outlierviz.evaluation.close_likeness import close_likeness, differ_in_turn
 from outlierviz.evaluation.grouping import Grouping, separation
-from outlierviz.evaluation.likeness import FaceComparer
+from outlierviz.evaluation.likeness import FaceComparer, shading
 
 SAMPLE = 24
 """Images that are looked at closely for each rival."""
 _MOST_RIVALS = 4
 _CONDITIONS = 12
 """More names than this are seldom poses, places or days."""
+
+_CONFIRMED, _OUTDONE = -0.04, 0.075
+"""Bounds on a rival's lead in the close likeness. Clear faces of one person lead strangers by 0.1 to 0.5."""
+_BY_LIGHT = 0.25
+"""The most likeness that a shared light or cover adds."""
 
 _MANY_CROPS = 200
 """Without a look at the faces, this many crops open far sooner than a close look takes."""
@@ -86,6 +91,11 @@ class _Duel:
     both: Floats
     neither: Floats
 
+    @property
+    def lead(self) -> float:
+        """How much more alike the rival's pairs are than the held reading's."""
+        return float(self.rival.mean() - self.held.mean()) if len(self.rival) and len(self.held) else 0.0
+
     def joins(self, joined: Floats) -> bool:
         """Whether the pairs that only the coarser of two nested readings joins show one person."""
         if not _exceeds(joined, self.neither, 0.8, 2.5):
@@ -109,6 +119,8 @@ class Contest:
         self, readings: Readings, first: Grouping, others: Sequence[Grouping], faces: FaceComparer
     ) -> None:
         self.readings, self.first, self.others, self.faces = readings, first, others, faces
+        self.unconfirmed = False
+        """Whether a reading has stood by the form of its names alone, though the faces were asked."""
         self.crops = sum(entry.source == NOMINAL for entry in faces.entries) > _MANY_CROPS
         self._likeness = cache(lambda sample: close_likeness([faces.entries[index] for index in sample]))
 
@@ -160,6 +172,24 @@ class Contest:
         own, others = (each.numbers[pairs.first] == each.numbers[pairs.second] for each in (one, other))
         return int(pairs.sure[own & ~others].sum()) >= 4 * (1 + int(pairs.sure[others & ~own].sum()))
 
+    def _is_outdone(self, held: Grouping, rival: Grouping, lead: float) -> bool:
+        """Whether the rival's lead puts the names in question, though the pairs are too few to overturn them.
+
+        One hard light makes strangers alike, so the reading whose groups each have one is marked down.
+        """
+        sample = list(_telling_sample(held, rival))
+        lights = np.array([shading(self.faces.entries[index]) for index in sample])
+        gaps, (own, other) = (
+            abs(lights[:, None] - lights),
+            (each.numbers[sample, None] == each.numbers[sample] for each in (held, rival)),
+        )
+        if not ((own & ~other).any() and (other & ~own).any()):
+            return False
+        mixed = gaps[own & ~other].mean() - gaps[other & ~own].mean()
+        lead -= _BY_LIGHT * np.clip(mixed, -1, 1)
+        self.unconfirmed |= bool(lead > _CONFIRMED)
+        return bool(lead > _OUTDONE)
+
     def _preferred(self, held: Grouping, rival: Grouping) -> Grouping | None:
         """The reading that the faces, and failing them the names, prefer. None if nothing does."""
         if _cross(held, rival) and self._surely_better(held, rival):
@@ -174,7 +204,8 @@ class Contest:
             # A shared pose or light makes a likeness too, so it takes much to overturn the names.
             if _exceeds(duel.rival, duel.held, 0.85, 2.2):
                 return rival
-            return None if _exceeds(duel.rival, duel.held, 0.8) and not self._is_ordinary(held) else held
+            leaning = _exceeds(duel.rival, duel.held, 0.8) and not self._is_ordinary(held)
+            return None if leaning or self._is_outdone(held, rival, duel.lead) else held
         if _exceeds(duel.held, duel.rival, 0.7 if self._is_first(held) else 0.8):
             return held
         wins = _exceeds(duel.rival, duel.held, 0.7 if self._is_first(rival) else 0.8)

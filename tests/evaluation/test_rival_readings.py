@@ -69,6 +69,34 @@ def test_a_tie_stops_and_offers_a_pattern_for_each_reading(tmp_path, blind):
     assert_right_people(ov.load(tmp_path, person_pattern=by_pose), {name: name[0] for name in truth})
 
 
-def test_a_tie_never_stops_a_folder_for_each_person(tmp_path, blind):
+def test_a_tie_never_stops_a_folder_for_each_person_but_is_not_passed_off_as_checked(tmp_path, blind):
     truth = copied(three_poses(3), "a folder for each person", tmp_path)
-    assert_right_people(ov.load(tmp_path), truth)
+    assert_right_people(data := ov.load(tmp_path), truth)
+    assert "too few or too unlike to confirm" in data.notes[0]
+
+
+def assert_right_or_asks(folder, truth):
+    try:
+        data = ov.load(folder)
+    except UserError as stop:
+        by_person = re.findall(r"'(\S+)' for", str(stop))[-1]
+        data = ov.load(folder, person_pattern=by_person)
+    assert_right_people(data, truth)
+
+
+@pytest.mark.parametrize("layout", ["a folder for each pose", "a word for the pose"])
+def test_two_images_each_of_two_people_are_enough_to_question_the_names(tmp_path, layout):
+    photos = [own[:2] for own in three_poses(2)]
+    assert_right_or_asks(tmp_path / "wrong", copied(photos, layout, tmp_path / "wrong"))
+    truth = copied(photos, "a folder for each person", tmp_path / "right")
+    assert_right_people(data := ov.load(tmp_path / "right"), truth)
+    assert not data.notes
+
+
+def test_a_folder_for_each_hard_light_is_not_taken_for_a_person(datasets, tmp_path):
+    lights = "A+000E+00", "A-070E+00", "A+070E+00"
+    people = sorted(path for path in (datasets / "yaleb").iterdir() if path.is_dir())[:4]
+    photos = [[person / f"{person.name}_P00{light}.pgm" for light in lights] for person in people]
+    assert_right_or_asks(tmp_path / "wrong", copied(photos, "a folder for each pose", tmp_path / "wrong"))
+    truth = copied(photos, "a folder for each person", tmp_path / "right")
+    assert_right_people(ov.load(tmp_path / "right"), truth)
