@@ -50,7 +50,9 @@ def _summary_table(groups: Groups) -> TextTable:
         for label, runs in groups.items()
     )
     header = "Run", "Protocol", "Accuracy", "Test images", "People"
-    damages = {damage_text(runs[0]) for runs in groups.values()}  # Where they differ, the labels say so.
+    damages = {
+        damage_text(runs[0].settings) for runs in groups.values()
+    }  # Where they differ, the labels say so.
     title = accuracy_title(max(map(len, groups.values()))) + ("" if len(damages) > 1 else damages.pop())
     return TextTable(title, header, rows, 2)
 

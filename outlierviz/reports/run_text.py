@@ -11,7 +11,7 @@ from outlierviz.core.text import plural
 from outlierviz.evaluation.accounting import accounting, enrolled_text
 from outlierviz.evaluation.outcomes import Tally
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.settings import MESH, PAINT, STRANGERS, alignment_words
+from outlierviz.evaluation.settings import MESH, PAINT, STRANGERS, Settings, alignment_words
 from outlierviz.imaging.painting import Painting, Stroke
 
 _STROKES = {"brush": "brush stroke", "rectangle": "rectangle", "eraser": "eraser stroke"}
@@ -70,9 +70,9 @@ def parameter_texts(record: Mapping[str, Any]) -> dict[str, str]:
     }
 
 
-def damage_text(run: Run) -> str:
+def damage_text(settings: Settings) -> str:
     """What was done to the test images, as a clause that starts with its semicolon; empty if nothing was."""
-    damage = [str(run.settings.degrade or ""), "a painting" if run.settings.paint else ""]
+    damage = [str(settings.degrade or ""), "a painting" if settings.paint else ""]
     return f"; test images under {' and '.join(filter(None, damage))}" if any(damage) else ""
 
 
@@ -84,7 +84,7 @@ def beside(run: Run) -> str:
         aligned += f", but by two eyes for {plural(unfitted, 'test image')} that no mesh fits"
     return (
         accounting(run.protocol, run.counts, len(run.skipped))
-        + f"{damage_text(run)}; {aligned}; enrolled {enrolled_text(run.enrolled)}"
+        + f"{damage_text(run.settings)}; {aligned}; enrolled {enrolled_text(run.enrolled)}"
     )
 
 

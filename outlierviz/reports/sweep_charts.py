@@ -77,12 +77,14 @@ def _title(axis: Axis) -> str:
     return axis.parameter.label + (f" ({kind.unit})" if isinstance(kind, Number) and kind.unit else "")
 
 
-def _caption(sweeps: Sequence[Sweep]) -> str:
+def best_text(sweeps: Sequence[Sweep]) -> str:
+    """A sentence on the best point, if there is only one method."""
     first, best = sweeps[0], sweeps[0].best
-    if best is None:
-        return ""
-    lead = "" if sweeps[1:] else f"Best: {percent(best.accuracy)} at {point_text(first, best)}. "
-    return f"{lead}{sweep_beside(first)}."
+    return "" if sweeps[1:] or not best else f"Best: {percent(best.accuracy)} at {point_text(first, best)}."
+
+
+def _caption(sweeps: Sequence[Sweep]) -> str:
+    return f"{best_text(sweeps)} {sweep_beside(sweeps[0])}.".strip() if sweeps[0].best else ""
 
 
 def _bar_ends(point: SweepPoint) -> tuple[float, float]:

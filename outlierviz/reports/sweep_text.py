@@ -7,7 +7,7 @@ from outlierviz.evaluation.accounting import accounting, enrolled_text
 from outlierviz.evaluation.settings import WARP, alignment_words
 from outlierviz.evaluation.sweep.holdout import Holdout
 from outlierviz.evaluation.sweep.result import Sweep, SweepPoint
-from outlierviz.reports.run_text import accuracy_text, percent, points_text, right_text
+from outlierviz.reports.run_text import accuracy_text, damage_text, percent, points_text, right_text
 
 
 def sweep_title(sweeps: Sequence[Sweep]) -> str:
@@ -33,9 +33,11 @@ def point_accuracy_text(point: SweepPoint) -> str:
 
 def sweep_beside(sweep: Sweep, point: SweepPoint | None = None) -> str:
     """The protocol, the counts and the gallery that go beside a point's accuracy, by default the best's."""
+    varied = point is None and len({each.settings.degrade for each in sweep.points}) > 1
     point = point or sweep.best or sweep.points[0]
     counts = accounting(sweep.settings.protocol, point.counts, len(sweep.skipped))
     counts += f"; counted over {sweep.repeats} repeats" * (sweep.repeats > 1)
+    counts += "; test images under each point's degradation" if varied else damage_text(point.settings)
     aligned = alignment_words(point.settings.method, point.parameters[WARP.name])
     return f"{counts}; {aligned}; enrolled {enrolled_text(point.enrolled)}"
 

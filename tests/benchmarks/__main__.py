@@ -17,6 +17,7 @@ NAMES = (
     "mesh",
     "network",
     "live",
+    "enrolment",
     "large",
     "whole_set",
     "opening",

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import outlierviz as ov
 from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.core.text import strict_json
 from outlierviz.evaluation.run import evaluate_all
@@ -17,6 +18,7 @@ from outlierviz.methods.registry import method
 from outlierviz.reports.sweep_charts import point_in_cell, sweep_chart
 from outlierviz.reports.sweep_json import sweep_json
 from outlierviz.reports.sweep_tables import sweep_table
+from outlierviz.reports.sweep_text import sweep_beside
 from tests.evaluation.small import QUICK, small
 
 COVERED = replace(QUICK, degrade="black:0.5")
@@ -77,3 +79,11 @@ def test_an_earlier_method_is_resumed_too(tmp_path):
 def test_pointless_repeats_are_refused(tmp_path, vary, repeats, message):
     with pytest.raises(UserError, match=message):
         sweep_all(small(tmp_path), [QUICK], vary, repeats=repeats)
+
+
+def test_a_sweep_names_the_cover_under_which_it_ran():
+    data = ov.load().filter(people=["s1", "s2"])
+    fixed = ov.sweep(data, {"threshold": [1, 2]}, degrade="scarf:1", shifts=0)
+    varied = ov.sweep(data, {"amount": [0.1, 0.2]}, degrade="black", shifts=0)
+    assert "under scarf:1;" in sweep_beside(fixed) and "under each point's" in sweep_beside(varied)
+    assert "under black:0.2" in sweep_beside(varied, varied.points[1])

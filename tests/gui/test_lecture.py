@@ -94,3 +94,33 @@ def test_the_threshold_is_given_both_ways_and_two_test_values_are_explained(ui):
     assert "each row shifts it" in ui.compare.readouts[1].text()
     ui.type(ui.control("shifts").editors[0].box, "1").hover(face, face.position_of((0.3, 0.41)))
     assert "shifts" not in ui.compare.readouts[1].text()
+
+
+def test_the_photo_enlarges_with_its_eyes_still_draggable_and_places_none(ui):
+    photo, eyes = ui.compare.side.photo, ui.workspace.test.eyes
+    width = photo.width()
+    assert double_click(ui, photo).content is photo and photo.width() > 2 * width
+    assert ui.workspace.test.eyes == eyes and photo.first_click is None
+    ui.drag(photo, [photo.position_of(eyes[0]), photo.position_of(np.add(eyes[0], 5))])
+    assert ui.workspace.test.eyes[0] == pytest.approx(np.add(eyes[0], 5), abs=1)
+    assert double_click(ui, photo) is None and photo.isVisible() and photo.width() == width
+
+
+def test_the_ranking_enlarges_to_its_best_faces_and_follows(ui):
+    def people():
+        return [view.panel.title.split()[1] for view in large.grid.all_views]
+
+    large = double_click(ui, ui.compare.ranking.viewport())
+    assert large.grid.all_views[0].height() > 2 * ui.compare.ranking.cards()[0].height()
+    before = people()
+    ui.key("PgDown")
+    assert before != people() == [each.person for each in ui.comparison.ranking[:6]]
+
+
+def test_the_photo_and_the_ranking_can_be_hidden(ui):
+    panels = ui.compare.side.photo, ui.compare.ranking
+    for panel in panels:
+        from_its_menu(ui, panel, "Hide this panel")
+    assert not any(each.isVisible() for each in panels)
+    ui.menu("Show All Panels")
+    assert all(each.isVisible() for each in panels)

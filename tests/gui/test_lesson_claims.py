@@ -122,7 +122,7 @@ def step_3_2(s):
 
 def step_3_3(s):
     red = s.pairs[0].outliers
-    s.reads(f"Now {s.winner} wins")
+    s.reads(f"and {s.winner} wins again")
     assert s.result.correct and red[SCARF].sum() > 0.6 * red.sum()
     slider = s.ui.control("threshold").editor.slider
     s.ui.slide(slider, slider.maximum())

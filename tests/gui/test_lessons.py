@@ -178,3 +178,25 @@ def test_every_step_fits_a_projector_and_shows_only_its_controls(ui):
                 and not ui.window.body.sidebar.verticalScrollBar().maximum()
             )
             assert all(each.height() >= each.heightForWidth(each.width()) for each in (bar.text, bar.task))
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (960, 540)])
+def test_no_words_are_cut_short_in_any_step(ui, monkeypatch, size):
+    """The second size is that of a 1920×1080 screen at 200%."""
+    cut, elide = set(), QFontMetrics.elidedText
+
+    def watched(metrics, text, *how):
+        if (shown := elide(metrics, text, *how)) != text:
+            cut.add(text)
+        return shown
+
+    ui.window.resize(*size)
+    for path in built_in():
+        bar = start(ui, path)
+        for index in range(len(bar.stages)):
+            bar.go(index - bar.index)
+            ui.settle()
+            with monkeypatch.context() as patch:
+                patch.setattr(QFontMetrics, "elidedText", watched)
+                ui.window.grab()
+            assert not cut and ui.window.size().toTuple() == size, (path.name, index)

@@ -101,7 +101,7 @@ def test_several_methods_get_curves_with_error_bars(ui):
     ui.click(methods.viewport(), QPoint(10, methods.visualItemRect(item).center().y()))
     vary(ui, 0, "Amount of black", "0.2,0.6,0.8")
     ui.type(tab.side.repeats, "3")
-    assert tab.side.size_note.text() == "6 points, in 18 passes"
+    assert tab.side.size_note.text() == "6 settings to try, in 18 batches"
     ui.click(tab.side.run_button.go)
     view = tab.chart.views[0][0]
     assert [each.label for each in view.panel.series] == ["outlier", "pca"]

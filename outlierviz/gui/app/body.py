@@ -7,12 +7,11 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QAction, QMouseEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QTabBar
 
-from outlierviz.gui.app.enlargement import Enlargement, view_around
+from outlierviz.gui.app.enlargement import Enlargement, PanelActions, panel_around
 from outlierviz.gui.app.parameter_panel import ParameterPanel
 from outlierviz.gui.app.status import Banner
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, State, Tab
-from outlierviz.gui.panels.base import PanelView
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.common.page import Page
 from outlierviz.gui.tabs.compare.tab import CompareTab
@@ -101,27 +100,29 @@ class WindowBody(QSplitter):
         self.parameters.setVisible(shown.uses_parameters)
         shown.setFocus()
 
-    def enlarge(self, grid: PanelGrid, view: PanelView) -> None:
+    def enlarge(self, panel: PanelActions) -> None:
         self.shrink()
-        self.enlargement = Enlargement(self.page(), grid, view)
+        self.enlargement = panel.enlarged()
         self.enlargement.back.clicked.connect(self.shrink)
 
     def shrink(self) -> None:
         """Go back from an enlarged panel to the whole tab."""
         if self.enlargement:
-            self.enlargement.hide()
-            self.enlargement.deleteLater()
+            self.enlargement.dismiss()
             self.enlargement = None
 
     def show_all_panels(self) -> None:
         self.shrink()
         for grid in self.findChildren(PanelGrid):
             grid.set_hidden(frozenset())
+        compare = cast(CompareTab, self.page(Tab.COMPARE))
+        for panel in (compare.side.photo, compare.ranking):
+            panel.show()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        found = view_around(self.childAt(event.position().toPoint()))
+        found = panel_around(self.childAt(event.position().toPoint()), self.page())
         if found and event.button() == Qt.MouseButton.LeftButton:
-            self.shrink() if self.enlargement else self.enlarge(*found)
+            self.shrink() if self.enlargement else self.enlarge(found)
 
     def _make_page(self, tab: Tab) -> Page:
         match tab:

@@ -46,12 +46,13 @@ def _paragraph(role: str = "") -> QLabel:
 
 def _words(step: Step, answered: bool) -> tuple[str, str]:
     """The plain words and the bold ones: the step and its question, or the question and its answer."""
+    text, predict, task, answer = (
+        " ".join(each.split()) for each in (step.text, step.predict, step.task, step.answer)
+    )
     if answered:
-        parts = step.predict, step.answer
-    else:
-        asked = (f"{word}: {text}" for word, text in (("Predict", step.predict), ("Try", step.task)) if text)
-        parts = step.text, " ".join(asked)
-    return " ".join(parts[0].split()), " ".join(parts[1].split())
+        return predict, answer
+    asked = (f"{word}: {words}" for word, words in (("Predict", predict), ("Try", task)) if words)
+    return text, "\N{EM SPACE}▸\N{EM SPACE}".join(asked)
 
 
 def _selection(stage: LoadedStep) -> Selection | None:

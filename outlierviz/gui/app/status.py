@@ -10,7 +10,7 @@ from outlierviz.core.text import plural
 from outlierviz.evaluation.opening_summary import understood
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import State
+from outlierviz.gui.model.state import Mode, State
 from outlierviz.gui.model.workers import Job, progress_text
 from outlierviz.gui.widgets.basic import ElidedLine, IconButton, button, label, row
 from outlierviz.gui.widgets.details import show_details
@@ -113,6 +113,7 @@ class StatusBar(QStatusBar):
         self.cancel.setSizePolicy(policy)
         self._remark = QTimer(self, singleShot=True, interval=8000)
         self._remark.timeout.connect(self._describe)
+        self._remark.timeout.connect(self._make_room)
         session.said.connect(self._say)
         session.store.changed.connect(self._on_state_changed)
         session.store.opened.connect(self._describe)
@@ -123,10 +124,19 @@ class StatusBar(QStatusBar):
     def _say(self, text: str) -> None:
         self.message.setText(text, "text")
         self._remark.start()
+        self._make_room()
 
     def _on_state_changed(self, old: State, new: State) -> None:
         if new.workspace is not old.workspace and not self._remark.isActive():
             self._describe()
+        if new.mode is not old.mode:
+            self._remark.stop()
+            self._describe()
+            self._make_room()
+
+    def _make_room(self) -> None:
+        """In a lesson it shows only with a remark, since its usual facts have not been taught."""
+        self.setVisible(self._session.store.state.mode is Mode.WORK or self._remark.isActive())
 
     def _describe(self) -> None:
         if workspace := self._session.store.state.workspace:

@@ -1,5 +1,6 @@
 """The main window, which joins the body to the menus and answers the desktop's events."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import (
     QApplication,
     QMainWindow,
+    QMenu,
     QMenuBar,
     QSizePolicy,
     QWidget,
@@ -24,7 +26,7 @@ from PySide6.QtWidgets import (
 from outlierviz.data.dataset import Source
 from outlierviz.evaluation.opening import OpeningStopped
 from outlierviz.gui.app.body import WindowBody
-from outlierviz.gui.app.enlargement import view_around
+from outlierviz.gui.app.enlargement import panel_around
 from outlierviz.gui.app.menus import Menus
 from outlierviz.gui.app.opening import Opener
 from outlierviz.gui.app.status import StatusBar
@@ -137,11 +139,11 @@ class Window(QMainWindow):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         widget: QWidget | None = self.childAt(event.pos())
-        if menu := self.exporter.menu_for(widget):
-            if not self.body.enlargement and (found := view_around(widget)):
-                grid, view = found
-                menu.addAction("Enlarge this panel", lambda: self.body.enlarge(grid, view))
-                menu.addAction("Hide this panel", lambda: grid.hide_view(view))
+        panel = panel_around(widget, self.page())
+        if menu := self.exporter.menu_for(widget) or (panel and QMenu(self)):
+            if panel and not self.body.enlargement:
+                menu.addAction("Enlarge this panel", partial(self.body.enlarge, panel))
+                menu.addAction("Hide this panel", panel.hide)
             menu.addAction("Show all panels", self.body.show_all_panels)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             menu.popup(event.globalPos())

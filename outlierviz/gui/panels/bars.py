@@ -54,6 +54,7 @@ class BarsView(PanelView):
             bar = QRectF(middle, line.top() + 2, value * scale, line.height() - 4).normalized()
             painter.fillRect(bar, QColor(style.A if value > 0 else style.B))
             painter.setPen(colours.text)
+            label = label if metrics.horizontalAdvance(label) <= words else label.replace(" and ", ", ")
             short = metrics.elidedText(label, Qt.TextElideMode.ElideRight, int(words))
             painter.drawText(QRectF(line.left(), line.top(), words, line.height()), _LEFT, short)
             # The figure stands on the empty side of the middle line.

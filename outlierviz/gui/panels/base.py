@@ -209,7 +209,11 @@ class PanelView(QWidget):
         box = QRectF(content.left(), top, content.width(), height)
         if needed >= box.width():
             box = QRectF(0, top, self.width(), height)
-        if needed >= box.width():
+        if (
+            0.85 * needed >= box.width() and ", " in text and not top
+        ):  # A title can do without its second part.
+            text = text.partition(", ")[0]
+        elif needed >= box.width():
             font = painter.font()
             font.setPointSizeF(font.pointSizeF() * max(0.8, 0.96 * box.width() / needed))
             painter.setFont(font)
@@ -221,9 +225,11 @@ class PanelView(QWidget):
         painter.setFont(theme.font(SMALL))
         metrics, middle = painter.fontMetrics(), Qt.AlignmentFlag.AlignVCenter
         words = QRectF(bar.right() + 2, bar.top(), metrics.height(), bar.height())
-        half = bar.height() / 2 + 2
-        draw_upright(painter, words.adjusted(0, half, 0, 0), key.low, middle | Qt.AlignmentFlag.AlignLeft)
-        draw_upright(painter, words.adjusted(0, 0, 0, -half), key.high, middle | Qt.AlignmentFlag.AlignRight)
+        both = metrics.horizontalAdvance(f"{key.low} {key.high}") <= bar.height()
+        room = words if both else words.adjusted(0, 0, 0, -bar.height() / 2 - 2)
+        draw_upright(painter, room, key.high, middle | Qt.AlignmentFlag.AlignRight)
+        room.moveBottom(words.bottom())
+        draw_upright(painter, room, key.low, middle | Qt.AlignmentFlag.AlignLeft)
         ends = max(metrics.horizontalAdvance(key.low), metrics.horizontalAdvance(key.high))
         if metrics.horizontalAdvance(key.quantity) + 2 * ends + 12 < bar.height():
             draw_upright(painter, words, key.quantity)

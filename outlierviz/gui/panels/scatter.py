@@ -49,7 +49,7 @@ class PairsView(PlotView):
         self.image = QImage()
         self.area = 0.0, 0.0, 1.0
         """The least x and y in view, and the extent of both."""
-        self._limits = 0.0, 1.0
+        self._limits, self._tick_step = (0.0, 1.0), 0.0
         self._zoomed, self._dragging = False, False
         self._lasso: list[Point] = []
         self._cloud = _Cloud(self)
@@ -85,12 +85,22 @@ class PairsView(PlotView):
         if area != self.area or self.image.isNull():
             self.box.setRange(xRange=(left, left + extent), yRange=(bottom, bottom + extent), padding=0)
         self.area = area
+        self._space_ticks(extent)
         selection = self.marks.selection
         selected = selection.at(self.panel.gallery.shape) if selection else None
         width = self.content.width()
         side = max(32, round(width if width < 260 else width / 2))
         self.image = qimage(scatter_pixels(self.panel, area, side, selected, dark=theme.colours().dark))
         self._cloud.update()
+
+    def _space_ticks(self, extent: float) -> None:
+        """At round values, and far enough apart for their numbers. pyqtgraph crowds them on a small plot."""
+        least = extent * 1.7 * theme.em() / max(self.content.width(), 1)
+        unit = 10 ** math.floor(math.log10(least))
+        if (step := next(each * unit for each in (1, 2, 5, 10) if each * unit >= least)) != self._tick_step:
+            self._tick_step = step
+            for side in ("left", "bottom"):
+                self.plot.getAxis(side).setTickSpacing(levels=[(step, 0)])
 
     def draw_cloud(self, painter: QPainter) -> None:
         """In the data's coordinates."""

@@ -126,7 +126,7 @@ class _Combo(QComboBox):
         """File names differ at their ends, so a long one loses its start."""
         super().initStyleOption(option)
         if not self.isEditable():
-            end = Qt.TextElideMode.ElideLeft if "." in self.currentText() else Qt.TextElideMode.ElideRight
+            end = Qt.TextElideMode.ElideLeft if "/" in self.currentText() else Qt.TextElideMode.ElideRight
             option.currentText = self.fontMetrics().elidedText(self.currentText(), end, self.width() - 28)
 
 
@@ -201,7 +201,10 @@ class ElidedLine(QLabel):
         with QPainter(self) as painter:
             painter.setFont(self.text_font)
             painter.setPen(getattr(theme.colours(), self._role, theme.colours().text))
-            text = painter.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideRight, self.width())
+            whole = self._text
+            while not self.fits(whole) and (shorter := whole.rpartition("  ·  ")[0]):  # Whole items go first.
+                whole = shorter
+            text = painter.fontMetrics().elidedText(whole, Qt.TextElideMode.ElideRight, self.width())
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 

@@ -258,6 +258,16 @@ class PhotoView(PhotoViewport):
             self._grab = self.position_of(self.entry.eyes[number]) - position
         self.update()
 
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Two quick clicks on one spot place no eyes, and are passed on to enlarge the photo."""
+        near = self.first_click and QLineF(self.position_of(self.first_click), event.position()).length()
+        if self.painting or (near and near > max(_GRIP, self.scale)):
+            self.mousePressEvent(event)
+        else:
+            self.first_click = None
+            self.update()
+            event.ignore()
+
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         position = event.position()
         if self._pressed is None:

@@ -55,7 +55,7 @@ def _explanation(match: TileMatch, sample: Sample, usual: Floats) -> Explanation
             resized(sample.crop),
             outliers=outliers,
             arrows=arrows,
-            caption=f"{outliers.sum() / max(seen, 1):.0%} under no kept tile",
+            caption=f"{outliers.sum() / max(seen, 1):.0%} left out",
             unseen=unseen,
         ),
         Pairs(

@@ -99,8 +99,8 @@ def _scores(model: OutlierScorer, sample: Sample, shown: tuple[int, ...]) -> Cur
     story = f"{people[winners[0]]} at every θ" if not changes else ", ".join(changes[-3:])
     return Curves(
         "Scores over θ",
-        "θ (σ)",
-        "Score above these people's mean (%)",
+        "θ, as a multiple of σ",
+        "Score against their average (%)",
         tuple(series),
         (Mark("θ", model.method.threshold, "outlier"),),
         f"The lowest curve wins: {story}.",

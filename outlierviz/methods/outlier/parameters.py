@@ -54,7 +54,7 @@ SHIFT_MODE = Parameter(
     "Shift eyes",
     Choice(("each", "together")),
     "each",
-    "Move one eye at a time (2rc crops), or both together (rc crops).",
+    "Move one eye at a time, or both together, which tries half as many crops.",
     rare=True,
 )
 

@@ -112,7 +112,7 @@ def _pixel(person: PersonModel, found: Similarity, spot: tuple[float, float]) ->
     mixture = person.mixtures[:, :, y * width + x]
     parts = densities(mixture, axis)
     series = (
-        Series(f"{samples.size} errors in E", edges, heights, "histogram", "neutral"),
+        Series("Errors in their own photos", edges, heights, "histogram", "neutral"),
         Series("Mixture", axis, parts.sum(axis=0), "line", "a"),
         *(Series(f"Component {i + 1}", axis, part, "dashed") for i, part in enumerate(parts)),
     )

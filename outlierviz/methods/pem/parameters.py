@@ -13,7 +13,8 @@ SPARSITY = Parameter(
     "Sparsity λ",
     Number(0.5, 2, 0.05, unit="/√K"),
     1.0,
-    "Robust PCA's price on errors, for K pixels: too low and L collapses, too high and L has full rank.",
+    "The price of calling something an error, scaled by the number of pixels K. Too low a price calls "
+    "the whole face an error, and too high a price leaves none.",
 )
 SIGMA_FLOOR = Parameter(
     "sigma_floor",

@@ -108,7 +108,10 @@ class BatchTab(Page):
             self._stack.addWidget(part)
         top = row(self.headline, self.save)
         top.setStretch(0, 1)
-        bar = row(label("Run"), self.runs, label("beside"), self.others, self.views)
+        self._beside = boxed(row(label("beside"), self.others))
+        bar = row(label("Run"), self.runs, self._beside, self.views)
+        for box in (1, 2):
+            bar.setStretch(box, 1)
         self._head = boxed(column(top, self.accounting, self.change, self.notes, bar, spacing=4))
         self.setLayout(
             layout := column(self._head, boxed(column(self._stack, margin=8), card=True), spacing=5)
@@ -349,7 +352,7 @@ class BatchTab(Page):
                     box.addItem(f"{record.name}: {percent(record.run.accuracy)}", record)
                     if record == chosen:
                         box.setCurrentIndex(box.count() - 1)
-        self.others.setEnabled(self.others.count() > 1)
+        self._beside.setVisible(self.others.count() > 1)
 
     def _show_summary(self, found: RunSummary) -> None:
         if self._shown.origin and self._store.state.tab != Tab.BATCH:

@@ -74,7 +74,7 @@ class _Heading(QWidget):
                 painter.setPen(colour)
                 room = (right - left) * (1 if number else 0.4)
                 width = min(painter.fontMetrics().horizontalAdvance(text) + 2, room)
-                if room > 2 * line:
+                if room > 2 * line and (number < 3 or width < room):  # The tooltip has what is left out.
                     draw_text(painter, QRectF(left, 0, width, self.height()), text, _LEFT)
                 left += width + 0.8 * line
 

@@ -103,7 +103,9 @@ class PhotoPanel(QWidget):
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         heading, foot = row(self.previous, self.names, self.next, spacing=2), row(self.eyes, self.whose)
         foot.setStretch(0, 1)
-        self.setLayout(column(heading, self.caption, self.photo, foot, spacing=3))
+        self._column = column(heading, self.caption, self.photo, foot, STRETCH, spacing=3)
+        self.setLayout(self._column)
+        self.take_photo_back()
         self.caption.hide()
         self.photo.setLayout(column(row(STRETCH, self.marks), STRETCH, margin=2))
         self.setEnabled(False)
@@ -116,6 +118,11 @@ class PhotoPanel(QWidget):
         self.photo.pointed.connect(self._point)
         self._store.changed.connect(self._on_state_changed)
         session.drawn.connect(self._show_scene)
+
+    def take_photo_back(self) -> None:
+        """Put the photo in its place, which it leaves while it is enlarged."""
+        self._column.removeWidget(self.photo)
+        self._column.insertWidget(2, self.photo, 100)
 
     def alignment(self, entry: Entry | None) -> Alignment | None:
         """How an image on show maps to the crops that are drawn. None if it has no eyes."""
@@ -136,7 +143,11 @@ class PhotoPanel(QWidget):
         if test := workspace and workspace.test:
             if self.fontMetrics().horizontalAdvance(test.name) > self.names.width() - 28:
                 parts.append("\N{ZERO WIDTH SPACE}".join(test.name))  # So that it can wrap anywhere.
-            parts += [f"Condition: {test.condition}"] if test.condition else []
+            parts += (
+                [f"Condition: {test.condition}"]
+                if test.condition and self._store.state.mode is Mode.WORK
+                else []
+            )
         self.caption.setText("\n".join(parts))
         self.caption.setVisible(bool(parts))
 
@@ -189,7 +200,7 @@ class PhotoPanel(QWidget):
                 workspace.playing and subject and self.photo.entry and subject.path == self.photo.entry.path
             ):
                 self.photo.show_entry(subject, self._framing(subject))
-            for widget in (self.whose, self.marks):
+            for widget in (self.eyes, self.whose, self.marks):
                 widget.setVisible(new.mode is Mode.WORK)
             self.eyes.setText(eyes_text(subject) if subject else "")
             if subject and subject.eyes:

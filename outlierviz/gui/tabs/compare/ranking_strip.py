@@ -170,7 +170,8 @@ class RankingStrip(QAbstractScrollArea):
                     draw_chip(
                         painter, QRectF(corner.x() - line + 2, corner.y() + 1, line - 1, line - 1), letter
                     )
-                number = f"{place + 1} {mark}".strip()
+                # A low card has no room for the word, and the true person is in row A anyway.
+                number = f"{place + 1} {mark * (tall or not place)}".strip()
                 painter.setFont(small)
                 painter.setPen(colours.muted)
                 draw_text(painter, score, score_text(candidate.score), _LEFT)
@@ -198,6 +199,9 @@ class RankingStrip(QAbstractScrollArea):
                 or event.button() != Qt.MouseButton.LeftButton
             )
             self.chosen.emit(0 if first else 1, self.comparison.ranking[place].person)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        event.ignore()  # The window enlarges the ranking.
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         bar, turn = self.horizontalScrollBar(), event.angleDelta()

@@ -184,7 +184,9 @@ class CompareTab(Page):
             round(max(share * self.width(), min(14 * theme.em(), 0.36 * self.width())))
         )
         width = self.width() - self.evidence.width() * self.evidence.isVisibleTo(self)
-        height = self.height() - self.ranking.sizeHint().height() - 3 * theme.em()
+        height = (
+            self.height() - self.ranking.sizeHint().height() * self.ranking.isVisibleTo(self) - 3 * theme.em()
+        )
         if views and self.session.up_to_date:
             beside = width > 36 * theme.em() and picture_height(
                 views, width // 2 - 18, height - heading

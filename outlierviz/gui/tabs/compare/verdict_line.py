@@ -35,7 +35,7 @@ class VerdictLine(ElidedLine):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """A long verdict is set smaller before any of it is cut off."""
-        for scale in (_SCALE, 1.15, 1.01, 0.9):
+        for scale in (_SCALE, 1.15, 1.01, 0.9, 0.8):
             self.text_scale = scale
             used = QFontMetrics(self.text_font).horizontalAdvance(self.text())
             if used <= self.width():

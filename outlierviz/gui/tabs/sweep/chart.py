@@ -14,6 +14,7 @@ from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.widgets.drawing import haloed
 from outlierviz.methods.panels import Curves, Grid, Mark, Row
 from outlierviz.reports.sweep_charts import (
+    best_text,
     cell_of,
     point_in_cell,
     point_near,
@@ -55,7 +56,7 @@ class SweepChart(PanelGrid):
         super().__init__(empty)
         self._sweeps: SweepGroup | None = None
         self.panel: Curves | Grid | None = None
-        """As it is exported: with the best point marked, and not the sliders'."""
+        """As it is exported: with the best point marked and not the sliders', and with what was run."""
         self.ring = _Ring(self)
         self.picked.connect(self._pick)
 
@@ -76,7 +77,7 @@ class SweepChart(PanelGrid):
         places = positions(self._sweeps[0].axes[0])
         if point and isinstance(panel, Curves) and places is not None:
             panel = replace(panel, marks=(*panel.marks, Mark("sliders", float(places[point.index[0]]), "a")))
-        self.show_rows([Row("", (panel,))])
+        self.show_rows([Row("", (replace(panel, caption=best_text(self._sweeps)),))])
         cell = cell_of(self._sweeps, point) if point and isinstance(panel, Grid) else None
         self.ring.setVisible(cell is not None)
         if cell:

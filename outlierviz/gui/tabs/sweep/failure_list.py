@@ -13,7 +13,7 @@ _OFF_GRID = "The sliders are on no finished point. Click one to list its failure
 
 class FailureList(FaceTable):
     def __init__(self, jobs: Jobs) -> None:
-        columns = [Column("Test image", 3, self._test), Column("Winner", 2.2, self._winner)]
+        columns = [Column("Test image", 3.4, self._test), Column("Winner", 2.2, self._winner)]
         super().__init__(jobs, columns, lambda failure: failure[0].name)
         self._dataset: Dataset | None = None
         self._point: SweepPoint | None = None

@@ -124,7 +124,9 @@ class SweepSidebar(QWidget):
             every = zip(axes_for_each(plan.settings, plan.vary), plan.settings, strict=True)
             work = [places for axes, each in every for places in passes(axes, each.method.one_pass)]
             points, times = sum(map(len, work)), len(work) * plan.repeats
-            self.size_note.setText(f"{plural(points, 'point')}, in {plural(times, 'pass', 'passes')}")
+            self.size_note.setText(
+                f"{plural(points, 'setting')} to try, in {plural(times, 'batch', 'batches')}"
+            )
             self.run_button.go.setEnabled(True)
         self.edited.emit()
 

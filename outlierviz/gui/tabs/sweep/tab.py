@@ -28,7 +28,7 @@ from outlierviz.gui.tabs.sweep.chart import SweepChart
 from outlierviz.gui.tabs.sweep.failure_list import FailureList
 from outlierviz.gui.tabs.sweep.sidebar import SweepSidebar
 from outlierviz.gui.tabs.sweep.slider_position import SliderPosition, profile, slider_position
-from outlierviz.gui.widgets.basic import ElidedLine, Segments, boxed, button, column, label, row
+from outlierviz.gui.widgets.basic import ElidedLine, Segments, boxed, button, column, defining_tip, label, row
 from outlierviz.methods.panels import Grid, Row
 from outlierviz.reports.command_lines import command_words
 from outlierviz.reports.results_folder import SWEEP_FILES, save_sweep
@@ -62,7 +62,7 @@ class SweepTab(Page):
         self.side, self.chart = SweepSidebar(session), SweepChart(_EMPTY)
         self.headline, self.accounting, self.count = (
             ElidedLine(scale=1.3),
-            ElidedLine("muted"),
+            label(role="muted", wrap=True),
             ElidedLine("strong"),
         )
         self.held, self.notes = label(role="strong", wrap=True), label(role="warning", wrap=True)
@@ -271,6 +271,7 @@ class SweepTab(Page):
         text = f"{result.label}: " * (len(self.sweeps) > 1) + text
         self.headline.setText(text, "muted" if position.changed else "text")
         self.accounting.setText(f"{where} {point_text(result, point)}. {sweep_beside(result, point)}")
+        self.accounting.setToolTip(defining_tip("", self.accounting.text()))
         lines = list(warnings(result.duplicates, result.notes))
         if not (self.complete or self.side.run_button.job):
             whole = len(self.sweeps) * result.accuracies.size
