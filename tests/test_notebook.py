@@ -11,8 +11,8 @@ from sklearn.utils import Bunch
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from outlierviz.core.folders import resource
-from outlierviz.data import samples
+from outlierviz.core.app_folders import resource
+from outlierviz.data import aligned_faces
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.reports.command_lines import batch_words
 from tests.evaluation.small import mirror, write_faces
@@ -39,7 +39,7 @@ def olivetti():
     demo = ov.load().filter(lambda entry: entry.path.stem in "1234", people=[f"s{n}" for n in range(1, 6)])
     tight = ov.Input(size=(64, 64), eyes=((17, 19), (47, 19)))
     template = type("Tight", (type(ov.method("pca")),), {"input": tight})().template(demo.template)
-    images = np.array([samples.face(entry, template).crop for entry in demo.entries])
+    images = np.array([aligned_faces.face(entry, template).crop for entry in demo.entries])
     return Bunch(data=images.reshape(20, -1), images=images, target=np.repeat(np.arange(5), 4), DESCR="")
 
 

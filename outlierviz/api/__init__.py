@@ -2,7 +2,8 @@
 
 from outlierviz.api.arguments import load_plugin, method
 from outlierviz.api.batches import diagnose, evaluate, sweep, verify_pairs
-from outlierviz.api.data import load
+from outlierviz.api.comparisons import match, remedies, show, verify
+from outlierviz.api.loading import load
 from outlierviz.api.results import (
     dataframe,
     figure,
@@ -13,8 +14,7 @@ from outlierviz.api.results import (
     save_tables,
     tables,
 )
-from outlierviz.api.single import match, remedies, show, verify
-from outlierviz.core.notebook import Drawn
+from outlierviz.core.jupyter_display import Drawn
 
 __all__ = [
     "dataframe",

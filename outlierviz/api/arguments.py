@@ -7,9 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+from outlierviz.core.app_folders import typed_path
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import typed_path
-from outlierviz.core.text import kind_of
+from outlierviz.core.text_formatting import kind_of
 from outlierviz.data.dataset import Dataset
 from outlierviz.evaluation.opening import up_to_date
 from outlierviz.evaluation.settings import DEGRADE, Settings

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from outlierviz.api.arguments import checked, path_of, plan_of
 from outlierviz.core.errors import UserError
-from outlierviz.core.notebook import Drawn
-from outlierviz.core.tables import TextTable
-from outlierviz.core.text import kind_of
+from outlierviz.core.jupyter_display import Drawn
+from outlierviz.core.text_formatting import kind_of
+from outlierviz.core.text_table import TextTable
 from outlierviz.data.dataset import Dataset
 from outlierviz.evaluation.comparison import Comparison
 from outlierviz.evaluation.pairs.run import PairRun
@@ -27,7 +27,7 @@ from outlierviz.reports.score_formats import LONG
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from outlierviz.reports.any_result import Result
+    from outlierviz.reports.result_dispatch import Result
 
 
 T = TypeVar("T")
@@ -98,7 +98,7 @@ def tables(result: "Result", *, names: Sequence[str] = ()) -> list[TextTable]:
     >>> ov.tables(ov.evaluate(ov.load(), "pca"), names=["Eigenfaces"])[0].cells[0][0]
     'Eigenfaces'
     """
-    from outlierviz.reports.any_result import result_tables
+    from outlierviz.reports.result_dispatch import result_tables
 
     return result_tables(_checked_result(result), _words(names, "names"))
 
@@ -198,7 +198,7 @@ def save(result: "Result", folder: str | Path, *, overwrite: bool = False) -> No
     from outlierviz.figures.export import save_figure
     from outlierviz.figures.report import report
     from outlierviz.reports import results_folder
-    from outlierviz.reports.pairs import save_pairs
+    from outlierviz.reports.pair_results import save_pairs
 
     target = path_of(folder, "folder")
     if batch := _all_of(Run, result):
@@ -243,7 +243,7 @@ def load_results(folder: str | Path, *, methods: Sequence[Method] = ()) -> Run |
 
 def _records(result: object) -> list[dict[str, Any]]:
     from outlierviz.reports.csv_export import image_rows
-    from outlierviz.reports.pairs import pair_rows
+    from outlierviz.reports.pair_results import pair_rows
     from outlierviz.reports.sweep_tables import point_rows
 
     if isinstance(result, Dataset):

@@ -11,7 +11,7 @@ from outlierviz.cli.batch_options import LISTED, introduced, named_files, say_sk
 from outlierviz.cli.console import print_json, print_table, say, working
 from outlierviz.cli.exports import Exports, check_names, export_options, name_option
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import plural, score_text, some
+from outlierviz.core.text_formatting import plural, score_text, some
 from outlierviz.reports.score_formats import LONG, SCORE_FORMATS, score_files
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def command(
     score_paths = score_files(scores, scores_format or LONG, len(methods) * repeats) if scores else []
     exports.check(named_files(chosen), out, score_paths)
 
-    from outlierviz.evaluation.accounting import warnings
+    from outlierviz.evaluation.accuracy_caveats import warnings
     from outlierviz.evaluation.dask_cluster import connected
     from outlierviz.evaluation.run import evaluate_all
     from outlierviz.reports.run_json import batch_json
@@ -93,7 +93,7 @@ def command(
         say(f"Saved in {out}: read {REPORT}, or open the folder with outlierviz gui.")
     exports.save(runs, runs[0].dataset, names, charts)
     if scores:
-        from outlierviz.reports.any_result import names_for
+        from outlierviz.reports.result_dispatch import names_for
         from outlierviz.reports.score_export import save_scores
 
         written = save_scores(runs, scores, scores_format or LONG, names=names_for(runs, names))
@@ -120,7 +120,7 @@ def _print(runs: Sequence["Run"]) -> None:
 
 
 def _print_run(run: "Run") -> None:
-    from outlierviz.reports.rates import rates_lines
+    from outlierviz.reports.error_rate_text import rates_lines
     from outlierviz.reports.run_text import accuracy_text, beside, interval_text, percent
 
     click.echo("\n".join([accuracy_text(run.tally), beside(run), *rates_lines([run])]))
@@ -153,7 +153,7 @@ def _print_run(run: "Run") -> None:
 
 def _print_repeats(runs: Sequence["Run"]) -> None:
     from outlierviz.evaluation.repeats import deviation, pooled, pooled_conditions, pooled_turns
-    from outlierviz.reports.rates import rates_lines
+    from outlierviz.reports.error_rate_text import rates_lines
     from outlierviz.reports.run_text import beside, percent
 
     spread = f"standard deviation {100 * deviation(runs):.1f} points"

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from outlierviz.core.text import strict_json
+from outlierviz.core.text_formatting import strict_json
 from outlierviz.core.threads import CORES, task
 
 

@@ -16,9 +16,9 @@ from outlierviz.figures.figure_format import AUTO, SIZES, FigureFormat
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from outlierviz.core.tables import TextTable
+    from outlierviz.core.text_table import TextTable
     from outlierviz.data.dataset import Dataset
-    from outlierviz.reports.any_result import Result
+    from outlierviz.reports.result_dispatch import Result
 
 name_option = click.option(
     "--name",
@@ -80,7 +80,7 @@ class Exports:
         """Write the result's tables and its figure, if they are asked for."""
         if self.table:
             from outlierviz.documents.overwrite_guard import input_files
-            from outlierviz.reports.any_result import result_tables
+            from outlierviz.reports.result_dispatch import result_tables
 
             self.save_tables(result_tables(result, names), input_files(dataset))
         if self.figure:
@@ -91,7 +91,7 @@ class Exports:
 
 def check_names(names: Sequence[str], methods: Sequence[str]) -> None:
     if names:
-        from outlierviz.reports.renaming import naming
+        from outlierviz.reports.run_names import naming
 
         naming(methods, names)
 

@@ -7,9 +7,9 @@ import click
 
 from outlierviz.cli import options
 from outlierviz.cli.console import print_json, say, working
+from outlierviz.core.app_folders import in_demo
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import in_demo
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 
 
 @click.command("eyes")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from outlierviz.cli import options
-from outlierviz.cli.process import release_signals
+from outlierviz.cli.signals_and_output import release_signals
 from outlierviz.core.errors import UserError
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import errno
 import io
 import sys
 
-from outlierviz.cli.process import Process, release_signals
+from outlierviz.cli.signals_and_output import Process, release_signals
 from outlierviz.core.errors import Cancelled, UserError
 
 _OUT_OF_MEMORY = (
@@ -35,7 +35,7 @@ def _run(arguments: list[str] | None, process: Process) -> tuple[str, int]:
     import click
 
     from outlierviz.cli.commands import outlierviz
-    from outlierviz.core.text import option_for
+    from outlierviz.core.text_formatting import option_for
     from outlierviz.core.threads import task
 
     try:

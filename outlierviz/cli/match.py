@@ -12,7 +12,7 @@ from outlierviz.cli.exports import Exports, export_options
 from outlierviz.core.errors import UserError
 
 if TYPE_CHECKING:
-    from outlierviz.core.tables import TextTable
+    from outlierviz.core.text_table import TextTable
     from outlierviz.evaluation.comparison import Comparison
     from outlierviz.evaluation.remedy import Remedies
     from outlierviz.evaluation.workspace import Workspace
@@ -46,7 +46,7 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
     from outlierviz.evaluation.opening_summary import understood
     from outlierviz.evaluation.protocols import duplicates
     from outlierviz.reports.match_tables import match_tables
-    from outlierviz.reports.why import why_json
+    from outlierviz.reports.why_json import why_json
 
     with working(jobs):
         workspace = options.workspace_from(chosen, "probes")
@@ -148,7 +148,7 @@ def _print_why(result: "Comparison") -> None:
 
 
 def _remedies(result: "Comparison", workspace: "Workspace") -> "Remedies":
-    from outlierviz.evaluation.remedies import remedies
+    from outlierviz.evaluation.remedy_search import remedies
 
     return remedies(result, workspace.methods)
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from outlierviz.cli.console import say
+from outlierviz.core.app_folders import typed_path
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import typed_path
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter
-from outlierviz.core.text import option_for
+from outlierviz.core.text_formatting import option_for
 from outlierviz.evaluation.settings import PAINT, Settings
 from outlierviz.imaging.painting import Paintings
 from outlierviz.methods.network.model_file import ModelFiles

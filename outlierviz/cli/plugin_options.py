@@ -8,7 +8,7 @@ import click
 
 from outlierviz.cli.console import say
 from outlierviz.cli.options import PLUGIN, PluginValue, option_words
-from outlierviz.core.text import option_for
+from outlierviz.core.text_formatting import option_for
 from outlierviz.methods import plugins
 from outlierviz.methods.registry import full_name
 

@@ -12,9 +12,9 @@ from outlierviz.cli.batch_options import introduced, named_files, say_skipped, s
 from outlierviz.cli.console import print_json, print_table, say, working
 from outlierviz.cli.exports import Exports, check_names, export_options, name_option
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.sweep.axes import axes_for_each
+from outlierviz.evaluation.sweep.parameter_axes import axes_for_each
 
 if TYPE_CHECKING:
     from outlierviz.evaluation.sweep.holdout import Holdout
@@ -70,7 +70,7 @@ def command(
     exports.check(named_files(chosen), out)
 
     from outlierviz.documents import output_folder
-    from outlierviz.evaluation.accounting import warnings
+    from outlierviz.evaluation.accuracy_caveats import warnings
     from outlierviz.evaluation.dask_cluster import connected
     from outlierviz.evaluation.prepared_split import checked_split
     from outlierviz.evaluation.sweep import holdout as holding

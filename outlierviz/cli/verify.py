@@ -10,7 +10,7 @@ from outlierviz.cli.batch_options import LISTED, named_files
 from outlierviz.cli.console import print_json, print_table, say, working
 from outlierviz.cli.exports import export_options
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import score_text
+from outlierviz.core.text_formatting import score_text
 from outlierviz.methods.registry import FOR_PAIRS
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def _two(*photos: Path, settings: "Settings", chosen: dict[str, Any]) -> None:
     from outlierviz.data.summary import PROBLEM, summary
     from outlierviz.documents.overwrite_guard import input_files
     from outlierviz.evaluation.pairs.two_photos import Verification, two_photos
-    from outlierviz.reports.any_result import result_tables
+    from outlierviz.reports.result_dispatch import result_tables
 
     with working(chosen["jobs"]):
         workspace = two_photos(photos[0], photos[1], settings, options.source_from(chosen))
@@ -83,7 +83,7 @@ def _two(*photos: Path, settings: "Settings", chosen: dict[str, Any]) -> None:
 def _list(path: Path, data: Path | None, settings: "Settings", chosen: dict[str, Any]) -> None:
     from outlierviz.cli.gui import show
     from outlierviz.evaluation.pairs.run import evaluate_pairs
-    from outlierviz.reports.pairs import check_pairs_folder, pairs_json, save_pairs
+    from outlierviz.reports.pair_results import check_pairs_folder, pairs_json, save_pairs
 
     out, overwrite = chosen["out"], chosen["overwrite"]
     if out:
@@ -105,7 +105,7 @@ def _list(path: Path, data: Path | None, settings: "Settings", chosen: dict[str,
 
 
 def _print(run: "PairRun") -> None:
-    from outlierviz.reports.pairs import folds_table, pairs_headline, pairs_lines
+    from outlierviz.reports.pair_results import folds_table, pairs_headline, pairs_lines
 
     click.echo("\n".join([f"{run.settings.method.name}: {pairs_headline(run)}", *pairs_lines(run), ""]))
     table = folds_table(run)

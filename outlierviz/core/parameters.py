@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import option_for
+from outlierviz.core.text_formatting import option_for
 from outlierviz.core.types import Size
 
 

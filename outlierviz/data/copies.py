@@ -15,11 +15,11 @@ from PIL import Image
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import current, task, thread_map
 from outlierviz.core.types import Floats
+from outlierviz.data.copy_thumbnails import SIDE, has_thumbnail, thumbnail
 from outlierviz.data.dataset import NOMINAL, Entry
 from outlierviz.data.discovery.public_sets import recognise
 from outlierviz.data.files import current_digest, glimpse
 from outlierviz.data.pixel_sources import PixelSource
-from outlierviz.data.thumbnails import SIDE, has_thumbnail, thumbnail
 
 _FACE = 32
 """The side, in pixels, at which faces are compared."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import kind_of, plural, some
+from outlierviz.core.text_formatting import kind_of, plural, some
 from outlierviz.core.types import Eyes, Size
 from outlierviz.data.pixel_sources import ImageArray, ImageFile, PixelSource
 from outlierviz.imaging.geometry import CropTemplate

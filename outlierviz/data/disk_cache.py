@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 import PIL
 
+from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import user_folder
 from outlierviz.core.private_cache import (
     CROPS,
     EMBEDDINGS,

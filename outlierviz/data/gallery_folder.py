@@ -17,12 +17,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from outlierviz.core.app_folders import in_demo
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import in_demo
 from outlierviz.data.dataset import Dataset, Entry, Source
 from outlierviz.data.discovery.naming import folder_pattern
 from outlierviz.data.files import IMAGE_SUFFIXES, is_litter, readable
-from outlierviz.data.images import read_photo
+from outlierviz.data.image_decoding import read_photo
 from outlierviz.data.pixel_sources import ImageArray
 from outlierviz.imaging.geometry import CropTemplate
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import kind_of, plural
+from outlierviz.core.text_formatting import kind_of, plural
 from outlierviz.core.types import Eyes
 from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import Dataset, Entry, Source, digest_of

@@ -10,10 +10,10 @@ from pathlib import Path
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, Entry, Source
 from outlierviz.data.discovery.listing import Listing, list_files, list_images, root_of
+from outlierviz.data.discovery.name_readings import Readings
 from outlierviz.data.discovery.naming import Reading
+from outlierviz.data.discovery.non_person_words import gallery_conditions
 from outlierviz.data.discovery.public_sets import known_set
-from outlierviz.data.discovery.readings import Readings
-from outlierviz.data.discovery.vocabulary import gallery_conditions
 from outlierviz.data.eyes.annotations import EYE_TABLE, demo_folder, own_table, with_given_eyes
 from outlierviz.data.eyes.crop_detection import aligned
 from outlierviz.data.files import natural, readable, stamp

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from outlierviz.core.text import plural, some
+from outlierviz.core.text_formatting import plural, some
 from outlierviz.data.dataset import DOUBT, FOUND, MODEL_LABELLED, NOMINAL, PLACED, Dataset, Entry
 from outlierviz.data.files import natural
 

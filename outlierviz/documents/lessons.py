@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from outlierviz.core.app_folders import resource
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import resource
 from outlierviz.core.types import Eyes, Point
 from outlierviz.data.dataset import Dataset
 from outlierviz.documents.format_versions import Content, FileFormat

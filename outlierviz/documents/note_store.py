@@ -11,8 +11,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import user_folder
 from outlierviz.data.dataset import Dataset, Source
 from outlierviz.data.files import current_digest
 from outlierviz.documents.notes import CaseNote, read_notes

@@ -11,7 +11,7 @@ from typing import Any
 
 from outlierviz.core.atomic_write import atomic_write, draft_in, remove_abandoned_drafts
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import spreadsheet_cell
+from outlierviz.core.text_formatting import spreadsheet_cell
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.documents.overwrite_guard import refuse_inputs
 

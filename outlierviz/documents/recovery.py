@@ -13,7 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel, ConfigDict
 
-from outlierviz.core.text import strict_json
+from outlierviz.core.text_formatting import strict_json
 from outlierviz.core.types import Eyes, Size
 from outlierviz.data.dataset import Entry, Source
 from outlierviz.documents.format_versions import FileFormat

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 from outlierviz.core.threads import raise_if_cancelled, thread_map
 from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Dataset

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import plural, strict_json
+from outlierviz.core.text_formatting import plural, strict_json
 from outlierviz.core.types import Eyes
 from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry, Source

@@ -4,15 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from outlierviz.data.aligned_faces import face, mesh, sample, warped
 from outlierviz.data.dataset import Entry
-from outlierviz.data.samples import face, mesh, sample, warped
 from outlierviz.evaluation.cohort import cohort_for
+from outlierviz.evaluation.enrol_and_rank import Enrolment, enrol
 from outlierviz.evaluation.head_turns import gallery_pose
-from outlierviz.evaluation.matching import Enrolment, enrol
 from outlierviz.evaluation.settings import EYES, MESH, Settings
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.mesh.fitting import FaceMesh
-from outlierviz.imaging.mesh.views import turned
+from outlierviz.imaging.mesh.pose_views import turned
 from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.base import Method
 

@@ -14,7 +14,7 @@ from outlierviz.data.csv_table import read_table
 from outlierviz.data.dataset import MODEL_LABELLED, Entry
 from outlierviz.data.eyes.annotations import EYE_TABLE, demo_folder
 from outlierviz.data.files import current_digest, natural, stamp
-from outlierviz.data.images import read_size
+from outlierviz.data.image_decoding import read_size
 from outlierviz.evaluation.decision import FEWEST, Decision, by_person, costs_of, winners
 from outlierviz.evaluation.fitting import FittedMethod
 from outlierviz.imaging.sample import Sample

@@ -7,16 +7,16 @@ from dataclasses import replace
 from outlierviz.core.cache import is_huge
 from outlierviz.core.errors import MethodError, UserError
 from outlierviz.core.types import Floats, Point
+from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Entry
-from outlierviz.data.samples import sample
 from outlierviz.evaluation.case import Case
 from outlierviz.evaluation.cohort import cohort_for, needs_cohort, people_costs
 from outlierviz.evaluation.comparison import TRUE_PERSON, CandidateView, Comparison
 from outlierviz.evaluation.decision import Decision, costs_of
+from outlierviz.evaluation.enrol_and_rank import Candidate, enrol, rank
 from outlierviz.evaluation.evidence_columns import MapColumn, blend_columns, own_column, pending_column
 from outlierviz.evaluation.evidence_estimate import SHARP
 from outlierviz.evaluation.fitting import FittedMethod, blaming, fitted, fitted_beside, fitted_with_cohort
-from outlierviz.evaluation.matching import Candidate, enrol, rank
 from outlierviz.evaluation.settings import MESH
 from outlierviz.imaging.sample import Sample
 from outlierviz.methods.base import Method

@@ -8,19 +8,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from outlierviz.core.errors import MethodError
-from outlierviz.core.notebook import Drawn
+from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.types import Floats
+from outlierviz.data.aligned_faces import covered
 from outlierviz.data.dataset import Entry
-from outlierviz.data.samples import covered
 from outlierviz.evaluation.case import Case
 from outlierviz.evaluation.decision import Decision
+from outlierviz.evaluation.enrol_and_rank import Candidate, Enrolment, rank
 from outlierviz.evaluation.evidence import Evidence
 from outlierviz.evaluation.evidence_columns import MapColumn
+from outlierviz.evaluation.evidence_computation import Contest
 from outlierviz.evaluation.evidence_estimate import SHARP
-from outlierviz.evaluation.evidence_finding import Contest
 from outlierviz.evaluation.fitting import FittedMethod, fitted, fitted_beside
 from outlierviz.evaluation.head_turns import turn_words
-from outlierviz.evaluation.matching import Candidate, Enrolment, rank
 from outlierviz.evaluation.verdict import pair_verdict, ranking_verdict
 from outlierviz.imaging.landmark_alignment import ByLandmarks
 from outlierviz.imaging.sample import Sample

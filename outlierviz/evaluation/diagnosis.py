@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.notebook import Drawn
-from outlierviz.core.text import plural
+from outlierviz.core.jupyter_display import Drawn
+from outlierviz.core.text_formatting import plural
 from outlierviz.core.threads import task, thread_map
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.group_maps import GroupMaps, group_maps
-from outlierviz.evaluation.image_sampling import by_view, evenly, unchanged
+from outlierviz.evaluation.mean_maps import GroupMaps, group_maps
 from outlierviz.evaluation.outcomes import Outcome, Status
-from outlierviz.evaluation.remedies import RemedySearch, remedy_search
 from outlierviz.evaluation.remedy import Remedies
+from outlierviz.evaluation.remedy_search import RemedySearch, remedy_search
 from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.run_sampling import by_view, evenly, unchanged
 from outlierviz.methods.base import Method
 
 Groups = dict[str, tuple[str, ...]]

@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from outlierviz.core.types import Floats, Integers, Mask
+from outlierviz.imaging.face_regions import REGIONS, region_map, view_region_map
 from outlierviz.imaging.geometry import shrink
 from outlierviz.imaging.opencv_threads import serial_opencv
-from outlierviz.imaging.regions import REGIONS, region_map, view_region_map
 from outlierviz.imaging.sample import Sample
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Bars, Picture

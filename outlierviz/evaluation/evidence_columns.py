@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from outlierviz.core.text import score_text
+from outlierviz.core.text_formatting import score_text
 from outlierviz.evaluation.evidence import Evidence
+from outlierviz.evaluation.evidence_computation import Contest
 from outlierviz.evaluation.evidence_estimate import SHARP
-from outlierviz.evaluation.evidence_finding import Contest
 from outlierviz.imaging.sample import Sample
 from outlierviz.methods.base import Method
 from outlierviz.methods.blend_model import standardised

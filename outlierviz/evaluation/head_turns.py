@@ -8,15 +8,15 @@ from typing import TypeVar
 
 from outlierviz.core.cache import cached
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 from outlierviz.core.threads import task, thread_map
+from outlierviz.data.aligned_faces import mesh
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry
-from outlierviz.data.samples import mesh
-from outlierviz.evaluation.matching import check_memory
+from outlierviz.evaluation.enrol_and_rank import check_memory
 from outlierviz.evaluation.settings import EYES, MESH, Settings
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.mesh.fitting import SURE_PRESENCE, FaceMesh
-from outlierviz.imaging.mesh.views import halfway
+from outlierviz.imaging.mesh.pose_views import halfway
 
 T = TypeVar("T")
 

@@ -5,15 +5,15 @@ import json
 from contextlib import suppress
 from dataclasses import astuple, replace
 
+from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import london_folder
 from outlierviz.data.dataset import PLACED, Dataset, Entry, Source
 from outlierviz.data.disk_cache import keep, recall
 from outlierviz.data.eyes.annotations import demo_folder
 from outlierviz.data.eyes.fingerprints import same_picture
 from outlierviz.data.files import stamp
 from outlierviz.data.loading import Draft, draft
-from outlierviz.evaluation.name_check import VERSION, Verdict, check_names
+from outlierviz.evaluation.name_check.verdict import VERSION, Verdict, check_names
 
 
 class OpeningStopped(UserError):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import plural, some
+from outlierviz.core.text_formatting import plural, some
 from outlierviz.data.copies import find_copies
 from outlierviz.data.dataset import Dataset, Entry, KeptGallery
 from outlierviz.data.discovery.public_sets import (

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from outlierviz.core.notebook import Drawn
-from outlierviz.core.text import plural, some
+from outlierviz.core.jupyter_display import Drawn
+from outlierviz.core.text_formatting import plural, some
 from outlierviz.core.types import Floats
 from outlierviz.data.files import natural
 from outlierviz.evaluation.head_turns import NO_MESH, TURN_RANGES

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.notebook import Drawn
+from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.threads import task
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.dataset import Dataset, Entry
@@ -27,10 +27,10 @@ from outlierviz.evaluation.decision import (
     stands_out,
     stranger_chances,
 )
+from outlierviz.evaluation.enrol_and_rank import lead
 from outlierviz.evaluation.error_rates import OpenSet, Tradeoff
 from outlierviz.evaluation.fitting import FittedMethod, fitted
 from outlierviz.evaluation.head_turns import NO_MESH, TURN_RANGES, turn_range
-from outlierviz.evaluation.matching import lead
 from outlierviz.evaluation.outcomes import BestImage, Outcome, Status, Tally, faceless, judge, trivial_tests
 from outlierviz.evaluation.prepared_split import MainPass, PreparedSplit, check_repeatable
 from outlierviz.evaluation.protocols import Split, duplicates

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.opening import refreshed
 from outlierviz.evaluation.outcomes import Outcome, Status, Tally

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from outlierviz.core.text import ordinal
-from outlierviz.evaluation.matching import Candidate, lead
+from outlierviz.core.text_formatting import ordinal
+from outlierviz.evaluation.enrol_and_rank import Candidate, lead
 
 NOBODY = "nobody in the gallery stands out"
 NO_SCORE = "No match: nobody has a score with these settings"

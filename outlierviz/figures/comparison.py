@@ -6,10 +6,10 @@ from dataclasses import replace
 from matplotlib.figure import Figure
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import plural, score_text
+from outlierviz.core.text_formatting import plural, score_text
 from outlierviz.evaluation.comparing import explained
 from outlierviz.evaluation.comparison import CandidateView, Comparison
-from outlierviz.evaluation.remedies import remedies
+from outlierviz.evaluation.remedy_search import remedies
 from outlierviz.figures import style
 from outlierviz.figures.figure_format import USUAL, FigureFormat
 from outlierviz.figures.panel_layout import panels_figure

@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
-from outlierviz.core.text import ordinal, plural, score_text
+from outlierviz.core.text_formatting import ordinal, plural, score_text
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.figures import style
 from outlierviz.figures.draw_panels import coloured

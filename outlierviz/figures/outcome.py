@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from outlierviz.core.text import strict_json
+from outlierviz.core.text_formatting import strict_json
 from outlierviz.documents import output_folder
 from outlierviz.evaluation.experiments import ExperimentResult
 from outlierviz.figures.export import save_figure

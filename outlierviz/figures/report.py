@@ -8,17 +8,17 @@ from typing import Any
 from outlierviz.core.threads import task
 from outlierviz.documents.notes import CaseNotes
 from outlierviz.evaluation import metrics
-from outlierviz.evaluation.accounting import warnings
+from outlierviz.evaluation.accuracy_caveats import warnings
 from outlierviz.evaluation.diagnosis import Diagnosis, diagnose
-from outlierviz.evaluation.group_maps import group_maps
+from outlierviz.evaluation.mean_maps import group_maps
 from outlierviz.evaluation.outcomes import Tally
 from outlierviz.evaluation.repeats import deviation, pooled, pooled_conditions, pooled_turns, repeats
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.run_difference import RunDifference
-from outlierviz.figures.failures import worst
+from outlierviz.figures.failure_pictures import worst
 from outlierviz.figures.html_pages import figure_address, page, picture_address
 from outlierviz.methods.panels import Curves, Note, Picture, Row
-from outlierviz.reports import diagnosis_charts, rates, run_charts, run_text
+from outlierviz.reports import diagnosis_charts, error_rate_text, run_charts, run_text
 
 FAILURES = 16
 """How many failures are shown in pictures. The runs share them, and each has at least two."""
@@ -105,8 +105,8 @@ def report(runs: Sequence[Run], annotations: CaseNotes | None = None) -> str:
             _chart(run_charts.roc_chart(runs)),
             _chart(run_charts.det_chart(runs)),
         ],
-        rates=rates.rates_rows(repeated),
-        terms=rates.TERMS,
+        rates=error_rate_text.rates_rows(repeated),
+        terms=error_rate_text.TERMS,
         scores={group: _chart(run_charts.scores_chart(group.run)) for group in groups},
         failures=failures,
         diagnoses=causes,

@@ -13,8 +13,8 @@ from outlierviz.evaluation.pairs.two_photos import Verification
 from outlierviz.figures.comparison import comparison_figure
 from outlierviz.figures.figure_format import FigureFormat
 from outlierviz.figures.panel_layout import panels_figure
-from outlierviz.reports.any_result import Result, names_for, result_rows
-from outlierviz.reports.pairs import pairs_headline
+from outlierviz.reports.pair_results import pairs_headline
+from outlierviz.reports.result_dispatch import Result, names_for, result_rows
 
 
 def result_figure(

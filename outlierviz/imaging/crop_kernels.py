@@ -10,16 +10,9 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from outlierviz.core.compiled import kernel
+from outlierviz.core.numba_kernel import kernel
+from outlierviz.core.simd import blank, converted, load, neighbours, rounded, store
 from outlierviz.core.types import Floats, Integers, Size
-from outlierviz.core.vectors import (
-    blank,
-    converted,
-    load,
-    neighbours,
-    rounded,
-    store,
-)
 
 FLOOR = 1 / 255
 """The least local deviation: one grey level. Black and white blocks have none of their own."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from outlierviz.core.errors import MethodError, UserError
 from outlierviz.core.parameters import Number
-from outlierviz.core.text import kind_of
+from outlierviz.core.text_formatting import kind_of
 from outlierviz.core.types import Eyes, Floats
 
 NAME = re.compile(r"[a-z][a-z0-9_]*")

@@ -11,7 +11,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import task, thread_map
 from outlierviz.core.types import Floats
 from outlierviz.methods.base import Method, Model
-from outlierviz.methods.network.conventions import DISTANCES, FRAMINGS
+from outlierviz.methods.network.input_conventions import DISTANCES, FRAMINGS
 
 if TYPE_CHECKING:
     from outlierviz.imaging.sample import Gallery, Sample

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from outlierviz.core.app_folders import LONDON, in_demo, london_folder, user_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import LONDON, in_demo, london_folder, user_folder
-from outlierviz.core.text import option_for
+from outlierviz.core.text_formatting import option_for
 from outlierviz.data.dataset import Dataset, Entry, Source
 from outlierviz.data.discovery.listing import is_manifest, root_of
 from outlierviz.data.eyes.annotations import EYE_TABLE, demo_folder

@@ -6,13 +6,13 @@ from itertools import islice
 
 import numpy as np
 
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
+from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Entry
-from outlierviz.data.samples import face
 from outlierviz.evaluation.diagnosis import Diagnosis
-from outlierviz.evaluation.group_maps import GroupMaps
-from outlierviz.evaluation.image_sampling import unchanged
+from outlierviz.evaluation.mean_maps import GroupMaps
 from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.run_sampling import unchanged
 from outlierviz.methods.panels import Grid, Note, Panel, Picture, Row
 
 MOST_LISTED = 5

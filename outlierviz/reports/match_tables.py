@@ -2,8 +2,8 @@
 
 import math
 
-from outlierviz.core.tables import NumberText, TextTable
-from outlierviz.core.text import score_text
+from outlierviz.core.text_formatting import score_text
+from outlierviz.core.text_table import NumberText, TextTable
 from outlierviz.evaluation.comparison import Comparison
 from outlierviz.evaluation.evidence import Evidence
 from outlierviz.evaluation.remedy import Remedies

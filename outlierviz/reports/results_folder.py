@@ -10,7 +10,7 @@ import numpy as np
 
 from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import strict_json
+from outlierviz.core.text_formatting import strict_json
 from outlierviz.core.threads import thread_map
 from outlierviz.data.dataset import Entry
 from outlierviz.data.files import current_digest, stamp

@@ -8,7 +8,7 @@ from outlierviz.evaluation.metrics import cmc, confusions, outlier_shares
 from outlierviz.evaluation.repeats import pooled_conditions, repeats
 from outlierviz.evaluation.run import Run
 from outlierviz.methods.panels import Curves, Grid, Mark, Note, Row, Series, finite_range
-from outlierviz.reports import error_charts
+from outlierviz.reports import roc_det_charts
 from outlierviz.reports.run_text import labels
 
 MOST_CONFUSED = 8
@@ -37,23 +37,23 @@ def cmc_chart(runs: Sequence[Run]) -> Curves | Note:
     return Curves(title, "Rank", "Test images (%)", tuple(series), caption=caption)
 
 
-def _tradeoffs(runs: Sequence[Run]) -> error_charts.Labelled:
+def _tradeoffs(runs: Sequence[Run]) -> roc_det_charts.Labelled:
     """Only the first of a run's repeats is drawn."""
     return [(label, group[0].verification) for label, group in _grouped(runs)]
 
 
 def roc_chart(runs: Sequence[Run]) -> Curves | Note:
-    return error_charts.roc_chart(_tradeoffs(runs))
+    return roc_det_charts.roc_chart(_tradeoffs(runs))
 
 
 def det_chart(runs: Sequence[Run]) -> Curves | Note:
-    return error_charts.det_chart(_tradeoffs(runs))
+    return roc_det_charts.det_chart(_tradeoffs(runs))
 
 
 def scores_chart(run: Run) -> Curves | Note:
     title = "Scores"
     if not (curve := run.verification) or not np.isfinite([curve.genuine[0], curve.impostor[0]]).all():
-        return Note(title, error_charts.NO_COMPARISONS)
+        return Note(title, roc_det_charts.NO_COMPARISONS)
     sign = -1 if curve.higher_wins else 1
     same, different = (sign * costs[np.isfinite(costs)] for costs in (curve.genuine, curve.impostor))
     edges = np.linspace(*finite_range(np.concatenate([same[[0, -1]], different[[0, -1]]])), _BINS + 1)

@@ -7,7 +7,7 @@ from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.outcomes import Status, Tally, faceless
 from outlierviz.evaluation.repeats import deviation, pooled, pooled_conditions, pooled_turns, repeats
 from outlierviz.evaluation.run import Run
-from outlierviz.reports.rates import rates_json
+from outlierviz.reports.error_rate_text import rates_json
 
 
 def tally_json(tally: Tally, *, interval: bool = True) -> dict[str, Any]:

@@ -4,15 +4,15 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import combinations
 
-from outlierviz.core.tables import MISSING, Cell, Estimate, NumberText, TextTable
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
+from outlierviz.core.text_table import MISSING, Cell, Estimate, NumberText, TextTable
 from outlierviz.data.files import natural
 from outlierviz.evaluation.metrics import confusions, outlier_shares
 from outlierviz.evaluation.outcomes import Status, Tally
 from outlierviz.evaluation.repeats import pooled, repeats, standard_deviation
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.run_difference import RunDifference
-from outlierviz.reports.rates import rates_rows
+from outlierviz.reports.error_rate_text import rates_rows
 from outlierviz.reports.run_charts import MOST_CONFUSED
 from outlierviz.reports.run_text import damage_text, interval_text, labels, percent, right_text
 

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from outlierviz.core.tables import MISSING, NumberText
-from outlierviz.core.text import plural
-from outlierviz.evaluation.accounting import accounting, enrolled_text
+from outlierviz.core.text_formatting import plural
+from outlierviz.core.text_table import MISSING, NumberText
+from outlierviz.evaluation.accuracy_caveats import accounting, enrolled_text
 from outlierviz.evaluation.outcomes import Tally
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.settings import MESH, PAINT, STRANGERS, Settings, alignment_words

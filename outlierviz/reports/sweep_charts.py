@@ -9,7 +9,7 @@ import numpy as np
 
 from outlierviz.core.parameters import Number
 from outlierviz.core.types import Floats
-from outlierviz.evaluation.sweep.axes import Axis
+from outlierviz.evaluation.sweep.parameter_axes import Axis
 from outlierviz.evaluation.sweep.result import Sweep, SweepGroup, SweepPoint
 from outlierviz.methods.panels import Curves, Grid, Mark, Series, finite_range
 from outlierviz.reports.run_text import percent

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from outlierviz.core.tables import Cell, TextTable
+from outlierviz.core.text_table import Cell, TextTable
 from outlierviz.documents.output_folder import write_table
 from outlierviz.evaluation.outcomes import Status
 from outlierviz.evaluation.sweep.result import Sweep, SweepPoint

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from outlierviz.core.text import plural
-from outlierviz.evaluation.accounting import accounting, enrolled_text
+from outlierviz.core.text_formatting import plural
+from outlierviz.evaluation.accuracy_caveats import accounting, enrolled_text
 from outlierviz.evaluation.settings import WARP, alignment_words
 from outlierviz.evaluation.sweep.holdout import Holdout
 from outlierviz.evaluation.sweep.result import Sweep, SweepPoint

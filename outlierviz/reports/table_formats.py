@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.tables import MISSING, Cell, Estimate, NumberText, TextTable, is_missing
+from outlierviz.core.text_table import MISSING, Cell, Estimate, NumberText, TextTable, is_missing
 from outlierviz.documents.output_folder import csv_text, write_text
 from outlierviz.documents.overwrite_guard import refuse_inputs
 

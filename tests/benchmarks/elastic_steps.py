@@ -17,10 +17,10 @@ import numpy as np
 
 from outlierviz.core.cache import clear_cache
 from outlierviz.core.threads import thread_map
+from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.data.samples import sample
-from outlierviz.evaluation.matching import enrol
+from outlierviz.evaluation.enrol_and_rank import enrol
 from outlierviz.evaluation.protocols import split
 from outlierviz.imaging.degradation_kinds import BLOCKS, Degradation
 from outlierviz.methods.elastic import Elastic, features, scoring, tile_search

@@ -15,7 +15,7 @@ from outlierviz.gui.model.recovery_writer import recovery_root
 from outlierviz.gui.model.run_history import Batch
 from outlierviz.gui.tabs.batch.errors_page import ErrorsPage
 from outlierviz.reports import run_charts
-from outlierviz.reports.rates import rates_json
+from outlierviz.reports.error_rate_text import rates_json
 
 
 def invented_run(tests, people):

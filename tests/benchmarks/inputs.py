@@ -13,9 +13,9 @@ from PIL import Image
 
 from outlierviz.core.cache import clear_cache
 from outlierviz.core.threads import thread_map
+from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.data.samples import face
 from outlierviz.imaging.geometry import CropTemplate
 
 AR_PEOPLE, AR_TESTS, AR_SIZE = 100, 25, (160, 120)

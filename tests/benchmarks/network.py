@@ -13,10 +13,10 @@ from unittest.mock import patch
 import numpy as np
 
 import outlierviz as ov
+from outlierviz.core.app_folders import LONDON
 from outlierviz.core.cache import clear_cache
-from outlierviz.core.folders import LONDON
 from outlierviz.core.threads import thread_map
-from outlierviz.data.samples import mesh
+from outlierviz.data.aligned_faces import mesh
 from outlierviz.evaluation.comparing import compare
 from outlierviz.evaluation.evidence_estimate import COARSE, SHARP
 from outlierviz.evaluation.settings import Settings

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from outlierviz.core.folders import resource
+from outlierviz.core.app_folders import resource
 
 PHOTOS = 100
 WIDTH, HEIGHT = 3024, 4032
@@ -44,9 +44,9 @@ def make_crops(folder):
 
 def make_named_crops(folder):
     """2,600 aligned crops of the demo's people, under names that the faces have to check."""
+    from outlierviz.data.aligned_faces import face
     from outlierviz.data.dataset import Source
     from outlierviz.data.loading import load
-    from outlierviz.data.samples import face
 
     demo = load(Source())
     folder.mkdir()
@@ -72,7 +72,7 @@ def _open(folder, stage):
     import psutil
 
     from outlierviz.data.dataset import Source
-    from outlierviz.evaluation.matching import enrol
+    from outlierviz.evaluation.enrol_and_rank import enrol
     from outlierviz.evaluation.opening import open_dataset
 
     start = time.perf_counter()

@@ -13,10 +13,10 @@ from sklearn.mixture import GaussianMixture
 
 from outlierviz.core.cache import clear_cache
 from outlierviz.core.threads import task
+from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.data.samples import sample
-from outlierviz.evaluation.matching import Enrolment, enrol, rank
+from outlierviz.evaluation.enrol_and_rank import Enrolment, enrol, rank
 from outlierviz.evaluation.protocols import split
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.sample import Face, Gallery

@@ -9,8 +9,8 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.comparing import compare
 from outlierviz.evaluation.diagnosis import remedies_in
-from outlierviz.evaluation.group_maps import group_maps
-from outlierviz.evaluation.remedies import remedies
+from outlierviz.evaluation.mean_maps import group_maps
+from outlierviz.evaluation.remedy_search import remedies
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
 from tests.benchmarks.inputs import faces

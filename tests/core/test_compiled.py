@@ -1,4 +1,4 @@
-from outlierviz.core.compiled import kernel
+from outlierviz.core.numba_kernel import kernel
 
 
 def test_a_kernel_runs_where_numba_can_keep_no_cache(monkeypatch):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numba import njit
 
-from outlierviz.core.vectors import blank, byte_distances, converted, load, repeated, store
+from outlierviz.core.simd import blank, byte_distances, converted, load, repeated, store
 from outlierviz.methods.outlier.kernels import LANES, kept_sums, kept_sums_over
 
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.data.samples import face
 from outlierviz.imaging.geometry import CropTemplate
 
 

@@ -5,11 +5,11 @@ import pytest
 from PIL import Image, ImageDraw
 
 from outlierviz.core.threads import task
+from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Source
 from outlierviz.data.eyes import crop_detection, detections, odd_pictures
 from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.loading import load
-from outlierviz.data.samples import face
 from outlierviz.data.summary import summary
 from outlierviz.imaging.eyes import DetectedFace
 from outlierviz.imaging.geometry import CropTemplate

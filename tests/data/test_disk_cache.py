@@ -8,7 +8,7 @@ import pytest
 
 from outlierviz.cli.main import main
 from outlierviz.core import private_cache
-from outlierviz.core.folders import user_folder
+from outlierviz.core.app_folders import user_folder
 from outlierviz.data import disk_cache
 from outlierviz.data.disk_cache import kept_array
 from outlierviz.imaging.geometry import CropTemplate

@@ -2,7 +2,7 @@
 
 from PIL import Image
 
-from outlierviz.data.discovery import headers
+from outlierviz.data.discovery import image_sizes
 
 
 def test_only_changed_and_unreadable_files_are_read_again(tmp_path, monkeypatch):
@@ -10,11 +10,11 @@ def test_only_changed_and_unreadable_files_are_read_again(tmp_path, monkeypatch)
     for path in paths:
         Image.new("L", (4, 3)).save(path)
     paths[0].write_text("no image")
-    first, read, read_size = headers.read_headers(paths), [], headers.read_size
-    monkeypatch.setattr(headers, "read_size", lambda path: read.append(path) or read_size(path))
-    assert (headers.read_headers(paths), read) == (first, paths[:1])
+    first, read, read_size = image_sizes.read_headers(paths), [], image_sizes.read_size
+    monkeypatch.setattr(image_sizes, "read_size", lambda path: read.append(path) or read_size(path))
+    assert (image_sizes.read_headers(paths), read) == (first, paths[:1])
     assert first[0].problem and first[1].size == (3, 4)
 
     Image.new("L", (300, 400)).save(paths[1])
-    assert headers.read_headers(paths)[1].size == (400, 300)
+    assert image_sizes.read_headers(paths)[1].size == (400, 300)
     assert read[1:] == paths[:2]

@@ -7,10 +7,10 @@ import pytest
 
 from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.core.threads import task
+from outlierviz.data.aligned_faces import face, sample
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.data.pixel_sources import ImageFile
-from outlierviz.data.samples import face, sample
 from outlierviz.data.summary import summary
 from outlierviz.evaluation.opening import refreshed
 from outlierviz.evaluation.opening_summary import understood

@@ -11,7 +11,7 @@ from PIL import ExifTags, Image
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
-from outlierviz.data.images import read_photo, without_metadata
+from outlierviz.data.image_decoding import read_photo, without_metadata
 from outlierviz.documents import lesson_archive
 from outlierviz.documents.lesson_writing import add_step, export_lesson
 from outlierviz.documents.lessons import Step, built_in, open_lesson

@@ -8,7 +8,7 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from outlierviz.core.folders import resource
+from outlierviz.core.app_folders import resource
 from outlierviz.documents import results
 from outlierviz.documents.portable_paths import PathWriter, path_readers
 from outlierviz.documents.workspace_file import open_workspace, save_workspace

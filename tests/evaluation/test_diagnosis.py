@@ -9,9 +9,9 @@ from matplotlib.text import Text
 import outlierviz as ov
 from outlierviz.evaluation.comparing import compare
 from outlierviz.evaluation.diagnosis import diagnose
-from outlierviz.evaluation.eye_search import moved_eyes
-from outlierviz.evaluation.group_maps import group_maps
-from outlierviz.evaluation.remedies import remedies
+from outlierviz.evaluation.eye_move_search import moved_eyes
+from outlierviz.evaluation.mean_maps import group_maps
+from outlierviz.evaluation.remedy_search import remedies
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
 from outlierviz.figures.report import report

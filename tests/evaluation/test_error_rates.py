@@ -6,8 +6,8 @@ from scipy.optimize import brentq
 from sklearn.metrics import roc_curve
 
 from outlierviz.evaluation.error_rates import Tradeoff
-from outlierviz.reports import error_charts
-from outlierviz.reports.rates import rates_json, rates_lines
+from outlierviz.reports import roc_det_charts
+from outlierviz.reports.error_rate_text import rates_json, rates_lines
 from tests.evaluation.small import Likeness, small, with_scores
 
 
@@ -54,8 +54,8 @@ def test_a_run_reports_null_where_it_has_too_few_comparisons(tmp_path, method):
 
 def test_the_log_charts_hold_only_what_a_log_axis_can_show():
     curves = [("a", Tradeoff.of(*drawn(50, 5000, 12)))]
-    roc, det = error_charts.roc_chart(curves), error_charts.det_chart(curves)
+    roc, det = roc_det_charts.roc_chart(curves), roc_det_charts.det_chart(curves)
     assert (roc.log, det.log) == ((True, False), (True, True))
     assert roc.series[0].x.min() == pytest.approx(100 / 5000) and det.series[0].y.min() == pytest.approx(2)
     apart = [("a", Tradeoff.of(np.zeros(3), np.ones(3)))]
-    assert error_charts.det_chart(apart).caption == "No threshold makes both kinds of error."
+    assert roc_det_charts.det_chart(apart).caption == "No threshold makes both kinds of error."

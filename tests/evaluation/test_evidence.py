@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import outlierviz as ov
-from outlierviz.data.samples import covered
+from outlierviz.data.aligned_faces import covered
 from outlierviz.evaluation.comparing import compare, preview
 from outlierviz.evaluation.evidence import Evidence
 from outlierviz.evaluation.evidence_estimate import blended, blurred
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace import Workspace
-from outlierviz.imaging.regions import REGIONS, region_map
+from outlierviz.imaging.face_regions import REGIONS, region_map
 from tests.evaluation.small import write_faces
 
 COVERS = "none", "scarf:1", "sunglasses:1.3", "black:0.3", "noise:0.2@top", "blur:4"

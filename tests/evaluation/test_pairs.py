@@ -11,8 +11,8 @@ from PIL import Image
 
 import outlierviz as ov
 from outlierviz.cli.commands import outlierviz
+from outlierviz.core.app_folders import resource
 from outlierviz.core.cache import clear_cache
-from outlierviz.core.folders import resource
 from outlierviz.data.pair_list import read_pairs
 from outlierviz.data.pixel_sources import ImageFile
 from outlierviz.documents.workspace_file import open_workspace, save_workspace

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.evaluation import remedies as search
+from outlierviz.evaluation import remedy_search as search
 from outlierviz.evaluation.comparing import compare
-from outlierviz.evaluation.eye_search import moved_eyes
-from outlierviz.evaluation.remedies import remedies
+from outlierviz.evaluation.eye_move_search import moved_eyes
 from outlierviz.evaluation.remedy import NOTHING, Cause
+from outlierviz.evaluation.remedy_search import remedies
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace import Workspace
 from tests.evaluation.small import Likeness

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
+from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import london_folder
-from outlierviz.evaluation import rival_readings
+from outlierviz.evaluation.name_check import rival_readings
 from tests.evaluation.test_opening import NAMES, assert_right_people
 
 PLACES = ("rome", "oslo", "bern")

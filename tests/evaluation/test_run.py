@@ -9,7 +9,7 @@ from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.core.threads import task
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.accounting import warnings
+from outlierviz.evaluation.accuracy_caveats import warnings
 from outlierviz.evaluation.comparing import compare
 from outlierviz.evaluation.opening import refreshed
 from outlierviz.evaluation.outcomes import Status

@@ -7,7 +7,7 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from outlierviz.data.samples import covered, sample
+from outlierviz.data.aligned_faces import covered, sample
 from outlierviz.documents import results
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
 from outlierviz.evaluation.settings import DEGRADE, Settings

@@ -4,15 +4,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import Cancelled, UserError
-from outlierviz.core.folders import user_folder
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.opening import refreshed
 from outlierviz.evaluation.prepared_split import PreparedSplit
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.sweep.axes import axes_for_each
 from outlierviz.evaluation.sweep.holdout import holdout
+from outlierviz.evaluation.sweep.parameter_axes import axes_for_each
 from outlierviz.evaluation.sweep.result import STATUSES
 from outlierviz.evaluation.sweep.runner import sweep, sweep_all
 from outlierviz.reports.sweep_charts import point_in_cell, point_near, sweep_chart

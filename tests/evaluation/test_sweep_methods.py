@@ -9,7 +9,7 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.core.errors import Cancelled, UserError
-from outlierviz.core.text import strict_json
+from outlierviz.core.text_formatting import strict_json
 from outlierviz.evaluation.run import evaluate_all
 from outlierviz.evaluation.sweep import runner
 from outlierviz.evaluation.sweep.holdout import holdout

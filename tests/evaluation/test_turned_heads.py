@@ -13,18 +13,18 @@ from PIL import Image
 
 import outlierviz as ov
 from outlierviz.cli.main import main
+from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import london_folder
-from outlierviz.data import samples
+from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Entry
 from outlierviz.documents import results
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
 from outlierviz.evaluation.comparing import compare, preview
+from outlierviz.evaluation.enrol_and_rank import check_memory
 from outlierviz.evaluation.head_turns import usual_warp
-from outlierviz.evaluation.matching import check_memory
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace import Workspace
-from outlierviz.imaging.mesh.views import turned
+from outlierviz.imaging.mesh.pose_views import turned
 from outlierviz.methods.base import Input
 from outlierviz.methods.outlier import Outlier
 from outlierviz.methods.panels import Pairs
@@ -116,9 +116,9 @@ def test_nothing_under_a_cover_changes_the_crop(london):
     changed[y - 20 : y + 20, x - 30 : x + 30] = 255
     one, other = (replace(Entry.in_memory(each, "a.png"), eyes=entry.eyes) for each in (pixels, changed))
     template = turned(london.template, 20)
-    assert samples.mesh(one, template, layers).fitted
-    assert np.array_equal(*(samples.sample(each, template, layers, 0).crop for each in (one, other)))
-    assert not np.array_equal(*(samples.mesh(each, template).points for each in (one, other)))
+    assert aligned_faces.mesh(one, template, layers).fitted
+    assert np.array_equal(*(aligned_faces.sample(each, template, layers, 0).crop for each in (one, other)))
+    assert not np.array_equal(*(aligned_faces.mesh(each, template).points for each in (one, other)))
 
 
 def test_where_no_mesh_fits_two_eyes_align_the_test_image_and_the_gallery(london):
@@ -197,8 +197,8 @@ def test_the_commands_open_the_colour_demo_and_say_which_warp_they_used(capsys, 
 
 
 def test_the_papers_experiments_never_warp_by_the_mesh(london, monkeypatch, capsys):
-    monkeypatch.setattr(samples, "mesh", None)
-    monkeypatch.setattr(samples, "warped", None)
+    monkeypatch.setattr(aligned_faces, "mesh", None)
+    monkeypatch.setattr(aligned_faces, "warped", None)
     main(["reproduce", "outlier-fig13", str(london.source.data), "--trust"])  # The name check may warp.
     assert "Covered" in capsys.readouterr().out
 

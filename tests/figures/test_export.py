@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import score_text
+from outlierviz.core.text_formatting import score_text
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.case import Case

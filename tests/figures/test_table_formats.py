@@ -7,7 +7,7 @@ import math
 import pytest
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.tables import Estimate, TextTable
+from outlierviz.core.text_table import Estimate, TextTable
 from outlierviz.evaluation.outcomes import Tally
 from outlierviz.reports.run_text import interval_text, percent, right_text
 from outlierviz.reports.table_formats import as_csv, as_latex, as_markdown, save_tables

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 from outlierviz.documents import results
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
-from outlierviz.gui.widgets import dialogs
+from outlierviz.gui.widgets import file_dialogs
 from outlierviz.reports.results_folder import save_results
 from tests.gui.test_batch import SPOILT, Gated, click_cell, opening, ran, shown, spoilt_faces, tick
 from tests.gui.test_batch_keeping import mend
@@ -35,7 +35,7 @@ def test_a_correction_rescores_both_methods_and_is_declared_when_saved(drive, fo
     assert of_eyes.startswith(f"{100 * firsts[0].accuracy:.1f} → ") and "after 1 correction" in of_eyes
     assert of_methods.startswith("From #1 nearest, corrected") and "correction" not in of_methods
 
-    monkeypatch.setattr(dialogs, "_answer", lambda _: tmp_path / "out")
+    monkeypatch.setattr(file_dialogs, "_answer", lambda _: tmp_path / "out")
     ui.click(tab.save)
     said = [f"{run.settings.method.name} got {run.accuracy:.1%} right" for run in firsts]
     report, reopened = (
@@ -64,7 +64,7 @@ def test_a_view_that_shows_a_table_exports_that_table(drive, folder, tmp_path, m
         ui.menu(action)
         return list(csv.reader((tmp_path / "table.csv").read_text(encoding="utf-8-sig").splitlines()))
 
-    monkeypatch.setattr(dialogs, "_answer", lambda _: tmp_path / "table.csv")
+    monkeypatch.setattr(file_dialogs, "_answer", lambda _: tmp_path / "table.csv")
     tab = ran(ui := drive(opening(folder)))
     assert [line[0] for line in exported("Export Numbers…")] == ["Test image", *shown(tab.cases.table)]
     ui.click(tab.views.buttons["tables"])

@@ -11,7 +11,7 @@ from outlierviz.documents import results
 from outlierviz.documents.notes import CaseNote
 from outlierviz.evaluation import run
 from outlierviz.gui.tabs.common import save_folder
-from outlierviz.gui.widgets import dialogs
+from outlierviz.gui.widgets import file_dialogs
 from outlierviz.gui.widgets.image_cache import IMAGES
 from outlierviz.reports.results_folder import save_results
 from outlierviz.reports.run_text import accuracy_text
@@ -108,7 +108,7 @@ def test_saved_results_reopen_without_their_images(drive, folder, tmp_path, monk
     ui.type(ui.window.focusWidget(), "=eyes")
     out.mkdir()
     (out / "images.csv").write_text("mine")
-    monkeypatch.setattr(dialogs, "ask_folder", lambda *_: out)
+    monkeypatch.setattr(file_dialogs, "ask_folder", lambda *_: out)
     monkeypatch.setattr(save_folder, "_may_replace", lambda *_: answers.pop(0))
     ui.click(tab.save)
     assert [each.read_text() for each in out.iterdir()] == ["mine"]

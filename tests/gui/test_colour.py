@@ -6,7 +6,7 @@ from PIL import Image
 from PySide6.QtGui import QImage
 
 from outlierviz.cli.main import main
-from outlierviz.core.folders import user_folder
+from outlierviz.core.app_folders import user_folder
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.documents import results

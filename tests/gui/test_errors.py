@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.core.folders import resource
+from outlierviz.core.app_folders import resource
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.model.state import Tab
 from outlierviz.gui.tabs.batch.case_table import CaseFilter
-from outlierviz.gui.widgets import dialogs
+from outlierviz.gui.widgets import file_dialogs
 from tests.evaluation.small import QUICK, small, write_faces
 from tests.evaluation.test_pairs import write_pairs
 from tests.gui.driver import pixels
@@ -65,7 +65,7 @@ def test_a_batch_lists_the_strangers_who_are_named(drive, tmp_path):
 )
 def test_two_photos_are_compared_by_elastic(ui, monkeypatch, second, words):
     paths = [resource("demo") / name for name in ("s7/1.png", second)]
-    monkeypatch.setattr(dialogs, "ask_file", lambda *_: paths.pop(0))
+    monkeypatch.setattr(file_dialogs, "ask_file", lambda *_: paths.pop(0))
     ui.menu("Compare Two Photos…")
     assert words in ui.compare.verdict.text() and ui.comparison.case.method.name == "elastic"
     assert [row.heading.lines[1] for row in ui.compare.rows] == ["first photo", "closest stranger"]

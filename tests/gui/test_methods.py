@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 import outlierviz as ov
-from outlierviz.data.samples import face
+from outlierviz.data.aligned_faces import face
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.methods.panels import Explanation, Picture

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from outlierviz.core.folders import manual_folder
+from outlierviz.core.app_folders import manual_folder
 from outlierviz.documents.lessons import built_in
 from outlierviz.gui.model.state import Tab
 from outlierviz.gui.widgets.glossary import definitions

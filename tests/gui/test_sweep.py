@@ -10,11 +10,11 @@ from PySide6.QtCore import QPoint, Qt
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.sweep import runner as engine
-from outlierviz.evaluation.sweep.axes import axes_for_each, variable
 from outlierviz.evaluation.sweep.holdout import holdout
+from outlierviz.evaluation.sweep.parameter_axes import axes_for_each, variable
 from outlierviz.figures import style
 from outlierviz.gui.tabs.sweep.sidebar import suggested
-from outlierviz.gui.widgets import dialogs, theme
+from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.methods.registry import METHODS
 from outlierviz.reports.run_text import accuracy_text
 from tests.gui.driver import pixels
@@ -85,7 +85,7 @@ def test_a_click_on_a_curve_sets_the_sliders(ui, tmp_path, monkeypatch):
     ui.click(view.plot.viewport(), view.position_of(x[1], y[1]))
     assert ui.control("degrade").editor.box.value() == 0.4
     assert copied(ui)[-3:] == ["--vary", "amount=0:0.8:0.4", "--holdout"]
-    monkeypatch.setattr(dialogs, "ask_folder", lambda *_: tmp_path / "out")
+    monkeypatch.setattr(file_dialogs, "ask_folder", lambda *_: tmp_path / "out")
     ui.click(tab.save)
     assert {each.name for each in (tmp_path / "out").iterdir()} == {
         "points.csv",

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QImage
 
 import outlierviz as ov
-from outlierviz.core.folders import london_folder
+from outlierviz.core.app_folders import london_folder
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.figures import style

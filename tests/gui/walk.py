@@ -32,10 +32,10 @@ from outlierviz.gui.app.gallery_bar import GalleryBar
 from outlierviz.gui.model import frame_reader
 from outlierviz.gui.panels.base import PanelView
 from outlierviz.gui.tabs.compare.score_strip import ScoreStrip
-from outlierviz.gui.widgets.model_control import ModelControl
+from outlierviz.gui.widgets.network_file_control import ModelControl
 from outlierviz.gui.widgets.photo_view import PhotoView
-from outlierviz.gui.widgets.timeline import Timeline
-from outlierviz.methods.network import sface
+from outlierviz.gui.widgets.video_timeline import Timeline
+from outlierviz.methods.network import sface_download
 from outlierviz.methods.panels import Picture
 from tests.evaluation.small import write_faces
 from tests.gui.walk_starts import STARTS, own_folder
@@ -92,7 +92,7 @@ class Walk:
         timer.start()
         try:
             with (
-                patch.object(sface, "fetch", self._refuse),
+                patch.object(sface_download, "fetch", self._refuse),
                 patch.object(frame_reader, "Camera", self._refuse),
             ):
                 yield

@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 
 from outlierviz.core.errors import UserError
+from outlierviz.data.aligned_faces import photo
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.data.samples import photo
 from outlierviz.imaging.degradation_kinds import AMOUNTS, PLACES, Degradation
 from outlierviz.imaging.degrade import degrade
 from outlierviz.imaging.geometry import CropTemplate

@@ -7,7 +7,7 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.core.cache import clear_cache
-from outlierviz.data import samples
+from outlierviz.data import aligned_faces
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.imaging.geometry import CropTemplate
@@ -63,11 +63,11 @@ def test_commands_name_it():
 
 
 def test_a_large_photo_keeps_its_whole_crop_on_disk_beside_that_of_its_face(monkeypatch):
-    monkeypatch.setattr(samples, "SMALL", 1000)
+    monkeypatch.setattr(aligned_faces, "SMALL", 1000)
     entry, templates = ov.load().entries[0], (USUAL, replace(USUAL, face_only=True))
     clear_cache()
-    made = [samples.face(entry, each).crop for each in templates]
+    made = [aligned_faces.face(entry, each).crop for each in templates]
     clear_cache()
-    monkeypatch.setattr(samples, "sample", None)  # Decoding again would now fail.
-    assert all(map(np.array_equal, made, (samples.face(entry, each).crop for each in templates)))
+    monkeypatch.setattr(aligned_faces, "sample", None)  # Decoding again would now fail.
+    assert all(map(np.array_equal, made, (aligned_faces.face(entry, each).crop for each in templates)))
     clear_cache()

@@ -11,8 +11,8 @@ from PIL import Image
 import outlierviz as ov
 from outlierviz.cli.commands import outlierviz
 from outlierviz.cli.main import main
-from outlierviz.core import folders
-from outlierviz.core.folders import resource
+from outlierviz.core import app_folders
+from outlierviz.core.app_folders import resource
 from outlierviz.data.eyes.annotations import demo_folder
 from outlierviz.documents.lessons import open_lesson
 from outlierviz.evaluation.experiments import experiment
@@ -36,7 +36,7 @@ def needs_more(line):
 
 def forget_the_demos_folders():
     demo_folder.cache_clear()
-    folders._resolved.cache_clear()
+    app_folders._resolved.cache_clear()
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def clone(tmp_path, monkeypatch):
         shutil.copytree(resource(name), tmp_path / "resources" / name)
     write_faces(tmp_path / "resources/demo", people=7, images=8)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("outlierviz.core.folders.files", lambda package: tmp_path / "resources")
+    monkeypatch.setattr("outlierviz.core.app_folders.files", lambda package: tmp_path / "resources")
     forget_the_demos_folders()
     yield tmp_path
     forget_the_demos_folders()

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
+from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import london_folder
 from outlierviz.core.parameters import Number, Parameter
 from outlierviz.evaluation.comparing import compare, explained
 from outlierviz.evaluation.evidence_columns import PENDING
-from outlierviz.evaluation.evidence_finding import _carried
-from outlierviz.evaluation.remedies import remedies
+from outlierviz.evaluation.evidence_computation import _carried
+from outlierviz.evaluation.remedy_search import remedies
 from outlierviz.methods.blend import blend_of
 from tests.evaluation.small import Likeness, small
 from tests.methods.tiny_network import tiny_network

@@ -10,17 +10,17 @@ import pytest
 from onnx import TensorProto, helper
 
 import outlierviz as ov
+from outlierviz.core.app_folders import london_folder, user_folder
 from outlierviz.core.cache import clear_cache
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import london_folder, user_folder
 from outlierviz.core.threads import task
+from outlierviz.data.aligned_faces import face, mesh, sample
 from outlierviz.data.dataset import NOMINAL
-from outlierviz.data.samples import face, mesh, sample
 from outlierviz.evaluation.comparing import compare
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.landmark_alignment import ByLandmarks, cut_by_landmarks
 from outlierviz.imaging.sample import Gallery, Photo
-from outlierviz.methods.network.conventions import FRAMINGS, SFACE
+from outlierviz.methods.network.input_conventions import FRAMINGS, SFACE
 from outlierviz.methods.network.model_file import ModelFile
 from outlierviz.methods.network.runtime import embedder
 from tests.evaluation.small import small

@@ -9,7 +9,7 @@ from onnx import helper
 
 import outlierviz as ov
 from outlierviz.imaging.degradation_kinds import COVERS
-from outlierviz.methods.network.conventions import DLIB
+from outlierviz.methods.network.input_conventions import DLIB
 from tests.methods.tiny_network import Graph
 
 

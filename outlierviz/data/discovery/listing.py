@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import plural, some
+from outlierviz.core.text_formatting import plural, some
 from outlierviz.data.csv_table import CsvTable
 from outlierviz.data.dataset import Entry
-from outlierviz.data.discovery.headers import read_headers
+from outlierviz.data.discovery.image_sizes import read_headers
 from outlierviz.data.discovery.manifest import read_manifest, stated_role, unused_columns
 from outlierviz.data.discovery.public_sets import YALE_STRAY
 from outlierviz.data.files import (

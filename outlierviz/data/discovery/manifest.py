@@ -17,7 +17,7 @@ from outlierviz.data.csv_table import (
     read_text,
     records,
 )
-from outlierviz.data.discovery.vocabulary import NO_PERSON, role_of
+from outlierviz.data.discovery.non_person_words import NO_PERSON, role_of
 from outlierviz.data.files import IMAGE_SUFFIXES
 
 _SYNONYMS = {

@@ -8,8 +8,8 @@ from functools import lru_cache
 from statistics import median_low
 
 from outlierviz.core.errors import UserError
+from outlierviz.data.discovery.non_person_words import CAMERA, NO_PERSON, NUMBERED_IMAGE, NUMBERED_PERSON
 from outlierviz.data.discovery.public_sets import known_set, recognise
-from outlierviz.data.discovery.vocabulary import CAMERA, NO_PERSON, NUMBERED_IMAGE, NUMBERED_PERSON
 from outlierviz.data.files import IMAGE_SUFFIXES
 
 MOST_CONDITIONS = 100

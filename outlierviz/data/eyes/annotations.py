@@ -7,16 +7,17 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from outlierviz.core.app_folders import in_demo, london_folder, resource, user_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import in_demo, london_folder, resource, user_folder
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 from outlierviz.core.types import Eyes
 from outlierviz.data.csv_table import EYE_COLUMNS, CsvRow, CsvTable, fault, read_table
 from outlierviz.data.dataset import FOUND, MODEL_LABELLED, NOMINAL, PLACED, Entry
 from outlierviz.data.eyes.checking import checked, outdated_rows
 from outlierviz.data.eyes.detections import UNKNOWN_CONFIDENCE
 from outlierviz.data.eyes.fingerprints import shows
-from outlierviz.data.eyes.rows import (
+from outlierviz.data.eyes.sidecars import READERS, read_sidecar
+from outlierviz.data.eyes.table_rows import (
     EYES_FILE,
     LISTED,
     MANIFEST,
@@ -27,7 +28,6 @@ from outlierviz.data.eyes.rows import (
     picture_in,
     source_of,
 )
-from outlierviz.data.eyes.sidecars import READERS, read_sidecar
 from outlierviz.data.files import PathKeys, readable
 
 EYE_TABLE = "eyes.csv"

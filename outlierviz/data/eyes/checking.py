@@ -20,12 +20,12 @@ from outlierviz.data.csv_table import CsvRow, CsvTable, fault
 from outlierviz.data.dataset import FOUND, PLACED, Entry
 from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.eyes.odd_pictures import odd_pictures
-from outlierviz.data.eyes.rows import picture_in, source_of
+from outlierviz.data.eyes.table_rows import picture_in, source_of
 from outlierviz.data.files import stamp
 from outlierviz.data.high_bit_depth import luma
-from outlierviz.data.images import read_size
+from outlierviz.data.image_decoding import read_size
 from outlierviz.imaging.eyes import VERSION
-from outlierviz.imaging.eyes.given_eyes import EyeFit, fit_eyes
+from outlierviz.imaging.eyes.annotation_check import EyeFit, fit_eyes
 from outlierviz.imaging.geometry import direction, ordered
 from outlierviz.imaging.sample import Photo
 

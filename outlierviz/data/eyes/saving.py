@@ -10,8 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from outlierviz.core.app_folders import in_demo
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import in_demo
 from outlierviz.core.threads import thread_map
 from outlierviz.data.csv_table import ADDED_COLUMNS, COLUMNS, CsvRow, CsvTable, fault, read_table
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry, Source
@@ -25,14 +25,7 @@ from outlierviz.data.eyes.annotations import (
 from outlierviz.data.eyes.checking import distance_to_faces, fitted, outdated_rows
 from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.eyes.fingerprints import EARLIER, fingerprint, shows
-from outlierviz.data.eyes.rows import (
-    EYES_FILE,
-    MANIFEST,
-    SIDECAR,
-    picture_in,
-    source_of,
-    write_row,
-)
+from outlierviz.data.eyes.table_rows import EYES_FILE, MANIFEST, SIDECAR, picture_in, source_of, write_row
 from outlierviz.data.files import PathKeys
 
 PATIENCE = 3.0

@@ -4,7 +4,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from outlierviz.core.tables import TextTable
+from outlierviz.core.text_table import TextTable
 from outlierviz.core.threads import task
 from outlierviz.core.types import Size
 from outlierviz.evaluation.experiments.catalogue import EXPERIMENTS, Experiment, experiment

@@ -7,12 +7,12 @@ from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.tables import Estimate, TextTable
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
+from outlierviz.core.text_table import Estimate, TextTable
 from outlierviz.core.threads import current, raise_if_cancelled, task
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.discovery.public_sets import ar_number, known_set
-from outlierviz.evaluation.accounting import accounting, warnings
+from outlierviz.evaluation.accuracy_caveats import accounting, warnings
 from outlierviz.evaluation.experiments.catalogue import Experiment
 from outlierviz.evaluation.experiments.result import ExperimentResult
 from outlierviz.evaluation.outcomes import Tally

@@ -1,6 +1,6 @@
 """Tables 1 to 4 of the outlier paper (James and Dimitrijev, 2010)."""
 
-from outlierviz.core.tables import Cell, TextTable
+from outlierviz.core.text_table import Cell, TextTable
 from outlierviz.data.discovery.public_sets import AR_CONDITIONS
 from outlierviz.evaluation.experiments.context import AR, RAW, WHY_RAW, YALE, ExperimentContext, rate
 from outlierviz.evaluation.experiments.result import ExperimentResult

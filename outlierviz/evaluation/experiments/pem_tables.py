@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.tables import Cell, TextTable
+from outlierviz.core.text_table import Cell, TextTable
 from outlierviz.evaluation.experiments.context import AR, RAW, WHY_RAW, ExperimentContext, each_person, rate
 from outlierviz.evaluation.experiments.result import ExperimentResult
 from outlierviz.evaluation.outcomes import Tally

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from outlierviz.core.tables import TextTable
+from outlierviz.core.text_table import TextTable
 from outlierviz.methods.panels import Row
 
 

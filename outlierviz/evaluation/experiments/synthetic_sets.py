@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from outlierviz.core.tables import Cell, Cells, TextTable
+from outlierviz.core.text_table import Cell, Cells, TextTable
 from outlierviz.core.types import Floats
-from outlierviz.data.samples import sample
+from outlierviz.data.aligned_faces import sample
 from outlierviz.evaluation.experiments.context import AR, ExperimentContext, percentage
 from outlierviz.evaluation.experiments.result import ExperimentResult
 from outlierviz.evaluation.settings import Settings

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.notebook import Drawn
+from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.dataset import Dataset, Source
 from outlierviz.data.files import natural

@@ -17,16 +17,16 @@ import numpy as np
 from outlierviz.core.errors import MethodError, UserError
 from outlierviz.core.threads import current, task, thread_map
 from outlierviz.core.types import Floats
+from outlierviz.data.aligned_faces import face, sample
 from outlierviz.data.dataset import Entry
-from outlierviz.data.samples import face, sample
 from outlierviz.evaluation.cohort import cohort_for, people_costs
 from outlierviz.evaluation.decision import in_deviations
+from outlierviz.evaluation.enrol_and_rank import enrol, reason
 from outlierviz.evaluation.fitting import fitted
 from outlierviz.evaluation.head_turns import GalleryPose, of_meshes
-from outlierviz.evaluation.matching import enrol, reason
 from outlierviz.evaluation.settings import MESH, Settings
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.mesh.views import turned
+from outlierviz.imaging.mesh.pose_views import turned
 from outlierviz.imaging.sample import Gallery, Sample
 
 BLOCK = 40

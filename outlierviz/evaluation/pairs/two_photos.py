@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.notebook import Drawn
+from outlierviz.core.jupyter_display import Drawn
 from outlierviz.data.dataset import PLACED, Dataset, Entry, Source
 from outlierviz.evaluation.comparing import compare
 from outlierviz.evaluation.comparison import Comparison

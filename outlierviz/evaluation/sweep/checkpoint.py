@@ -18,9 +18,9 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from outlierviz.core.app_folders import user_folder
 from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import user_folder
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Integers
 from outlierviz.data.dataset import Dataset, Entry

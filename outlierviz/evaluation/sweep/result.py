@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from outlierviz.core.notebook import Drawn
+from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.evaluation.outcomes import Status, Tally
 from outlierviz.evaluation.repeats import pooled, standard_deviation
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.sweep.axes import Axis
+from outlierviz.evaluation.sweep.parameter_axes import Axis
 
 STATUSES = tuple(Status)
 _COUNTED = np.array([status.counted for status in STATUSES])

@@ -18,8 +18,8 @@ from outlierviz.evaluation.outcomes import Status, judge, trivial_tests
 from outlierviz.evaluation.prepared_split import MainPass, PreparedSplit, check_repeatable, checked_split
 from outlierviz.evaluation.protocols import Split, duplicates
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.sweep.axes import AMOUNT, Axis, applied, axes_for_each
 from outlierviz.evaluation.sweep.checkpoint import SweepCheckpoint, Winners
+from outlierviz.evaluation.sweep.parameter_axes import AMOUNT, Axis, applied, axes_for_each
 from outlierviz.evaluation.sweep.result import STATUSES, Sweep, SweepGroup, SweepPoint
 from outlierviz.imaging.sample import Sample
 

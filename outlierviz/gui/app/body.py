@@ -7,9 +7,9 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QAction, QMouseEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QTabBar
 
+from outlierviz.gui.app.banner_and_status_bar import Banner
 from outlierviz.gui.app.enlargement import Enlargement, PanelActions, panel_around
 from outlierviz.gui.app.parameter_panel import ParameterPanel
-from outlierviz.gui.app.status import Banner
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, State, Tab
 from outlierviz.gui.panels.panel_grid import PanelGrid

@@ -23,7 +23,7 @@ from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.app.opening import Opener
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import State
-from outlierviz.gui.widgets import dialogs, theme
+from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.gui.widgets.basic import STRETCH, Segments, button, column, label, row, tip
 from outlierviz.gui.widgets.protocol_box import protocol_box
 
@@ -194,11 +194,11 @@ class DataDialog(QDialog):
         self.problem.clear()
 
     def _choose_manifest(self) -> None:
-        if path := dialogs.ask_file(self, "Choose a manifest", "Tables (*.csv *.tsv *.txt)"):
+        if path := file_dialogs.ask_file(self, "Choose a manifest", "Tables (*.csv *.tsv *.txt)"):
             self._reread(**{"gallery" if self._source.gallery else "data": path}, person_pattern=None)
 
     def _choose_eyes(self) -> None:
-        if path := dialogs.ask_file(self, "Choose a table or list of eyes", "All files (*)"):
+        if path := file_dialogs.ask_file(self, "Choose a table or list of eyes", "All files (*)"):
             self._reread(eyes=path)
 
     def _reread(self, **changes: Any) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QFrame, QWidget
 
-from outlierviz.core.text import ordinal, score_text
+from outlierviz.core.text_formatting import ordinal, score_text
 from outlierviz.gui.panels.base import PanelView
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.common.page import Page

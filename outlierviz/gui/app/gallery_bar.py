@@ -19,7 +19,7 @@ from outlierviz.gui.app.opening import Opener
 from outlierviz.gui.model.gallery_editor import GalleryEditor
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Tab
-from outlierviz.gui.widgets import dialogs, theme
+from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.gui.widgets.basic import STRETCH, IconButton, button, column, combo, label, row, tip
 
 _FIRST = "Type a name, then add a photo of that person. You can also drop photos on this bar."
@@ -82,7 +82,7 @@ class GalleryBar(QFrame):
         self._name_camera_button()
 
     def new_gallery(self) -> None:
-        if folder := dialogs.ask_new_folder(self._body, "New Gallery: name its folder", "gallery"):
+        if folder := file_dialogs.ask_new_folder(self._body, "New Gallery: name its folder", "gallery"):
             self._created = folder.resolve()
             self._opener.open(partial(_new_workspace, folder, self._session.store.own_workspace), path=folder)
 
@@ -174,7 +174,7 @@ class GalleryBar(QFrame):
                 self._add(partial(self.editor.add_files, files=[file]), file.stem)
 
     def _ask_file(self) -> None:
-        if file := dialogs.ask_file(self, "A photo of the person", dialogs.IMAGES):
+        if file := file_dialogs.ask_file(self, "A photo of the person", file_dialogs.IMAGES):
             self._add_files([file])
 
     def _paste(self) -> None:

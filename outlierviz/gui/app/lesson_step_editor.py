@@ -13,7 +13,7 @@ from outlierviz.gui.app.body import WindowBody
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Tab
 from outlierviz.gui.tabs.compare.tab import CompareTab
-from outlierviz.gui.widgets import dialogs, theme
+from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.gui.widgets.basic import STRETCH, ElidedLine, button, column, label, plain, row, tip
 
 _PARTS = {
@@ -71,7 +71,7 @@ class StepDialog(QDialog):
         self.setWindowModality(Qt.WindowModality.WindowModal)
 
     def _choose(self) -> None:
-        if path := dialogs.ask_target(
+        if path := file_dialogs.ask_target(
             self, "Lesson to add to", "lesson", {"Lesson": "toml"}, replacing=False
         ):
             self.path = path

@@ -11,9 +11,9 @@ from outlierviz.gui.app.opening import Opener
 from outlierviz.gui.model.live_feed import LiveFeed
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.video_leaders import Leaders
-from outlierviz.gui.widgets import dialogs
+from outlierviz.gui.widgets import file_dialogs
 from outlierviz.gui.widgets.basic import IconButton, button, calm, label, row, tip
-from outlierviz.gui.widgets.timeline import Timeline
+from outlierviz.gui.widgets.video_timeline import Timeline
 
 
 def _clock(seconds: float) -> str:
@@ -39,7 +39,7 @@ class LiveBar(QFrame):
             "", self.feed.toggle, help="Hold one frame to inspect it with every tool, or go on"
         )
         ask = partial(
-            dialogs.ask_target, self, "Keep this picture", "frame", {"PNG image": "png"}, replacing=False
+            file_dialogs.ask_target, self, "Keep this picture", "frame", {"PNG image": "png"}, replacing=False
         )
         self.keep = button(
             "Keep…", partial(self.feed.keep, ask), help="Save this picture as a file. Nothing else is stored."

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImageReader, QTextBlock, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
 
-from outlierviz.core.folders import manual_folder
+from outlierviz.core.app_folders import manual_folder
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import column, row, tip
 

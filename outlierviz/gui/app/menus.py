@@ -15,8 +15,8 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QMessageBox
 
-from outlierviz.core.folders import resource
-from outlierviz.core.text import plural
+from outlierviz.core.app_folders import resource
+from outlierviz.core.text_formatting import plural
 from outlierviz.data.disk_cache import clear_disk_cache
 from outlierviz.evaluation.experiments.catalogue import EXPERIMENTS, Experiment
 from outlierviz.gui.app import opening
@@ -26,7 +26,7 @@ from outlierviz.gui.app.shortcuts import LEAVE_LESSON, NEXT_STEP, PREVIOUS_STEP,
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, State, Tab
 from outlierviz.gui.tabs.common.exporting import Exporter
-from outlierviz.gui.widgets import dialogs, theme
+from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.reports.score_formats import SCORE_FORMATS
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class Menus(QObject):
         export_animation(self._session, self._body)
 
     def _open(self) -> None:
-        if path := dialogs.ask_anything(self._window):
+        if path := file_dialogs.ask_anything(self._window):
             self._opener.open_anything(path)
 
     @cached_property
@@ -140,7 +140,7 @@ class Menus(QObject):
         roles = menu.addMenu("Open for One Purpose")
         for text, kinds, use, *keys in (
             ("Open Gallery Folder…", "", opener.open_gallery, "Ctrl+G"),
-            ("Open Test Image…", dialogs.IMAGES, opener.open_tests, "Ctrl+T"),
+            ("Open Test Image…", file_dialogs.IMAGES, opener.open_tests, "Ctrl+T"),
             ("Open Folder of Test Images…", "", opener.open_tests, ""),
         ):
             self._add(roles, text, partial(self._ask, text.removesuffix("…"), kinds, use), *keys, always=True)
@@ -158,7 +158,9 @@ class Menus(QObject):
         self._add(menu, "New Gallery…", lambda: self.gallery_bar.new_gallery(), "Ctrl+N", always=True)
         self._add(menu, "Add Person…", lambda: self.gallery_bar.add_person(), "Ctrl+Shift+N")
         self._add(menu, "Start Camera", lambda: self.live_bar.start_camera(), "Ctrl+K")
-        self._add(roles, "Open Video…", partial(self._ask, "Open Video", dialogs.VIDEOS, opener.open_tests))
+        self._add(
+            roles, "Open Video…", partial(self._ask, "Open Video", file_dialogs.VIDEOS, opener.open_tests)
+        )
         menu.addSeparator()
         self._add(menu, "Save Workspace", lambda: opener.save(opener.path), "Ctrl+S")
         self._add(menu, "Save Workspace As…", lambda: opener.save(None), "Ctrl+Shift+S")
@@ -207,7 +209,7 @@ class Menus(QObject):
             action = self._add(themes, choice.title(), partial(self._choose_theme, choice), always=True)
             action.setCheckable(True)
             group.addAction(action)
-            if choice == dialogs.preferences().value("theme", theme.current.choice):
+            if choice == file_dialogs.preferences().value("theme", theme.current.choice):
                 action.setChecked(True)
                 if choice != theme.current.choice:
                     theme.choose(choice)
@@ -225,9 +227,9 @@ class Menus(QObject):
 
     def _ask(self, title: str, kinds: str, use: Callable[[Path], None]) -> None:
         if (
-            path := dialogs.ask_file(self._window, title, kinds)
+            path := file_dialogs.ask_file(self._window, title, kinds)
             if kinds
-            else dialogs.ask_folder(self._window, title)
+            else file_dialogs.ask_folder(self._window, title)
         ):
             use(path)
 
@@ -272,7 +274,7 @@ class Menus(QObject):
             title = tomllib.loads(path.read_text(encoding="utf-8").partition("[[step]]")[0])["title"]
             self._add(menu, f"{number}. {title}", partial(start, path), always=True)
         menu.addSeparator()
-        ask = partial(self._ask, "Open Lesson", dialogs.LESSONS, start)
+        ask = partial(self._ask, "Open Lesson", file_dialogs.LESSONS, start)
         self._add(menu, "Open Lesson…", ask, always=True)
         self._add(menu, "Add This View as a Step…", self._add_step)
         self._add(menu, "Export Lesson with Its Photos…", self._export_lesson, always=True)
@@ -305,9 +307,11 @@ class Menus(QObject):
     def _export_lesson(self) -> None:
         """Pack the lesson on show, or else one that the user chooses."""
         session, window = self._session, self._window
-        lesson = self.lesson_bar.path or dialogs.ask_file(window, "Lesson to export", dialogs.LESSONS)
+        lesson = self.lesson_bar.path or file_dialogs.ask_file(
+            window, "Lesson to export", file_dialogs.LESSONS
+        )
         if lesson and (
-            path := dialogs.ask_target(window, "Export lesson", lesson.stem, {"Packed lesson": "zip"})
+            path := file_dialogs.ask_target(window, "Export lesson", lesson.stem, {"Packed lesson": "zip"})
         ):
 
             def work() -> str:
@@ -336,7 +340,7 @@ class Menus(QObject):
         self._session.jobs.start("Clearing the cache", clear_disk_cache, self._session.said.emit)
 
     def _choose_theme(self, choice: str) -> None:
-        dialogs.preferences().setValue("theme", choice)
+        file_dialogs.preferences().setValue("theme", choice)
         theme.choose(choice)
 
     def _lecture(self, on: bool) -> None:

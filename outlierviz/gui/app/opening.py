@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from outlierviz.core.app_folders import in_demo, london_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import in_demo, london_folder
 from outlierviz.data.dataset import PLACED, Dataset, Source
 from outlierviz.data.files import is_video
-from outlierviz.evaluation.matching import Enrolment
+from outlierviz.evaluation.enrol_and_rank import Enrolment
 from outlierviz.evaluation.opening import OpeningStopped, open_dataset, up_to_date
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace import Workspace
@@ -22,7 +22,7 @@ from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode
 from outlierviz.gui.model.unsaved import unsaved_workspace
 from outlierviz.gui.model.workers import Job
-from outlierviz.gui.widgets.dialogs import ask_target, preferences
+from outlierviz.gui.widgets.file_dialogs import ask_target, preferences
 
 if TYPE_CHECKING:
     from outlierviz.documents.results import Results

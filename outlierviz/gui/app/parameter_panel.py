@@ -10,7 +10,7 @@ from outlierviz.evaluation.settings import WARP
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, State, Tab
-from outlierviz.gui.tabs.sweep.accuracy_curve import AccuracyCurve, Profile
+from outlierviz.gui.tabs.sweep.slider_sparkline import AccuracyCurve, Profile
 from outlierviz.gui.widgets.basic import (
     Fold,
     IconButton,
@@ -21,7 +21,7 @@ from outlierviz.gui.widgets.basic import (
     plain,
     row,
 )
-from outlierviz.gui.widgets.model_control import ModelControl
+from outlierviz.gui.widgets.network_file_control import ModelControl
 from outlierviz.gui.widgets.parameter_controls import Control, NumberControl, control_for, method_tip
 from outlierviz.gui.widgets.protocol_box import protocol_box
 from outlierviz.methods.base import Method

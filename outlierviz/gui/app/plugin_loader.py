@@ -8,7 +8,7 @@ from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 from outlierviz.core.errors import UserError
 from outlierviz.data.files import stamp
 from outlierviz.evaluation.plugin_refresh import lags_behind, with_latest_plugins
-from outlierviz.gui.model.problem import Problem
+from outlierviz.gui.model.error_report import Problem
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.workers import Job
 from outlierviz.methods import plugins

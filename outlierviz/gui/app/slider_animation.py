@@ -13,7 +13,7 @@ from outlierviz.figures.animation import save_animation
 from outlierviz.gui.app.body import WindowBody
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Tab
-from outlierviz.gui.widgets import dialogs
+from outlierviz.gui.widgets import file_dialogs
 from outlierviz.gui.widgets.parameter_controls import LabelledSlider
 
 MOST_FRAMES = 41
@@ -37,7 +37,7 @@ def export_animation(session: Session, body: WindowBody) -> None:
     if not chosen:
         return
     slider = sliders[name]
-    if path := dialogs.ask_target(window, "Export animation", "animation", {"GIF": "gif", "MP4": "mp4"}):
+    if path := file_dialogs.ask_target(window, "Export animation", "animation", {"GIF": "gif", "MP4": "mp4"}):
         Recording(session, body, slider, path)
 
 

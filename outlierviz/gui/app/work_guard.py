@@ -10,14 +10,14 @@ from PySide6.QtCore import QEventLoop, QObject, Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 from outlierviz.data.files import stamp
 from outlierviz.gui.app.body import WindowBody
 from outlierviz.gui.app.opening import Opener
 from outlierviz.gui.model.recovery_writer import RecoveryWriter, recovery_root
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.unsaved import UnsavedWork, WorkKind
-from outlierviz.gui.widgets import dialogs
+from outlierviz.gui.widgets import file_dialogs
 from outlierviz.gui.widgets.basic import tip
 from outlierviz.gui.widgets.offer_bar import OfferBar
 
@@ -131,7 +131,7 @@ class WorkGuard(QObject):
 
     def _locate(self) -> None:
         session, old = self._session, self._session.autosaver.missing
-        if old is None or (new := dialogs.ask_folder(self._body, f"Where is {old.name} now?")) is None:
+        if old is None or (new := file_dialogs.ask_folder(self._body, f"Where is {old.name} now?")) is None:
             return
         for _, entry in session.autosaver.unsaved_entries():
             if entry.path.is_relative_to(old) and stamp(entry.relocated(old, new).path)[0] != entry.stamp[0]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from outlierviz.core.errors import MethodError, UserError
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Point
-from outlierviz.data import samples
+from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.case import Case
 from outlierviz.evaluation.comparing import compare, explained, own_view, preview
@@ -72,7 +72,7 @@ def photo_of(entry: Entry, workspace: Workspace, *, degraded: bool = False) -> P
         reduction *= 2
     settings = workspace.settings
     layers = settings.layers if degraded else ()
-    return samples.photo(entry, reduction, workspace.template, layers, settings.seed, display=True)
+    return aligned_faces.photo(entry, reduction, workspace.template, layers, settings.seed, display=True)
 
 
 class ComparePipeline:
@@ -168,7 +168,7 @@ def _warps(comparison: Comparison | None) -> "dict[str, MeshWarp]":
         return {}
     template = comparison.sample.template
     warps = {
-        row.entry.name: samples.warp_of(row.entry, template, samples.mesh(row.entry, template))
+        row.entry.name: aligned_faces.warp_of(row.entry, template, aligned_faces.mesh(row.entry, template))
         for row in comparison.rows
     }
     return warps | {comparison.case.probe.name: comparison.sample.warp}
@@ -179,7 +179,7 @@ def _framings(comparison: Comparison | None) -> dict[str, CropTemplate]:
         return {}
     shown = {comparison.case.probe.name: comparison.sample}
     for entry in (row.entry for row in comparison.rows if row.entry.name == comparison.case.focus):
-        shown[entry.name] = samples.sample(entry, template, (), 0)
+        shown[entry.name] = aligned_faces.sample(entry, template, (), 0)
     return {name: own_framing(each) for name, each in shown.items()}
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from outlierviz.core.app_folders import in_demo
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import in_demo
 from outlierviz.core.types import Eyes
 from outlierviz.data.dataset import PLACED, Dataset, Entry, EyeEdit, Source
 from outlierviz.data.eyes.saving import SaveReport, on_file, save_eyes

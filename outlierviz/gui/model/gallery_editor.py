@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import plural, some
+from outlierviz.core.text_formatting import plural, some
 from outlierviz.core.threads import raise_if_cancelled, task
 from outlierviz.data import gallery_folder
 from outlierviz.data.dataset import Dataset, Entry, Source

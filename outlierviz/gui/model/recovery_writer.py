@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 
+from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import user_folder
 from outlierviz.core.threads import raise_if_cancelled, task
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.model.session import Session

@@ -18,7 +18,7 @@ PAUSE = 400
 
 
 def _search(comparison: Comparison, offered: Sequence[Method]) -> Remedies:
-    from outlierviz.evaluation.remedies import remedies  # Late, because it loads the eye finder and SciPy.
+    from outlierviz.evaluation.remedy_search import remedies
 
     return remedies(comparison, offered)
 

@@ -14,13 +14,13 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 from outlierviz.core.types import Point
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.model.compare_pipeline import DETAIL_INTERVAL, ComparePipeline, Scene
+from outlierviz.gui.model.error_report import Problem
 from outlierviz.gui.model.eye_autosave import EyeAutosaver
 from outlierviz.gui.model.note_keeper import Notebook
-from outlierviz.gui.model.problem import Problem
 from outlierviz.gui.model.run_history import RunHistory
 from outlierviz.gui.model.state import State, Store, Tab
 from outlierviz.gui.model.sweep_record import SweepRecord

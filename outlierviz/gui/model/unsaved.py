@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 
-from outlierviz.core.folders import in_demo
+from outlierviz.core.app_folders import in_demo
 from outlierviz.data.dataset import PLACED
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.model.run_history import Batch

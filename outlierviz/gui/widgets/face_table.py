@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from outlierviz.core.tables import TextTable
+from outlierviz.core.text_table import TextTable
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import defining_tip, tip

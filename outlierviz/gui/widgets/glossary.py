@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from outlierviz.core.folders import manual_folder
+from outlierviz.core.app_folders import manual_folder
 
 MOST_TERMS = 5
 

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
-from outlierviz.core.folders import resource
+from outlierviz.core.app_folders import resource
 
 
 @dataclass(frozen=True)

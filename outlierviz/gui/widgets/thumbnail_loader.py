@@ -12,7 +12,7 @@ from PySide6.QtGui import QImage
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import CORES, task, thread_map
-from outlierviz.data import samples
+from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.settings import Settings
 from outlierviz.gui.model.workers import Job, Jobs
@@ -53,11 +53,11 @@ def _thumbnail(portrait: Portrait, height: int) -> QImage:
     try:
         if entry.eyes is None:
             reduction = 1 << max(0, (max(entry.size) // height).bit_length() - 1)
-            pixels = samples.photo(entry, reduction, template).pixels
+            pixels = aligned_faces.photo(entry, reduction, template).pixels
         elif portrait.layers:
-            pixels = samples.sample(entry, template, portrait.layers, portrait.seed).crop
+            pixels = aligned_faces.sample(entry, template, portrait.layers, portrait.seed).crop
         else:
-            pixels = samples.face(entry, template).crop
+            pixels = aligned_faces.face(entry, template).crop
     except UserError:
         return QImage()
     rows, columns = pixels.shape[:2]
@@ -73,7 +73,7 @@ def _load(requests: list[_Request]) -> list[tuple[_Request, QImage]]:
         return _thumbnail(*request) if request is requests[0] or time.monotonic() < deadline else None
 
     # Small pictures are mostly work for Python, so more threads would only take turns with the window.
-    large = any(math.prod(each.portrait.entry.size) > samples.SMALL for each in requests)
+    large = any(math.prod(each.portrait.entry.size) > aligned_faces.SMALL for each in requests)
     with task(jobs=CORES if large else 1):
         made = zip(requests, thread_map(make, requests), strict=True)
     return [(request, image) for request, image in made if image is not None]

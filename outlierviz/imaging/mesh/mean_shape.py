@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from outlierviz.core.folders import resource
+from outlierviz.core.app_folders import resource
 from outlierviz.core.types import Floats, Integers
 from outlierviz.imaging.eyes.landmarks import LIDS
 

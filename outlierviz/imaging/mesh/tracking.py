@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from outlierviz.core.types import Eyes, Floats
-from outlierviz.imaging.eyes.given_eyes import square_around
+from outlierviz.imaging.eyes.annotation_check import square_around
 from outlierviz.imaging.eyes.landmarks import Mesh, find_pupils, fit_mesh
 from outlierviz.imaging.eyes.networks import Pyramid
 from outlierviz.imaging.mesh.fitting import FaceMesh, refined

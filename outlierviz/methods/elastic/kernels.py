@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from outlierviz.core.compiled import kernel
-from outlierviz.core.vectors import byte_distances, converted, load, repeated, store
+from outlierviz.core.numba_kernel import kernel
+from outlierviz.core.simd import byte_distances, converted, load, repeated, store
 
 CELL = 4
 LANES = 8

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from outlierviz.core.simd import blank
 from outlierviz.core.threads import blocks, thread_map
 from outlierviz.core.types import Floats, Integers, Size
-from outlierviz.core.vectors import blank
 from outlierviz.methods.elastic.features import CHANNELS
 from outlierviz.methods.elastic.kernels import BARRED, CELL, LANES, RANKS, search, stiffen
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Choice, Parameter
 from outlierviz.methods.base import Input, Method, Model
-from outlierviz.methods.network.conventions import FRAMINGS, OPTIONS, Convention
+from outlierviz.methods.network.input_conventions import FRAMINGS, OPTIONS, Convention
 from outlierviz.methods.network.model_file import ModelFile, ModelFiles
 
 if TYPE_CHECKING:

@@ -15,15 +15,15 @@ import numpy as np
 from PIL import Image
 from pydantic import TypeAdapter
 
+from outlierviz.core.app_folders import resource
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import resource
 from outlierviz.core.private_cache import keep_named, recall_named
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.imaging.eyes import find_faces
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.sample import cut
-from outlierviz.methods.network.conventions import ARCFACE, DLIB, FRAMINGS, OPTIONS, SFACE, Convention
+from outlierviz.methods.network.input_conventions import ARCFACE, DLIB, FRAMINGS, OPTIONS, SFACE, Convention
 from outlierviz.methods.network.model_file import ModelFile
 from outlierviz.methods.network.runtime import Embedder, NotFinite, distances, embedder
 

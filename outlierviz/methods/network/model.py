@@ -11,7 +11,7 @@ from outlierviz.core.threads import task, thread_map
 from outlierviz.core.types import Floats
 from outlierviz.imaging.sample import Face, Gallery, Sample
 from outlierviz.methods.base import Model
-from outlierviz.methods.network.conventions import Convention
+from outlierviz.methods.network.input_conventions import Convention
 from outlierviz.methods.network.model_file import ModelFile
 from outlierviz.methods.network.runtime import Embedder, distances, embedder
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from outlierviz.core.app_folders import user_folder
 from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
-from outlierviz.core.folders import user_folder
 from outlierviz.core.parameters import Kind
-from outlierviz.methods.network import sface
+from outlierviz.methods.network import sface_download
 
 LARGEST = 2**31
 """Bytes. No ONNX file is larger."""
@@ -52,7 +52,7 @@ class ModelFile:
 
     @property
     def is_sface(self) -> bool:
-        return self.sha256 == sface.SHA256
+        return self.sha256 == sface_download.SHA256
 
     @property
     def _note(self) -> Path:
@@ -65,7 +65,7 @@ class ModelFile:
 
     def places(self) -> list[Path]:
         """The files on this computer that are thought to hold it, the likeliest first."""
-        known = self.path, self._noted_place(), sface.place() if self.is_sface else None
+        known = self.path, self._noted_place(), sface_download.place() if self.is_sface else None
         return [path for path in known if path and os.path.isfile(path)]  # noqa: PTH113 (never raises)
 
     def contents(self) -> tuple[tuple[str, bytes], ...]:
@@ -76,7 +76,7 @@ class ModelFile:
             if _checksum(found := _read(path)) == self.sha256:
                 return found
         if self.may_fetch:
-            return _read(sface.fetch())
+            return _read(sface_download.fetch())
         if self.is_sface:
             raise UserError("The network SFace is not on this computer: ask for it.", setting="model")
         state = "has changed" if self.places() else "is not on this computer, or has moved"
@@ -112,17 +112,17 @@ def _checksum(contents: tuple[tuple[str, bytes], ...]) -> str:
 
 @dataclass(frozen=True)
 class ModelFiles(Kind):
-    """A path, the word `sface`, or the form that saved files hold: NAME@sha256:CHECKSUM."""
+    """A path, the word `sface_download`, or the form that saved files hold: NAME@sha256:CHECKSUM."""
 
     @property
     def expects(self) -> str:
-        return f"an ONNX file or {sface.NAME}"
+        return f"an ONNX file or {sface_download.NAME}"
 
     def parse(self, value: Any) -> ModelFile:
         if isinstance(value, ModelFile):
             return value
-        if isinstance(value, str) and value.strip().lower() == sface.NAME:
-            return ModelFile(sface.SHA256, sface.NAME, may_fetch=True)
+        if isinstance(value, str) and value.strip().lower() == sface_download.NAME:
+            return ModelFile(sface_download.SHA256, sface_download.NAME, may_fetch=True)
         if isinstance(value, str) and (saved := _SAVED.fullmatch(value)):
             return ModelFile(saved[2], saved[1])
         return ModelFile.at(Path(value))
@@ -131,15 +131,16 @@ class ModelFiles(Kind):
         return str(value)
 
     def stored(self, value: Any) -> Any:
-        if isinstance(value, str) and value.strip().lower() == sface.NAME:
+        if isinstance(value, str) and value.strip().lower() == sface_download.NAME:
             return str(self.parse(value))
         if value in (None, "none") or (isinstance(value, str) and _SAVED.fullmatch(value)):
             return value
         raise UserError(
-            f"its network must be named as {sface.NAME} or as NAME@sha256:CHECKSUM, and not by a path."
+            f"its network must be named as {sface_download.NAME} or as NAME@sha256:CHECKSUM, "
+            "and not by a path."
         )
 
     def argument(self, value: ModelFile) -> str:
-        if value.is_sface and value.name == sface.NAME:
-            return sface.NAME
+        if value.is_sface and value.name == sface_download.NAME:
+            return sface_download.NAME
         return str(next(iter(value.places()), value))

@@ -8,9 +8,9 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from outlierviz.core.cache import cached
+from outlierviz.core.simd import blank
 from outlierviz.core.threads import blocks, thread_map
 from outlierviz.core.types import Floats, Integers, Mask, Size
-from outlierviz.core.vectors import blank
 from outlierviz.imaging.crop_kernels import FINE, LARGEST, encode
 from outlierviz.imaging.geometry import shift_grid
 from outlierviz.imaging.sample import Face, Gallery, Sample

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from outlierviz.core.compiled import kernel
-from outlierviz.core.vectors import blank, converted, excess, load, repeated, store, total, viewed
+from outlierviz.core.numba_kernel import kernel
+from outlierviz.core.simd import blank, converted, excess, load, repeated, store, total, viewed
 from outlierviz.imaging.crop_kernels import FINE
 
 LANES = 32

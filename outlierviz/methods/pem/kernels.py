@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from outlierviz.core.compiled import kernel
+from outlierviz.core.numba_kernel import kernel
 
 BLOCK = 256
 """Pixels whose mixtures are fitted together, in the first-level cache."""

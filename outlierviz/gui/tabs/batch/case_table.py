@@ -9,8 +9,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 
-from outlierviz.core.tables import Cell, TextTable
-from outlierviz.core.text import ordinal, score_text
+from outlierviz.core.text_formatting import ordinal, score_text
+from outlierviz.core.text_table import Cell, TextTable
 from outlierviz.data.files import natural
 from outlierviz.documents.notes import CaseNote, CaseNotes
 from outlierviz.evaluation.outcomes import BestImage, Outcome, Status

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
-from outlierviz.core.text import score_text
+from outlierviz.core.text_formatting import score_text
 from outlierviz.core.types import Floats
 from outlierviz.evaluation.error_list import ErrorList, Trial
 from outlierviz.evaluation.settings import Settings
@@ -22,7 +22,7 @@ from outlierviz.gui.widgets.face_table import Column, FaceTable, TableCell
 from outlierviz.gui.widgets.thumbnail_loader import Portrait
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.methods.panels import Curves
-from outlierviz.reports.error_charts import roc_chart, roc_points
+from outlierviz.reports.roc_det_charts import roc_chart, roc_points
 
 
 class ThresholdCurve(CurvesView):

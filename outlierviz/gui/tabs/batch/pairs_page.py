@@ -17,7 +17,7 @@ from outlierviz.gui.model.unsaved import unsaved_workspace
 from outlierviz.gui.tabs.batch.errors_page import ErrorsPage
 from outlierviz.gui.tabs.common.save_folder import save_folder
 from outlierviz.gui.widgets.basic import ElidedLine, button, column, label, row
-from outlierviz.reports.pairs import check_pairs_folder, pairs_headline, pairs_lines, save_pairs
+from outlierviz.reports.pair_results import check_pairs_folder, pairs_headline, pairs_lines, save_pairs
 
 _COUNTED = (
     "These errors count in the accuracy, each at its own fold's threshold. Click one to see its pixels."

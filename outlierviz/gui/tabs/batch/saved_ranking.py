@@ -5,7 +5,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from outlierviz.core.text import ordinal, score_text
+from outlierviz.core.text_formatting import ordinal, score_text
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.decision import best_images, costs_of
 from outlierviz.evaluation.run import Run

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 from outlierviz.evaluation.experiments import TextTable
 from outlierviz.evaluation.outcomes import Tally
 from outlierviz.evaluation.repeats import deviation, pooled, repeats
@@ -11,7 +11,7 @@ from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.run_difference import RunDifference
 from outlierviz.methods.panels import Curves, Note, Row
 from outlierviz.reports import run_charts
-from outlierviz.reports.rates import named_text, short_text
+from outlierviz.reports.error_rate_text import named_text, short_text
 from outlierviz.reports.run_tables import each_run_table, rates_table
 from outlierviz.reports.run_text import interval_text, percent, right_text
 

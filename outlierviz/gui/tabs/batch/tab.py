@@ -8,19 +8,19 @@ from pathlib import Path
 from PySide6.QtWidgets import QStackedWidget
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.tables import TextTable
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
+from outlierviz.core.text_table import TextTable
 from outlierviz.data.dataset import Dataset, Entry, EyeEdit
 from outlierviz.data.eyes.saving import placed_since
 from outlierviz.documents.results import Results
 from outlierviz.documents.results_record import MissingMethod
-from outlierviz.evaluation.accounting import warnings
+from outlierviz.evaluation.accuracy_caveats import warnings
 from outlierviz.evaluation.error_list import ErrorList, Trial
 from outlierviz.evaluation.opening import refreshed
 from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.repeats import repeats
 from outlierviz.evaluation.run import Run, evaluate_all
-from outlierviz.gui.model.result_settings import Restored, differences, restore_result, scores_agree
+from outlierviz.gui.model.result_restoring import Restored, differences, restore_result, scores_agree
 from outlierviz.gui.model.run_history import Batch, RunRecord, with_outcomes
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Tab
@@ -51,8 +51,8 @@ from outlierviz.gui.widgets.basic import (
     row,
 )
 from outlierviz.reports.command_lines import command_words, pairs_words
-from outlierviz.reports.error_charts import NO_COMPARISONS
-from outlierviz.reports.pairs import pair_charts, pairs_headline
+from outlierviz.reports.pair_results import pair_charts, pairs_headline
+from outlierviz.reports.roc_det_charts import NO_COMPARISONS
 from outlierviz.reports.run_text import accuracy_text, beside, percent
 
 _PAIRS = "pairs"

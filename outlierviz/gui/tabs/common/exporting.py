@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.tables import TextTable
+from outlierviz.core.text_table import TextTable
 from outlierviz.evaluation.comparison import Comparison
 from outlierviz.figures import style
 from outlierviz.figures.figure_format import USUAL, FigureFormat
@@ -18,10 +18,10 @@ from outlierviz.gui.model.session import Session
 from outlierviz.gui.panels.base import PanelView
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.common.figure_dialog import FigureChoice, FigureDialog
-from outlierviz.gui.widgets import dialogs
+from outlierviz.gui.widgets import file_dialogs
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Row
-from outlierviz.reports.renaming import renamed_rows
+from outlierviz.reports.run_names import renamed_rows
 from outlierviz.reports.score_formats import SCORE_FORMATS
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class Exporter:
         kinds = {"PDF": "pdf", "SVG": "svg", "PNG": "png"}
         if (export := self._export_or_warn(source)) and export.tables:
             self._save_tables(export)
-        elif export and (path := dialogs.ask_target(self._window, "Export figure", export.name, kinds)):
+        elif export and (path := file_dialogs.ask_target(self._window, "Export figure", export.name, kinds)):
             workspace = self._session.store.state.workspace
 
             def work() -> None:
@@ -91,7 +91,7 @@ class Exporter:
         kinds = {"CSV": "csv", "NumPy arrays": "npz"}
         if (export := self._export_or_warn(source)) and export.tables:
             self._save_tables(export)
-        elif export and (path := dialogs.ask_target(self._window, "Export numbers", export.name, kinds)):
+        elif export and (path := file_dialogs.ask_target(self._window, "Export numbers", export.name, kinds)):
             workspace = self._session.store.state.workspace
 
             def work() -> None:
@@ -145,7 +145,7 @@ class Exporter:
             self._session.warned.emit("There are no scores to export: run a batch first.")
             return
         run, (title, suffix) = shown.run, SCORE_FORMATS[score_format]
-        if path := dialogs.ask_target(
+        if path := file_dialogs.ask_target(
             self._window, f"Export the scores of {shown.name}", "scores", {title: suffix}
         ):
 
@@ -211,7 +211,7 @@ class Exporter:
         from outlierviz.reports.table_formats import FORMATS, save_tables
 
         kinds = {title: suffix for suffix, (title, _) in FORMATS.items()}
-        if path := dialogs.ask_target(self._window, "Export table", export.name, kinds):
+        if path := file_dialogs.ask_target(self._window, "Export table", export.name, kinds):
             workspace = self._session.store.state.workspace
             inputs = input_files(workspace.dataset) if workspace else ()
             self._save("Saving", partial(save_tables, export.tables, path, inputs=inputs), path)

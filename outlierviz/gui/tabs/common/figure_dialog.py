@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QWidget
 from outlierviz.figures.figure_format import AUTO, PAPERS, FigureFormat
 from outlierviz.gui.model.workers import Job, Jobs
 from outlierviz.gui.tabs.common.scroll_pages import ScrollPage
-from outlierviz.gui.widgets import dialogs, theme
+from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.gui.widgets.basic import STRETCH, boxed, button, column, combo, label, row, tip
 from outlierviz.methods.panels import Note, Row
-from outlierviz.reports.renaming import curve_labels
+from outlierviz.reports.run_names import curve_labels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,7 +57,9 @@ class FigureDialog(QDialog):
         for name, paper in PAPERS.items():
             self.paper.addItem(paper.title, name)
         self.paper.addItem("Its natural size", AUTO)
-        self.paper.setCurrentIndex(max(0, self.paper.findData(dialogs.preferences().value("figure_size"))))
+        self.paper.setCurrentIndex(
+            max(0, self.paper.findData(file_dialogs.preferences().value("figure_size")))
+        )
         self.captions.setToolTip(
             tip("The sentences that explain the figure. A paper has a caption of its own.")
         )
@@ -118,7 +120,7 @@ class FigureDialog(QDialog):
         ticked = [box for box in self.panels.values() if box.isChecked()]
         for box in self.panels.values():
             box.setEnabled(ticked != [box])  # The last panel stays.
-        dialogs.preferences().setValue("figure_size", self.paper.currentData())
+        file_dialogs.preferences().setValue("figure_size", self.paper.currentData())
         self.note.setText("Drawing…")
         self._timer.start()
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.widgets import dialogs
+from outlierviz.gui.widgets import file_dialogs
 
 
 def save_folder(
@@ -21,7 +21,7 @@ def save_folder(
     saved: Callable[[Path], object] | None = None,
 ) -> None:
     """Ask for a folder, and fill it in the background. `check` and `save` take it, and `overwrite`."""
-    if (folder := dialogs.ask_folder(parent, title)) is None:
+    if (folder := file_dialogs.ask_folder(parent, title)) is None:
         return
     overwrite = False
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QContextMenuEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QScrollArea, QWidget
 
-from outlierviz.core.tables import TextTable
+from outlierviz.core.text_table import TextTable
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import STRETCH, button, column, label, row

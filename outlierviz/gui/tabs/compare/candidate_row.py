@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from outlierviz.core.text import ordinal, score_text
+from outlierviz.core.text_formatting import ordinal, score_text
 from outlierviz.evaluation.comparison import TRUE_PERSON, CandidateView
 from outlierviz.gui.panels.base import Marks
 from outlierviz.gui.panels.heat_map import GridView

@@ -16,7 +16,7 @@ from outlierviz.evaluation.settings import MESH
 from outlierviz.figures import style
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, State, Tab
-from outlierviz.gui.tabs.compare.photo_marks import evidence_marks, outlier_marks
+from outlierviz.gui.tabs.compare.photo_overlays import evidence_marks, outlier_marks
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import (
     STRETCH,

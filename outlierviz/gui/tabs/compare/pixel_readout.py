@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 from outlierviz.core.types import Point
 from outlierviz.evaluation.comparison import Comparison
 from outlierviz.evaluation.evidence import Evidence

@@ -17,8 +17,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QSizePolicy, QToolTip
 
-from outlierviz.core.tables import TextTable
-from outlierviz.core.text import ordinal, score_text
+from outlierviz.core.text_formatting import ordinal, score_text
+from outlierviz.core.text_table import TextTable
 from outlierviz.evaluation.comparison import Comparison
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.tabs.compare.score_strip import ScoreStrip

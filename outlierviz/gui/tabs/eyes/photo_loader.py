@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import task
 from outlierviz.core.types import Floats
-from outlierviz.data import samples
+from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import NOMINAL, Dataset, Entry
 from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.loading import load
@@ -33,7 +33,7 @@ _Step = Callable[[Entry, Workspace], Any]
 
 def _detail(entry: Entry, workspace: Workspace) -> DisplayImage:
     reduction = 1 if entry.size[0] * entry.size[1] <= MOST_DETAIL else 2
-    return DisplayImage.of(samples.photo(entry, reduction, workspace.template, display=True))
+    return DisplayImage.of(aligned_faces.photo(entry, reduction, workspace.template, display=True))
 
 
 def _faces(entry: Entry, workspace: Workspace) -> list[DetectedFace]:
@@ -43,7 +43,7 @@ def _faces(entry: Entry, workspace: Workspace) -> list[DetectedFace]:
 def _warm(entry: Entry, workspace: Workspace) -> None:
     """Leave in the cache what the entry's crop is cut from."""
     with task(remember=True), suppress(UserError):
-        samples.sample(entry, workspace.template, (), 0)
+        aligned_faces.sample(entry, workspace.template, (), 0)
 
 
 class PhotoLoader(QObject):
@@ -90,7 +90,7 @@ class PhotoLoader(QObject):
         def steps() -> Iterator[Any]:
             crop: Floats | None = None
             try:
-                crop = samples.sample(entry, template, (), 0).crop
+                crop = aligned_faces.sample(entry, template, (), 0).crop
             except Exception as error:
                 error_message(error)
             worker.post(partial(self.cropped.emit, entry, crop))

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 from outlierviz.core.types import Eyes
 from outlierviz.data.dataset import DOUBT, FOUND, NOMINAL, PLACED, Dataset, Entry
 from outlierviz.data.eyes.detections import with_guess

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from outlierviz.core.tables import TextTable
+from outlierviz.core.text_table import TextTable
 from outlierviz.evaluation.sweep.result import SweepGroup, SweepPoint
 from outlierviz.gui.panels.heat_map import GridView
 from outlierviz.gui.panels.panel_grid import PanelGrid

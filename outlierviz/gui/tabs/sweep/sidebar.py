@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 from outlierviz.core.types import Size
 from outlierviz.evaluation.settings import SEED, SIZE
-from outlierviz.evaluation.sweep.axes import axes_for_each, variable_in
+from outlierviz.evaluation.sweep.parameter_axes import axes_for_each, variable_in
 from outlierviz.evaluation.sweep.runner import passes
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import State

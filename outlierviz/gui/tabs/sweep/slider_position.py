@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from outlierviz.evaluation.sweep.axes import AMOUNT, Axis
+from outlierviz.evaluation.sweep.parameter_axes import AMOUNT, Axis
 from outlierviz.evaluation.sweep.result import Sweep, SweepPoint
 from outlierviz.evaluation.workspace import Workspace
-from outlierviz.gui.model.result_settings import differences
-from outlierviz.gui.tabs.sweep.accuracy_curve import Profile
+from outlierviz.gui.model.result_restoring import differences
+from outlierviz.gui.tabs.sweep.slider_sparkline import Profile
 from outlierviz.reports.sweep_text import point_accuracy_text, point_text
 
 

@@ -8,15 +8,15 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 from outlierviz.documents import output_folder
-from outlierviz.evaluation.accounting import warnings
+from outlierviz.evaluation.accuracy_caveats import warnings
 from outlierviz.evaluation.opening import refreshed
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.sweep.holdout import Holdout, holdout
 from outlierviz.evaluation.sweep.result import Sweep, SweepGroup, SweepPoint
 from outlierviz.evaluation.sweep.runner import sweep_all
-from outlierviz.gui.model.result_settings import restore_result
+from outlierviz.gui.model.result_restoring import restore_result
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import State, Tab
 from outlierviz.gui.model.sweep_record import SweepPlan, SweepRecord

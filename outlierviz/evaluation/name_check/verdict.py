@@ -17,14 +17,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import some
+from outlierviz.core.text_formatting import some
 from outlierviz.data.dataset import Entry
+from outlierviz.data.discovery.name_readings import Readings
 from outlierviz.data.discovery.naming import WORD_BEFORE_NUMBER
-from outlierviz.data.discovery.readings import Readings
-from outlierviz.data.discovery.vocabulary import NUMBERED_IMAGE, NUMBERED_PERSON
-from outlierviz.evaluation.grouping import Grouping, separation
-from outlierviz.evaluation.likeness import FaceComparer, Pairs
-from outlierviz.evaluation.rival_readings import Contest
+from outlierviz.data.discovery.non_person_words import NUMBERED_IMAGE, NUMBERED_PERSON
+from outlierviz.evaluation.name_check.image_groups import Grouping, separation
+from outlierviz.evaluation.name_check.quick_likeness import FaceComparer, Pairs
+from outlierviz.evaluation.name_check.rival_readings import ReadingContest
 
 VERSION = 3
 """Raise this when the check changes, so that remembered verdicts are not used."""
@@ -165,7 +165,7 @@ class _NameCheck:
     def verdict(self) -> Verdict:
         own = self._evidence(self.first, self.size)
         others = [Grouping(reading, self.checked) for reading in self.readings.alternatives()]
-        contest = Contest(self.readings, self.first, others, self.faces)
+        contest = ReadingContest(self.readings, self.first, others, self.faces)
         if better := self._better(own, others):
             chosen = contest.winner(better, sound=_is_sound(self._evidence(better, self.size // 2)))
         else:

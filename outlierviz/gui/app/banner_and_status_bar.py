@@ -6,14 +6,14 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QProgressBar, QScrollArea, QStatusBar
 
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 from outlierviz.evaluation.opening_summary import understood
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, State
 from outlierviz.gui.model.workers import Job, progress_text
 from outlierviz.gui.widgets.basic import ElidedLine, IconButton, button, label, row
-from outlierviz.gui.widgets.details import show_details
+from outlierviz.gui.widgets.traceback_dialog import show_details
 
 
 class _Lines(QScrollArea):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.tables import TextTable
+from outlierviz.core.text_table import TextTable
 from outlierviz.evaluation.comparison import Comparison
 from outlierviz.evaluation.diagnosis import Diagnosis
 from outlierviz.evaluation.experiments import ExperimentResult
@@ -16,8 +16,8 @@ from outlierviz.methods.panels import Note, Row
 from outlierviz.reports import run_charts
 from outlierviz.reports.diagnosis_charts import diagnosis_rows
 from outlierviz.reports.match_tables import match_tables, score_cell
-from outlierviz.reports.pairs import pair_charts, pairs_tables
-from outlierviz.reports.renaming import naming, renamed_rows, renamed_table
+from outlierviz.reports.pair_results import pair_charts, pairs_tables
+from outlierviz.reports.run_names import naming, renamed_rows, renamed_table
 from outlierviz.reports.run_tables import group_labels, run_tables
 from outlierviz.reports.sweep_charts import sweep_chart
 from outlierviz.reports.sweep_tables import sweep_table

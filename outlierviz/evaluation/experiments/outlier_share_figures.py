@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.tables import Cell, TextTable
+from outlierviz.core.text_table import Cell, TextTable
 from outlierviz.core.types import Floats
 from outlierviz.evaluation.experiments.context import YALE, ExperimentContext, each_person, percentage
 from outlierviz.evaluation.experiments.result import ExperimentResult

@@ -11,14 +11,14 @@ import numpy as np
 
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
+from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Entry
-from outlierviz.data.samples import sample
+from outlierviz.evaluation.enrol_and_rank import enrol
 from outlierviz.evaluation.fitting import fitted
 from outlierviz.evaluation.head_turns import SLIGHT, of_meshes
-from outlierviz.evaluation.matching import enrol
 from outlierviz.imaging.geometry import CropTemplate, scale
 from outlierviz.imaging.mesh.fitting import SURE_PRESENCE
-from outlierviz.imaging.mesh.views import turned
+from outlierviz.imaging.mesh.pose_views import turned
 from outlierviz.methods.registry import FOR_PAIRS, method
 
 

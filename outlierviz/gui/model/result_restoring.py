@@ -5,13 +5,13 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import some
+from outlierviz.core.text_formatting import some
 from outlierviz.data.dataset import Dataset
 from outlierviz.data.files import stamp
 from outlierviz.evaluation.opening import refreshed
 from outlierviz.evaluation.plugin_refresh import is_outdated, with_latest_plugins
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.sweep.axes import AMOUNT
+from outlierviz.evaluation.sweep.parameter_axes import AMOUNT
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, Tab

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
 from outlierviz.evaluation.error_rates import FARS, FPIRS, Tradeoff
 from outlierviz.evaluation.run import Run
 from outlierviz.reports.run_text import percent

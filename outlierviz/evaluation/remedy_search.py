@@ -22,9 +22,9 @@ from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.case import Case
 from outlierviz.evaluation.comparison import Comparison
 from outlierviz.evaluation.decision import best_images, costs_of
-from outlierviz.evaluation.eye_search import MoveFinder, move_finder, moved_eyes, refound_eyes
+from outlierviz.evaluation.enrol_and_rank import Enrolment
+from outlierviz.evaluation.eye_move_search import MoveFinder, move_finder, moved_eyes, refound_eyes
 from outlierviz.evaluation.fitting import FittedMethod, fitted
-from outlierviz.evaluation.matching import Enrolment
 from outlierviz.evaluation.remedy import Cause, Remedies, Remedy
 from outlierviz.evaluation.settings import CROP, FACE
 from outlierviz.imaging.geometry import scale

@@ -12,7 +12,7 @@ from outlierviz.data.discovery.naming import (
     guessed_people,
     share_of,
 )
-from outlierviz.data.discovery.vocabulary import NO_PERSON
+from outlierviz.data.discovery.non_person_words import NO_PERSON
 
 _TOKEN = r"(?:\d++|[^\W\d_]++)"
 """A number or a word."""

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.discovery import naming
-from outlierviz.data.discovery.alternatives import candidate_patterns
+from outlierviz.data.discovery.candidate_patterns import candidate_patterns
 from outlierviz.data.discovery.listing import Listing, root_of
 from outlierviz.data.discovery.naming import Reading
 from outlierviz.data.discovery.public_sets import known_set

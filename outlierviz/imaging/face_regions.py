@@ -6,7 +6,7 @@ import numpy as np
 
 from outlierviz.core.types import Eyes, Floats, Integers, Mask, Size
 from outlierviz.imaging.mesh.mean_shape import mean_shape
-from outlierviz.imaging.mesh.views import view_points
+from outlierviz.imaging.mesh.pose_views import view_points
 
 EYES, BROWS, NOSE, CHEEKS, MOUTH, BACKGROUND = REGIONS = (
     "eyes",

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.tables import TextTable
-from outlierviz.core.text import plural
+from outlierviz.core.text_formatting import plural
+from outlierviz.core.text_table import TextTable
 from outlierviz.methods.panels import Curves, Grid, Panel, Row
 
 

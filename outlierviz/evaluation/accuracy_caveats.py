@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from outlierviz.core.text import plural, some
+from outlierviz.core.text_formatting import plural, some
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.outcomes import Status
 

@@ -13,7 +13,7 @@ from outlierviz.core.private_cache import SIZES, keep_named, recall_named
 from outlierviz.core.threads import task, thread_map
 from outlierviz.core.types import Size
 from outlierviz.data.files import stamp
-from outlierviz.data.images import decoding, read_size
+from outlierviz.data.image_decoding import decoding, read_size
 
 VERSION = 1
 """Raise this when `read_size` changes its answers, so that remembered sizes are not used."""

@@ -7,7 +7,7 @@ from outlierviz.data.dataset import Entry
 from outlierviz.data.files import stamp
 from outlierviz.evaluation.head_turns import gallery_pose
 from outlierviz.evaluation.run import Run
-from outlierviz.imaging.mesh.views import halfway
+from outlierviz.imaging.mesh.pose_views import halfway
 
 T = TypeVar("T")
 

@@ -9,10 +9,10 @@ from outlierviz.evaluation.case import Case
 from outlierviz.evaluation.comparing import compare
 from outlierviz.evaluation.diagnosis import remedies_in
 from outlierviz.evaluation.evidence import Evidence
-from outlierviz.evaluation.image_sampling import unchanged
 from outlierviz.evaluation.outcomes import Outcome
 from outlierviz.evaluation.remedy import Remedies
 from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.run_sampling import unchanged
 from outlierviz.methods.panels import Picture
 
 

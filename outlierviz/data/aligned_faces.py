@@ -12,11 +12,11 @@ from outlierviz.core.cache import cached
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import current, task
 from outlierviz.core.types import Eyes, Floats, Mask, Size
+from outlierviz.data.copy_thumbnails import note_thumbnail
 from outlierviz.data.dataset import NOMINAL, Entry
 from outlierviz.data.disk_cache import kept_array
-from outlierviz.data.images import PixelFormat
+from outlierviz.data.image_decoding import PixelFormat
 from outlierviz.data.pixel_sources import ImageFile, PixelSource
-from outlierviz.data.thumbnails import note_thumbnail
 from outlierviz.imaging.degradation_kinds import BLOCKS, COVERS
 from outlierviz.imaging.degrade import Layer, degrade
 from outlierviz.imaging.geometry import CropTemplate, scale

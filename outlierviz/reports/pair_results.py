@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from outlierviz.core.tables import TextTable
-from outlierviz.core.text import plural, strict_json
+from outlierviz.core.text_formatting import plural, strict_json
+from outlierviz.core.text_table import TextTable
 from outlierviz.documents import output_folder
 from outlierviz.documents.overwrite_guard import input_files
 from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.settings import alignment_words
 from outlierviz.methods.panels import Row
-from outlierviz.reports.error_charts import det_chart, roc_chart
-from outlierviz.reports.rates import verification_json, verification_text
+from outlierviz.reports.error_rate_text import verification_json, verification_text
+from outlierviz.reports.roc_det_charts import det_chart, roc_chart
 from outlierviz.reports.run_text import percent, points_text
 
 _TABLE, _RECORD = "pairs.csv", "pairs.json"

@@ -12,8 +12,8 @@ from outlierviz.core.types import Floats
 from outlierviz.evaluation.comparing import compare
 from outlierviz.evaluation.comparison import Comparison
 from outlierviz.evaluation.evidence import Cover, Evidence
-from outlierviz.evaluation.image_sampling import by_view, evenly, unchanged
 from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.run_sampling import by_view, evenly, unchanged
 from outlierviz.imaging.alignment import TwoEyes
 from outlierviz.imaging.sample import Sample
 from outlierviz.methods.panels import Picture

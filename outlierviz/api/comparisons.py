@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 from outlierviz.api.arguments import AnyMethod, checked, current, is_path, path_of, settings_of
-from outlierviz.api.data import load, showing
+from outlierviz.api.loading import load, showing
 from outlierviz.core.types import Eyes
 from outlierviz.data.dataset import Dataset
 from outlierviz.data.pixel_sources import pixels_of
-from outlierviz.evaluation import remedies as remedy_search
+from outlierviz.evaluation import remedy_search
 from outlierviz.evaluation.comparing import compare
 from outlierviz.evaluation.comparison import Comparison
 from outlierviz.evaluation.pairs.two_photos import Verification, pair_workspace, two_photos

@@ -13,16 +13,16 @@ from functools import cache
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text import some
+from outlierviz.core.text_formatting import some
 from outlierviz.core.types import Floats
 from outlierviz.data.dataset import NOMINAL
-from outlierviz.data.discovery.alternatives import plainest_pattern
+from outlierviz.data.discovery.candidate_patterns import plainest_pattern
+from outlierviz.data.discovery.name_readings import Readings
 from outlierviz.data.discovery.naming import share_of
-from outlierviz.data.discovery.readings import Readings
-from outlierviz.data.discovery.vocabulary import NUMBERED_PERSON
-from outlierviz.evaluation.close_likeness import close_likeness, differ_in_turn
-from outlierviz.evaluation.grouping import Grouping, separation
-from outlierviz.evaluation.likeness import FaceComparer, shading
+from outlierviz.data.discovery.non_person_words import NUMBERED_PERSON
+from outlierviz.evaluation.name_check.close_likeness import close_likeness, differ_in_turn
+from outlierviz.evaluation.name_check.image_groups import Grouping, separation
+from outlierviz.evaluation.name_check.quick_likeness import FaceComparer, shading
 
 SAMPLE = 24
 """Images that are looked at closely for each rival."""
@@ -112,7 +112,7 @@ class _Duel:
         )
 
 
-class Contest:
+class ReadingContest:
     """The readings of one data set. `first` is the likeliest by the names alone."""
 
     def __init__(

@@ -10,8 +10,8 @@ from outlierviz.core.cache import cached
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import task, thread_map
 from outlierviz.core.types import Floats
+from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Entry
-from outlierviz.data.samples import face
 from outlierviz.evaluation.decision import best_images, costs_of
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.sample import Face, Gallery

@@ -4,10 +4,10 @@ from PySide6.QtCore import Signal
 
 from outlierviz.core.parameters import Parameter
 from outlierviz.core.types import Size
-from outlierviz.gui.widgets import dialogs
+from outlierviz.gui.widgets import file_dialogs
 from outlierviz.gui.widgets.basic import ElidedLine, button, column, row, tip
 from outlierviz.gui.widgets.parameter_controls import Control
-from outlierviz.methods.network import sface
+from outlierviz.methods.network import sface_download
 from outlierviz.methods.network.model_file import ModelFile
 
 
@@ -21,9 +21,9 @@ class ModelControl(Control):
         self.choose = button("Choose File…", self._choose, help="Open a face network in the ONNX format")
         self.sface = button(
             "Get SFace",
-            lambda: self.requested.emit(sface.NAME),
-            help=f"Use OpenCV's SFace. The first time, this downloads {sface.BYTES / 1e6:.0f} MB from "
-            "Hugging Face. No photo is sent.",
+            lambda: self.requested.emit(sface_download.NAME),
+            help=f"Use OpenCV's SFace. The first time, this downloads {sface_download.BYTES / 1e6:.0f} MB "
+            "from Hugging Face. No photo is sent.",
         )
         self.reset.setParent(self)
         self.reset.hide()
@@ -36,5 +36,7 @@ class ModelControl(Control):
         self.name.setToolTip(tip(f"{value.name}\nSHA-256 {value.sha256}" if value else ""))
 
     def _choose(self) -> None:
-        if path := dialogs.ask_file(self, "Choose a Face Network", "ONNX models (*.onnx);;All files (*)"):
+        if path := file_dialogs.ask_file(
+            self, "Choose a Face Network", "ONNX models (*.onnx);;All files (*)"
+        ):
             self.requested.emit(path)

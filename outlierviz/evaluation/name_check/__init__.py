@@ -1,0 +1,1 @@
+"""Checking who is who, as the names say it, against the faces. It starts at `verdict`."""
