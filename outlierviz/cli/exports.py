@@ -41,7 +41,7 @@ class Exports:
         """Refuse, before the work, files that cannot be written. The folder `out` will have been made."""
         if not (paths := [each for each in (self.table, self.figure, *others) if each]):
             return
-        from outlierviz.documents.overwrite_guard import refuse_inputs
+        from outlierviz.documents.input_overwrite_guard import refuse_inputs
         from outlierviz.reports.table_formats import table_suffix
 
         if self.table:
@@ -79,7 +79,7 @@ class Exports:
     ) -> None:
         """Write the result's tables and its figure, if they are asked for."""
         if self.table:
-            from outlierviz.documents.overwrite_guard import input_files
+            from outlierviz.documents.input_overwrite_guard import input_files
             from outlierviz.reports.result_dispatch import result_tables
 
             self.save_tables(result_tables(result, names), input_files(dataset))

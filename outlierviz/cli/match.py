@@ -41,7 +41,7 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
         raise UserError(f"{chosen['probes']} is a folder: name one image, or run batch --probes on it.")
     exports.check(named_files(chosen))
 
-    from outlierviz.documents.overwrite_guard import input_files
+    from outlierviz.documents.input_overwrite_guard import input_files
     from outlierviz.evaluation.comparing import compare
     from outlierviz.evaluation.opening_summary import understood
     from outlierviz.evaluation.protocols import duplicates

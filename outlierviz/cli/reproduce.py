@@ -52,8 +52,8 @@ def command(
         raise UserError(f"{name} has tables, and no figure: use --table FILE.")
     exports.check(named_files(chosen), out)
     if out:
+        from outlierviz.documents.input_overwrite_guard import input_files
         from outlierviz.documents.output_folder import check
-        from outlierviz.documents.overwrite_guard import input_files
         from outlierviz.figures.outcome import outcome_files, save_outcome
 
         check(out, outcome_files(name), overwrite=overwrite, inputs=named_files(chosen))

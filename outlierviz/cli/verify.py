@@ -52,7 +52,7 @@ def _two(*photos: Path, settings: "Settings", chosen: dict[str, Any]) -> None:
     from outlierviz.cli.gui import show
     from outlierviz.cli.match import draw
     from outlierviz.data.summary import PROBLEM, summary
-    from outlierviz.documents.overwrite_guard import input_files
+    from outlierviz.documents.input_overwrite_guard import input_files
     from outlierviz.evaluation.pairs.two_photos import Verification, two_photos
     from outlierviz.reports.result_dispatch import result_tables
 

@@ -28,7 +28,7 @@ from outlierviz.data.dataset import Entry
 from outlierviz.data.eyes.fingerprints import fingerprint
 from outlierviz.data.eyes.sidecars import READERS
 from outlierviz.data.image_decoding import without_metadata
-from outlierviz.documents.overwrite_guard import input_files, refuse_inputs
+from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.documents.workspace_file import WorkspaceDocument, document, read_document
 from outlierviz.evaluation.settings import DEGRADE, PAINT, STRANGERS, Settings
 from outlierviz.evaluation.workspace import Workspace

@@ -13,7 +13,7 @@ from outlierviz.core.atomic_write import atomic_write, draft_in, remove_abandone
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import spreadsheet_cell
 from outlierviz.core.threads import raise_if_cancelled
-from outlierviz.documents.overwrite_guard import refuse_inputs
+from outlierviz.documents.input_overwrite_guard import refuse_inputs
 
 
 def _unwritable(folder: Path, error: OSError) -> UserError:

@@ -21,7 +21,7 @@ from outlierviz.data.eyes.detections import guessed
 from outlierviz.data.eyes.fingerprints import file_fingerprint, fingerprint, shows
 from outlierviz.data.files import readable
 from outlierviz.documents.format_versions import Content, FileFormat
-from outlierviz.documents.overwrite_guard import input_files, refuse_inputs
+from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.documents.portable_paths import PathReader, PathWriter, path_readers
 from outlierviz.evaluation.opening import open_dataset
 from outlierviz.evaluation.protocols import split, with_gallery

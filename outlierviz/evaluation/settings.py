@@ -39,7 +39,7 @@ WARP = Parameter(
     "Align by",
     Choice((EYES, MESH)),
     None,
-    "Line faces up by their two eyes, as the papers do, or warp them by a 3-D mesh, which undoes a turn of "
+    "Line faces up by their two eyes alone, or warp them by a 3-D mesh, which undoes a turn of "
     "the head; by default the mesh where the program finds the eyes itself.",
 )
 DEGRADE = Parameter(
@@ -47,7 +47,8 @@ DEGRADE = Parameter(
     "Degrade",
     Degradations(),
     None,
-    "Cover or spoil the test images, as in scarf:1, black:0.25@centre, offset:-0.3 or mask:1+blur:5.",
+    "Cover or spoil the test images: scarf:1 draws a scarf, black:0.25@centre blacks out the middle quarter, "
+    "offset:-0.3 darkens them, and mask:1+blur:5 does two things.",
 )
 PAINT = Parameter(
     "paint", "Painting", Paintings(), None, "Lay the painting in this workspace file over the test images."

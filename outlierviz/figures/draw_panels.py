@@ -220,7 +220,7 @@ def bars(axes: Axes, panel: Bars) -> None:
 def key(axes: Axes, scale: ScalarMappable, quantity: str, ends: tuple[str, str] | None) -> None:
     """A colour key, with words at its ends if they are given."""
     # Not `colorbar`, each of which would make a PDF rasterise a blank of the whole figure.
-    span = (0.0, 1.0) if ends else (float(scale.norm.vmin or 0), float(scale.norm.vmax or 0))
+    span = (0.0, 1.0) if ends else scale.get_clim()
     colours = scale.cmap(np.linspace(0, 1, 256), bytes=True)[:, None, :3]
     extent = 0, 1, span[0], span[1] if span[1] != span[0] else span[0] + 1
     axes.imshow(colours, aspect="auto", interpolation="none", origin="lower", extent=extent)

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset
+from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.documents.output_folder import write_table
-from outlierviz.documents.overwrite_guard import input_files, refuse_inputs
 from outlierviz.methods.panels import Bars, Curves, Grid, Pairs, Panel, Picture, Row
 
 FIGURES = (".pdf", ".svg", ".png")

@@ -9,7 +9,7 @@ import numpy as np
 from outlierviz.core.text_formatting import plural, strict_json
 from outlierviz.core.text_table import TextTable
 from outlierviz.documents import output_folder
-from outlierviz.documents.overwrite_guard import input_files
+from outlierviz.documents.input_overwrite_guard import input_files
 from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.settings import alignment_words
 from outlierviz.methods.panels import Row

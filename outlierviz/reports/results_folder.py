@@ -15,9 +15,9 @@ from outlierviz.core.threads import thread_map
 from outlierviz.data.dataset import Entry
 from outlierviz.data.files import current_digest, stamp
 from outlierviz.documents import output_folder
+from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.documents.notes import FILE as NOTES
 from outlierviz.documents.notes import CaseNotes, read_notes, write_notes
-from outlierviz.documents.overwrite_guard import input_files, refuse_inputs
 from outlierviz.documents.portable_paths import PathWriter
 from outlierviz.documents.results import BINARY, RECORD, matrix_files
 from outlierviz.documents.results_record import RESULTS, SavedDataset, SavedRun, Snapshot

@@ -11,8 +11,8 @@ import numpy as np
 from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import current, raise_if_cancelled
+from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.documents.output_folder import csv_text
-from outlierviz.documents.overwrite_guard import input_files, refuse_inputs
 from outlierviz.evaluation.outcomes import Status
 from outlierviz.evaluation.repeats import repeats
 from outlierviz.evaluation.run import Run

@@ -9,8 +9,8 @@ from typing import Any
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_table import MISSING, Cell, Estimate, NumberText, TextTable, is_missing
+from outlierviz.documents.input_overwrite_guard import refuse_inputs
 from outlierviz.documents.output_folder import csv_text, write_text
-from outlierviz.documents.overwrite_guard import refuse_inputs
 
 MOST_DECIMALS = 6
 

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 from outlierviz.core.threads import task
 from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes import crop_detection, detections, odd_pictures
+from outlierviz.data.eyes import atypical_image_search, crop_detection, detections
 from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.loading import load
 from outlierviz.data.summary import summary
@@ -195,7 +195,7 @@ def test_yale_b_under_other_names_is_still_crops(make, datasets):
 
 @pytest.mark.parametrize(("suffix", "glanced"), [("bmp", 200), ("png", 40)])
 def test_one_photo_among_many_crops_of_its_size_is_found(make, demo, monkeypatch, suffix, glanced):
-    monkeypatch.setattr(odd_pictures, "GLANCED", glanced)
+    monkeypatch.setattr(atypical_image_search, "GLANCED", glanced)
     for entry in demo.entries[:70]:
         make.crop(entry.name).save(make.path(f"{entry.person}/{entry.path.stem}.{suffix}"))
     crops = load(Source(make.root)).entries

@@ -7,7 +7,7 @@ from PIL import Image
 from outlierviz.core.errors import UserError
 from outlierviz.data import aligned_faces, pixel_sources
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes import checking, odd_pictures
+from outlierviz.data.eyes import atypical_image_search, checking
 from outlierviz.data.eyes.saving import export_eyes, save_eyes
 from outlierviz.data.loading import load
 from outlierviz.imaging.degradation_kinds import Degradation
@@ -58,14 +58,16 @@ def test_roughly_clicked_eyes_on_covered_faces_raise_no_alarm(make, demo, covers
 
 def test_a_large_table_costs_a_bounded_number_of_looks_and_then_none(make, monkeypatch):
     make.people(people=7, each=10)
-    monkeypatch.setattr(odd_pictures, "GLANCED", 20)
+    monkeypatch.setattr(atypical_image_search, "GLANCED", 20)
     read, plain = [], pixel_sources.read_photo
     monkeypatch.setattr(pixel_sources, "read_photo", lambda *how: read.append(how) or plain(*how))
     counts = []
     for _ in range(2):
         load(Source(make.root))
         counts.append(len(read))
-    assert checking.SAMPLE <= counts[0] == counts[1] <= 2 * checking.SAMPLE + 20 + odd_pictures.ODDEST
+    assert (
+        checking.SAMPLE <= counts[0] == counts[1] <= 2 * checking.SAMPLE + 20 + atypical_image_search.ODDEST
+    )
 
 
 @pytest.mark.parametrize("name", ["s1/2.png", "s4/7.png", "s7/10.png"])

@@ -20,6 +20,7 @@ def lift(pairs):
 
 def step_1_1(s):
     a, b = s.result.rows
+    s.reads(f"such as {s.winner}")
     assert (a.role, b.role) == ("true person", "best rival") and a.candidate.score < b.candidate.score
     strip = s.ui.compare.ranking
     s.ui.click(strip.viewport(), strip.cards()[2].center())
@@ -63,6 +64,8 @@ def step_1_4(s):
     )
     chosen = s.ui.store.state.selection.mask
     assert chosen.sum() > 500 and lift(s.pairs[1])[chosen].min() > 0.15
+    s.reveal()
+    assert lift(s.pairs[1])[s.ui.store.state.selection.mask].mean() > 0.2
 
 
 def step_2_1(s):
@@ -180,7 +183,7 @@ def step_4_4(s):
     s.reads(f"curve of {s.truth} is lowest")
     assert low < 0.5 and 4.2 < high < 4.4
     s.enter("threshold", 4.4)
-    s.reads(f"At 4.4σ the winner is {s.winner}")
+    s.reads(f"By 4.4σ the winner is {s.winner}")
 
 
 def step_5_1(s):
@@ -236,7 +239,7 @@ def step_6_1(s):
 
     images, shared, errors = rows()
     s.reads(f"the {len(images)} photos of {s.truth}")
-    s.reads(f"just {np.linalg.matrix_rank(shared.reshape(len(shared), -1), rtol=1e-4)} base pictures")
+    s.reads(f"just {np.linalg.matrix_rank(shared.reshape(len(shared), -1), rtol=1e-4)} pictures")
     assert abs(images - shared - errors).max() < 0.01
     s.enter("sparsity", 1.5)
     s.reads("to 1.5")
@@ -320,7 +323,7 @@ def step_7_3(s):
 def step_7_4(s):
     s.reads(f"here {s.ui.workspace.settings.method.keep}", f"{s.winner} leads by {s.lead}")
     s.enter("keep", 1)
-    s.reads("kept to 1", f"falls to {s.lead}")
+    s.reads("kept” to 1", f"falls to {s.lead}")
 
 
 def step_8_1(s):

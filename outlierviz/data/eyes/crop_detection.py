@@ -17,8 +17,8 @@ from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Eyes, Size
 from outlierviz.data.dataset import DOUBT, FOUND, MODEL_LABELLED, NOMINAL, PLACED, Entry
 from outlierviz.data.discovery.public_sets import known_set, recognise
+from outlierviz.data.eyes.atypical_image_search import odd_pictures
 from outlierviz.data.eyes.detections import guessed
-from outlierviz.data.eyes.odd_pictures import odd_pictures
 from outlierviz.imaging.geometry import DEFAULT_SIZE, MAX_SIDE, CropTemplate
 
 SAMPLE = 24

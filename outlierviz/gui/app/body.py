@@ -147,6 +147,7 @@ class WindowBody(QSplitter):
 
     def _on_state_changed(self, old: State, new: State) -> None:
         if new.mode is not old.mode:  # A lesson's photo and controls are in the left column, so it stays.
+            self.above.setContentsMargins(0, 0, 0, 6 * (new.mode is Mode.LESSON))  # It has no status bar.
             self.sidebar_shown.setEnabled(new.mode is Mode.WORK)
             self.sidebar_shown.setChecked(self.sidebar_shown.isChecked() or new.mode is Mode.LESSON)
         if new.workspace and old.workspace and new.workspace.view != old.workspace.view:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QLabel, QWidget
 
 from outlierviz.data.dataset import Source
 from outlierviz.documents import output_folder
-from outlierviz.documents.overwrite_guard import input_files
+from outlierviz.documents.input_overwrite_guard import input_files
 from outlierviz.evaluation import experiments
 from outlierviz.evaluation.experiments import ExperimentResult
 from outlierviz.evaluation.experiments.catalogue import Experiment

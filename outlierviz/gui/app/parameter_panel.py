@@ -40,7 +40,7 @@ class ParameterPanel(QWidget):
         self.method = combo("The method that ranks the gallery")
         self.protocol = protocol_box(session)
         self.blend = IconButton(
-            "blend", "Blend this method with another, by adding their standardised scores"
+            "blend", "Blend this method with another, by putting their scores on one scale and adding them"
         )
         self.blend.setMenu(QMenu(self.blend))
         self.blend.setPopupMode(IconButton.ToolButtonPopupMode.InstantPopup)

@@ -59,7 +59,7 @@ class BarsView(PanelView):
             painter.drawText(QRectF(line.left(), line.top(), words, line.height()), _LEFT, short)
             # The figure stands on the empty side of the middle line.
             box = QRectF(middle - figure - 3 if value > 0 else middle + 3, line.top(), figure, line.height())
-            painter.setPen(colours.muted)
+            painter.setPen(colours.accent if value > 0 else colours.warning)
             painter.drawText(box, _RIGHT if value > 0 else _LEFT, f"{abs(value):.1f}")
         self._draw_heading(painter, middle)
 

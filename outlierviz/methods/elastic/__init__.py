@@ -21,7 +21,7 @@ class Elastic(ElasticParameters, Method):
     name = "elastic"
     title = "Elastic outliers"
     short_title = "Elastic"
-    score_is = "how well the best tiles fit, against other people's"
+    score_is = "how well the best tiles fit, compared with other people's tiles"
     red_means = "Red pixels lie under none of the best-fitting tiles, and are ignored."
     view = "A against B"
     one_pass = "keep"

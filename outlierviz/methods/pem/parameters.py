@@ -11,10 +11,9 @@ MEND = "add images, or use a protocol such as first:2"
 SPARSITY = Parameter(
     "sparsity",
     "Sparsity λ",
-    Number(0.5, 2, 0.05, unit="/√K"),
+    Number(0.5, 2, 0.05),
     1.0,
-    "The price of calling something an error, scaled by the number of pixels K. Too low a price calls "
-    "the whole face an error, and too high a price leaves none.",
+    "The higher it is, the fewer differences count as errors. Too low a value calls the whole face an error.",
 )
 SIGMA_FLOOR = Parameter(
     "sigma_floor",
@@ -31,7 +30,12 @@ NEIGHBOURHOOD = Parameter(
     "The pixels around each one from whose errors its mixture is fitted.",
 )
 COMPONENTS = Parameter(
-    "components", "Components", Number(1, 5), 2, "The number of Gaussians in each pixel's mixture.", rare=True
+    "components",
+    "Components",
+    Number(1, 5),
+    2,
+    "The number of bell curves in each pixel's mixture.",
+    rare=True,
 )
 
 

@@ -207,7 +207,7 @@ class Exporter:
         return menu
 
     def _save_tables(self, export: Export) -> None:
-        from outlierviz.documents.overwrite_guard import input_files
+        from outlierviz.documents.input_overwrite_guard import input_files
         from outlierviz.reports.table_formats import FORMATS, save_tables
 
         kinds = {title: suffix for suffix, (title, _) in FORMATS.items()}

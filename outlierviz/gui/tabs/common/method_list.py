@@ -19,7 +19,7 @@ _NAME, _ON, _OFF = Qt.ItemDataRole.UserRole, Qt.CheckState.Checked, Qt.CheckStat
 def repeats_box() -> QSpinBox:
     box = QSpinBox(minimum=1, maximum=MOST_REPEATS, prefix="× ")
     box.setAccessibleName("Repeats")
-    box.setToolTip(tip("Repeats: so many seeds of a random protocol, strangers or a degradation"))
+    box.setToolTip(tip("Run it so many times, drawing whatever is random afresh each time"))
     calm(box)
     return box
 

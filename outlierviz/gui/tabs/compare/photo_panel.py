@@ -25,6 +25,7 @@ from outlierviz.gui.widgets.basic import (
     Segments,
     column,
     combo,
+    defining_tip,
     label,
     row,
     tip,
@@ -205,7 +206,7 @@ class PhotoPanel(QWidget):
             self.eyes.setText(eyes_text(subject) if subject else "")
             if subject and subject.eyes:
                 places = " and ".join(f"({x:.5g}, {y:.5g})" for x, y in subject.eyes)
-                self.eyes.setToolTip(tip(f"At {places}, in the photo's pixels"))
+                self.eyes.setToolTip(defining_tip(f"At {places}, in the photo's pixels", subject.source))
         alignment = self.alignment(subject) if new.spot else None
         spot = photo_points([new.spot], alignment)[0] if new.spot and alignment else None
         if spot != self.photo.spot:

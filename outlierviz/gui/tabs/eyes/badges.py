@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from outlierviz.data.dataset import NOMINAL, PLACED
 from outlierviz.gui.tabs.eyes.review_status import DOUBTFUL, GUESSED, KINDS, NO_FACE, SKIPPED, TO_CHECK
 from outlierviz.gui.widgets import display_image, theme
-from outlierviz.gui.widgets.basic import tip
+from outlierviz.gui.widgets.basic import defining_tip
 from outlierviz.gui.widgets.drawing import CENTRE, SMALL, draw_text
 from outlierviz.imaging.geometry import CropTemplate
 
@@ -74,7 +74,7 @@ class Badges(QWidget):
         if shown != self.shown:
             self.shown = shown
             self.setAccessibleName(", ".join(shown.values()))
-            self.setToolTip(tip(", ".join(shown.values())))
+            self.setToolTip(defining_tip(", ".join(shown.values())))
             self.update()
 
     def show_counts(self, counts: Counter[str]) -> None:

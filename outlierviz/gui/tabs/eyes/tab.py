@@ -57,7 +57,7 @@ class EyesTab(Page):
         self.other = self._button("Other face", self._next_face, "Use another face in this photo", "O")
         self.compare = self._button("Compare", self._to_compare, "Show this image in the Compare tab", "C")
         self.views = Segments({"photo": "Photo", "sheet": "Sheet"})
-        self.views.setToolTip(tip("The photo beside the contact sheet, or the sheet alone (G)"))
+        self.views.setToolTip(tip("The photo beside a sheet of all the faces, or that sheet alone (G)"))
         self.orders = Segments({"worst": "Worst first", "name": "By name"})
         self.orders.describe(
             {

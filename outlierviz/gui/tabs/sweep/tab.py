@@ -211,7 +211,9 @@ class SweepTab(Page):
         self.views.setVisible(both)
         self.chart.show_sweep(result, curves=not second or self.views.buttons["curves"].isChecked())
         key = "Frame: the best. Ring: the sliders. A click sets them."
-        self.hint.setText(key if isinstance(self.chart.panel, Grid) else "Click a point to set the sliders.")
+        self.hint.setText(
+            key if isinstance(self.chart.panel, Grid) else "Click on a curve to set the sliders."
+        )
         self.save.setEnabled(self.complete)
         self._head.show()
         self._list.show()
