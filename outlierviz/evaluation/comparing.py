@@ -9,9 +9,9 @@ from outlierviz.core.errors import MethodError, UserError
 from outlierviz.core.types import Floats, Point
 from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.case import Case
 from outlierviz.evaluation.cohort import cohort_for, needs_cohort, people_costs
 from outlierviz.evaluation.comparison import TRUE_PERSON, CandidateView, Comparison
+from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.decision import Decision, costs_of
 from outlierviz.evaluation.enrol_and_rank import Candidate, enrol, rank
 from outlierviz.evaluation.evidence_columns import MapColumn, blend_columns, own_column, pending_column

@@ -12,7 +12,7 @@ from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.types import Floats
 from outlierviz.data.aligned_faces import covered
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.case import Case
+from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.decision import Decision
 from outlierviz.evaluation.enrol_and_rank import Candidate, Enrolment, rank
 from outlierviz.evaluation.evidence import Evidence

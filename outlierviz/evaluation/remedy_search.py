@@ -19,8 +19,8 @@ from outlierviz.core.threads import raise_if_cancelled, task
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.case import Case
 from outlierviz.evaluation.comparison import Comparison
+from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.decision import best_images, costs_of
 from outlierviz.evaluation.enrol_and_rank import Enrolment
 from outlierviz.evaluation.eye_move_search import MoveFinder, move_finder, moved_eyes, refound_eyes

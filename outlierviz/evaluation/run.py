@@ -16,8 +16,8 @@ from outlierviz.core.threads import task
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.files import natural
-from outlierviz.evaluation.case import Case
 from outlierviz.evaluation.cohort import cohort_for, needs_cohort, people_costs
+from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.decision import (
     FEWEST,
     Decision,

@@ -13,7 +13,7 @@ from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.eyes.checking import upright
 from outlierviz.data.in_memory import typed_eyes
 from outlierviz.evaluation import protocols
-from outlierviz.evaluation.case import Case
+from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.head_turns import with_warp
 from outlierviz.evaluation.settings import Settings
 from outlierviz.imaging.geometry import CropTemplate

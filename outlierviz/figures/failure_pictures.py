@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.case import Case
 from outlierviz.evaluation.comparing import compare
+from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.diagnosis import remedies_in
 from outlierviz.evaluation.evidence import Evidence
 from outlierviz.evaluation.outcomes import Outcome

@@ -13,7 +13,7 @@ from outlierviz.cli.main import main
 from outlierviz.core.errors import UserError
 from outlierviz.data.aligned_faces import photo
 from outlierviz.data.dataset import Source
-from outlierviz.evaluation.name_check import quick_likeness
+from outlierviz.evaluation.label_check import quick_likeness
 from outlierviz.evaluation.opening import open_dataset
 from outlierviz.evaluation.protocols import split
 from outlierviz.evaluation.settings import Settings

@@ -9,8 +9,8 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import score_text
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.case import Case
 from outlierviz.evaluation.comparing import compare, explained, own_view
+from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.protocols import split
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace import Workspace

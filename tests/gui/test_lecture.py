@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtGui import QContextMenuEvent, QScreen
 from PySide6.QtWidgets import QMenu
 
 from outlierviz.figures import style
 from outlierviz.figures.draw_panels import coloured
 from outlierviz.gui.panels.colouring import picture_pixels
 from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.drawing import haloed
 from outlierviz.methods.panels import Picture
 from tests.gui.driver import is_red, pixels
 
@@ -124,3 +125,9 @@ def test_the_photo_and_the_ranking_can_be_hidden(ui):
     assert not any(each.isVisible() for each in panels)
     ui.menu("Show All Panels")
     assert all(each.isVisible() for each in panels)
+
+
+def test_lines_are_twice_as_many_pixels_thick_at_200_percent(ui, monkeypatch):
+    usual = [pen.widthF() for pen in haloed()]
+    monkeypatch.setattr(QScreen, "devicePixelRatio", lambda screen: 2.0)
+    assert [pen.widthF() for pen in haloed()] == [2 * width for width in usual]

@@ -327,7 +327,7 @@ def step_7_4(s):
 
 
 def step_8_1(s):
-    s.reads(f"there {s.winner} wins", f"Will {s.winner} still")
+    s.reads(f"front, {s.winner} wins", f"Will {s.winner} still")
     assert float(s.lead[:-1]) > 30 and all("front" in each.name for each in s.result.case.gallery)
     s.ui.choose(s.ui.compare.side.names, turned := "013/neutral_right_3quarter.jpg")
     s.reads(turned, f"{s.truth} is {ordinal(s.result.true_rank)}")
@@ -368,7 +368,7 @@ def step_9_3(s):
     assert not s.result.stands_out
     s.enter("risk", 0.3)
     s.reads(f"taken for {s.winner}")
-    assert s.result.stands_out and s.winner != s.truth
+    assert s.result.stands_out and s.winner != s.truth and s.ui.compare.verdict.text().startswith("✗")
 
 
 STEPS = [

@@ -12,9 +12,9 @@ from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Point
 from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.case import Case
 from outlierviz.evaluation.comparing import compare, explained, own_view, preview
 from outlierviz.evaluation.comparison import Comparison
+from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.evidence import Evidence
 from outlierviz.evaluation.evidence_columns import PENDING
 from outlierviz.evaluation.evidence_estimate import COARSE, SHARP

@@ -110,7 +110,9 @@ class CurvesView(PlotView):
             colour = QColor(style.ROLES.get(series.role) or next(colours))
             dash = next(dashes) if series.role == "series" else _STYLES.SolidLine
             pen = pg.mkPen(
-                colour, width=theme.stroke() * (1.2 if candidates and series.role == "series" else 1.8)
+                colour,
+                width=theme.screen_pixels(theme.stroke())
+                * (1.2 if candidates and series.role == "series" else 1.8),
             )
             pen.setStyle(_STYLES.DashLine if series.style == "dashed" else dash)
             self._pens.append(pen)

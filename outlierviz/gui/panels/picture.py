@@ -87,7 +87,7 @@ class PictureView(PanelView):
         painter.translate(content.topLeft())
         painter.scale(zoom, content.height() / height)
         for pen in haloed(width=1) if self._arrows else ():
-            pen.setWidthF(min(pen.widthF(), 2.2))
+            pen.setWidthF(min(pen.widthF(), theme.screen_pixels(2.2)))
             painter.setPen(pen)
             painter.drawLines(self._arrows)
         if self.marks.spot:

@@ -97,7 +97,9 @@ class PairsView(PlotView):
         """At round values, and far enough apart for their numbers. pyqtgraph crowds them on a small plot."""
         least = extent * 1.7 * theme.em() / max(self.content.width(), 1)
         unit = 10 ** math.floor(math.log10(least))
-        if (step := next(each * unit for each in (1, 2, 5, 10) if each * unit >= least)) != self._tick_step:
+        if (
+            step := next(each * unit for each in (1, 2, 4, 5, 10) if each * unit >= least)
+        ) != self._tick_step:
             self._tick_step = step
             for side in ("left", "bottom"):
                 self.plot.getAxis(side).setTickSpacing(levels=[(step, 0)])
@@ -126,6 +128,7 @@ class PairsView(PlotView):
             ),
             (edges, QPen(red, theme.stroke())),
         ):
+            pen.setWidthF(theme.screen_pixels(pen.widthF()))
             pen.setCosmetic(True)
             painter.setPen(pen)
             for line in lines:

@@ -37,6 +37,7 @@ def haloed(colour: str = "#ffffff", width: float = 1.3) -> tuple[QPen, QPen]:
     width *= theme.stroke()
     pens = QPen(QColor(0, 0, 0, 190), width + 2), QPen(QColor(colour), width)
     for pen in pens:
+        pen.setWidthF(theme.screen_pixels(pen.widthF()))
         pen.setCosmetic(True)
     return pens
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QTransform
 
 from outlierviz.core.types import Integers
+from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.drawing import qimage
 from outlierviz.imaging.alignment import Patch
 from outlierviz.imaging.mesh.fitting import FaceMesh
@@ -45,7 +46,9 @@ class Wireframe:
         """The painter is in the photo's pixels. On a small face the lines are faint, lest they hide it."""
         colour = QColor(_WIRE)
         colour.setAlphaF(min(max(self.unit * painter.transform().m11() / 220, 0.25), 0.6))
-        painter.strokePath(self.path, QPen(colour, 0))
+        pen = QPen(colour, theme.screen_pixels(1))
+        pen.setCosmetic(True)
+        painter.strokePath(self.path, pen)
 
 
 @dataclass(frozen=True, eq=False)

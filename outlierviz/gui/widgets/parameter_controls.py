@@ -42,9 +42,8 @@ _HANDLE = 14  # Its width in the theme, border included.
 
 def method_tip(method: Method) -> str:
     """The tooltip of a method in a list."""
-    return defining_tip(
-        f"Its score is {method.score_is}." if method.score_is else "", f"{method.title} {method.name.upper()}"
-    )
+    score = f"Its score is {method.score_is}." if method.score_is else ""
+    return defining_tip(score, f"{method.title} {method.name.upper()} {method.score_is}")
 
 
 class _Box(QDoubleSpinBox):
@@ -247,7 +246,7 @@ class DegradeControl(Control):
     def __init__(self, parameter: Parameter) -> None:
         super().__init__(parameter)
         self._value: Degradation | None = None
-        self.kind, self.place = combo(), combo("Where the block lies")
+        self.kind, self.place = combo(), combo("Where the covering rectangle lies on the face")
         for place in (*PLACES, *FEATURES):
             self.place.addItem(place, place)
         self.place.addItem("a point", "")

@@ -114,6 +114,11 @@ def stroke() -> float:
     return 1.3 * current.zoom if current.large else 1
 
 
+def screen_pixels(length: float) -> float:
+    """A length in the screen's own pixels, in which Qt measures a cosmetic pen even at 200%."""
+    return length * max((screen.devicePixelRatio() for screen in QApplication.screens()), default=1)
+
+
 def colours() -> Colours:
     return current.colours
 

@@ -144,7 +144,7 @@ class Src(Method):
 
     name = "src"
     title = "Sparse representation"
-    score_is = "what that person's images leave unexplained"
+    score_is = "how badly that person's photos alone rebuild the test face"
 
     pixels: str = PIXELS.field()
 

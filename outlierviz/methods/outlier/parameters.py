@@ -46,7 +46,7 @@ SIGMA = Parameter(
     "σ is of",
     Choice(("delta", "signed")),
     "delta",
-    "Measure σ on the distance δ, or on the signed difference, which makes it larger.",
+    "Measure σ on the distance δ, or on the difference with its plus or minus sign, which makes it larger.",
     rare=True,
 )
 SHIFT_MODE = Parameter(

@@ -20,7 +20,7 @@ SIGMA_FLOOR = Parameter(
     "σ floor",
     Number(0.05, 2, 0.05),
     0.5,
-    "The least σ of a mixture's component. For raw pixels, 1 stands for 20 grey levels.",
+    "How narrow a bell curve may be. For raw pixels, 1 stands for 8% of the way from black to white.",
 )
 NEIGHBOURHOOD = Parameter(
     "neighbourhood",

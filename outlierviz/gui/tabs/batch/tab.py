@@ -65,7 +65,7 @@ _VIEWS = {
     "faces": "Each test face beside the true person's and the winner's",
     "maps": "Where on the face the outliers and the evidence lie, averaged over many test images",
     "causes": "The failures, grouped by what would have mended them",
-    "errors": "How often the wrong person is accepted and the right one refused, at each threshold",
+    "errors": "How often the wrong person is accepted and the right one refused, at each cut-off on the score",
     "charts": "The accuracy and the spread of the scores, as plots",
     "tables": "The accuracy in numbers, for each run and each condition",
 }

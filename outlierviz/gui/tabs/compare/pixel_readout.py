@@ -13,7 +13,7 @@ from outlierviz.gui.panels.base import pixel_at
 from outlierviz.methods.panels import Pairs, Panel, Picture
 
 _HINT = (
-    "Point at a pixel for its arithmetic, or draw around some to select them. X keeps swapping the two faces."
+    "Point at a pixel for its arithmetic, or draw around some. The X key flips between gallery and test face."
 )
 _TWO_VALUES = "    (test differs: each row shifts it to fit)"
 

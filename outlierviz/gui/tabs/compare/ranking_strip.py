@@ -40,7 +40,7 @@ class RankingStrip(QAbstractScrollArea):
         self.comparison: Comparison | None = None
         self.stale = False
         self.lines = 4
-        """Its height in lines of text: 4, or 2 on a low screen, which leaves out the bars."""
+        """Its height in lines of text: 4, or 2 on a low screen."""
         self._truth: int | None = None
         self._name = 0.0
         """The width of the longest name, in lines of text."""
@@ -182,9 +182,8 @@ class RankingStrip(QAbstractScrollArea):
                 painter.setFont(bold)
                 painter.setPen(colours.text)
                 draw_text(painter, name, candidate.person, _LEFT)
-                if not tall:
-                    continue
-                bar = QRectF(inner.left(), inner.bottom() - 4, inner.width(), 4)
+                top, thickness = (inner.bottom() - 4, 4) if tall else (inner.bottom() + 1, 2)
+                bar = QRectF(inner.left(), top, inner.width(), thickness)
                 painter.fillRect(bar, QColor(colours.line))
                 if math.isfinite(candidate.score):
                     bar.setWidth(

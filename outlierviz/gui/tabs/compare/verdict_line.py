@@ -12,6 +12,11 @@ _SCALE = 1.3
 _SIGNS = {True: ("✓  ", "good"), False: ("✗  ", "warning"), None: ("", "text")}
 
 
+def _is_kept_out(comparison: Comparison) -> bool:
+    """Whether a person who is not in the gallery is known to be a stranger, and not merely unlabelled."""
+    return bool(comparison.case.settings.strangers and comparison.case.probe.person)
+
+
 class VerdictLine(ElidedLine):
     def __init__(self) -> None:
         super().__init__(scale=_SCALE)
@@ -24,6 +29,8 @@ class VerdictLine(ElidedLine):
             words = winner_verdict(comparison.ranking, comparison.true_rank)
         elif correct and not comparison.stands_out:
             correct = None
+        elif comparison.stands_out and comparison.true_rank is None and _is_kept_out(comparison):
+            correct = False
         sign, role = _SIGNS[correct]
         self.setText(sign + words, role)
 

@@ -76,7 +76,7 @@ class SweepChart(PanelGrid):
             return
         places = positions(self._sweeps[0].axes[0])
         if point and isinstance(panel, Curves) and places is not None:
-            panel = replace(panel, marks=(*panel.marks, Mark("sliders", float(places[point.index[0]]), "a")))
+            panel = replace(panel, marks=(*panel.marks, Mark("now", float(places[point.index[0]]), "a")))
         self.show_rows([Row("", (replace(panel, caption=best_text(self._sweeps)),))])
         cell = cell_of(self._sweeps, point) if point and isinstance(panel, Grid) else None
         self.ring.setVisible(cell is not None)

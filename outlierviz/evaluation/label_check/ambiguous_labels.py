@@ -20,9 +20,9 @@ from outlierviz.data.discovery.candidate_patterns import plainest_pattern
 from outlierviz.data.discovery.name_readings import Readings
 from outlierviz.data.discovery.naming import share_of
 from outlierviz.data.discovery.non_person_words import NUMBERED_PERSON
-from outlierviz.evaluation.name_check.close_likeness import close_likeness, differ_in_turn
-from outlierviz.evaluation.name_check.image_groups import Grouping, separation
-from outlierviz.evaluation.name_check.quick_likeness import FaceComparer, shading
+from outlierviz.evaluation.label_check.close_likeness import close_likeness, differ_in_turn
+from outlierviz.evaluation.label_check.image_groups import Grouping, separation
+from outlierviz.evaluation.label_check.quick_likeness import FaceComparer, shading
 
 SAMPLE = 24
 """Images that are looked at closely for each rival."""

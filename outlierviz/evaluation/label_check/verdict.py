@@ -2,7 +2,7 @@
 
 Failing to see a likeness proves nothing, since hard data show little. So the likeliest reading stands unless
 the faces speak against it: by showing one face under several names, or several faces under one.
-Where the quick likeness leaves a rival reading in doubt, `rival_readings` takes a closer look.
+Where the quick likeness leaves a rival reading in doubt, `ambiguous_labels` takes a closer look.
 """
 
 import math
@@ -22,9 +22,9 @@ from outlierviz.data.dataset import Entry
 from outlierviz.data.discovery.name_readings import Readings
 from outlierviz.data.discovery.naming import WORD_BEFORE_NUMBER
 from outlierviz.data.discovery.non_person_words import NUMBERED_IMAGE, NUMBERED_PERSON
-from outlierviz.evaluation.name_check.image_groups import Grouping, separation
-from outlierviz.evaluation.name_check.quick_likeness import FaceComparer, Pairs
-from outlierviz.evaluation.name_check.rival_readings import ReadingContest
+from outlierviz.evaluation.label_check.ambiguous_labels import ReadingContest
+from outlierviz.evaluation.label_check.image_groups import Grouping, separation
+from outlierviz.evaluation.label_check.quick_likeness import FaceComparer, Pairs
 
 VERSION = 3
 """Raise this when the check changes, so that remembered verdicts are not used."""
