@@ -33,13 +33,13 @@ for name in names:
 assert settings() == before, settings()
 
 warnings.filterwarnings, warnings.simplefilter = plain
-from outlierviz.data import samples
+from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Source
 from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.loading import load
 filters = list(warnings.filters)
 demo = load(Source())
-assert faces_in(demo.entries[0]) and samples.face(demo.entries[0], demo.template.resized((40, 30)))
+assert faces_in(demo.entries[0]) and aligned_faces.face(demo.entries[0], demo.template.resized((40, 30)))
 assert settings() == before, settings()
 assert not [each for each in warnings.filters if each not in filters and "PIL" in str(each)]
 """

@@ -13,7 +13,7 @@ from outlierviz.data.eyes.annotations import demo_folder
 from outlierviz.data.eyes.fingerprints import same_picture
 from outlierviz.data.files import stamp
 from outlierviz.data.loading import Draft, draft
-from outlierviz.evaluation.label_check.verdict import VERSION, Verdict, check_names
+from outlierviz.evaluation.label_check.identities_against_faces import VERSION, Verdict, check_names
 
 
 class OpeningStopped(UserError):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -6,10 +7,9 @@ from scipy.stats import binomtest
 from sklearn.metrics import roc_curve
 
 from outlierviz.core.cache import clear_cache
-from outlierviz.core.threads import task
 from outlierviz.evaluation import metrics
 from outlierviz.evaluation.outcomes import Tally
-from outlierviz.evaluation.run import evaluate
+from outlierviz.evaluation.run import _measure_image, evaluate
 from outlierviz.evaluation.run_difference import RunDifference, corrected, mcnemar
 from outlierviz.methods.panels import Curves, Grid, Note
 from outlierviz.reports import run_charts
@@ -82,14 +82,14 @@ def test_two_runs_side_by_side(three):
 
 
 @pytest.mark.parametrize(("name", "rescored"), [("s2/2.png", 1), ("s2/1.png", 18)])
-def test_a_correction_recomputes_only_what_it_touches(tmp_path, name, rescored):
+def test_a_correction_recomputes_only_what_it_touches(tmp_path, monkeypatch, name, rescored):
     data = small(tmp_path)
     good = data.named[name]
     spoilt = data.updated(replace(good, eyes=((10, 90), (60, 70))))
-    run, totals = evaluate(spoilt, QUICK), set()
-    with task(report=lambda label, done, total: label.startswith("Recognising") and totals.add(total)):
-        change = corrected(run, spoilt.updated(spoilt.named[name].with_eyes(good.eyes)).entries)
-    assert totals == {rescored}
+    run, measure = evaluate(spoilt, QUICK), Mock(wraps=_measure_image)
+    monkeypatch.setattr("outlierviz.evaluation.run._measure_image", measure)
+    change = corrected(run, spoilt.updated(spoilt.named[name].with_eyes(good.eyes)).entries)
+    assert len(measure.call_args_list) == rescored
     clear_cache()
     fresh = evaluate(data, QUICK)
     assert np.array_equal(change.after.scores, fresh.scores)

@@ -223,7 +223,7 @@ def test_cancelling_leaves_no_run_and_old_batches_are_forgotten(drive, folder, m
     tick(ui, tab.side, "gated")
     for _ in range(3):
         ui.click(run_button.go)
-    assert [kept.name for kept in tab.run_history.records] == ["#3 outlier", "#2 outlier"]
+    assert [kept.name for kept in tab.run_history.records] == ["Batch #3 (outlier)", "Batch #2 (outlier)"]
 
 
 def test_a_painting_is_applied_only_when_asked(drive, folder):

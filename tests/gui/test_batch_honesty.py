@@ -28,12 +28,15 @@ def test_a_correction_rescores_both_methods_and_is_declared_when_saved(drive, fo
     click_cell(ui, tab.cases.table, shown(tab.cases.table).index(SPOILT[0]))
     mend(ui)
     history = ui.menu("Batch").session.run_history
-    assert (history.shown.name, history.beside.name) == ("#1 outlier, corrected", "#1 nearest, corrected")
+    assert (history.shown.name, history.beside.name) == (
+        "Batch #1 (outlier), corrected",
+        "Batch #1 (nearest), corrected",
+    )
     for record in (history.shown, history.beside):
         assert np.array_equal(record.run.scores, evaluate(ui.workspace.dataset, record.run.settings).scores)
     of_eyes, of_methods = tab.change.text().splitlines()
     assert of_eyes.startswith(f"{100 * firsts[0].accuracy:.1f} → ") and "after 1 correction" in of_eyes
-    assert of_methods.startswith("From #1 nearest, corrected") and "correction" not in of_methods
+    assert of_methods.startswith("From Batch #1 (nearest), corrected") and "correction" not in of_methods
 
     monkeypatch.setattr(file_dialogs, "_answer", lambda _: tmp_path / "out")
     ui.click(tab.save)

@@ -85,7 +85,7 @@ def test_undoing_the_only_correction_removes_the_derived_run(drive, folder):
     assert any("after 1 correction" in text for text in said)
     ui.key("Ctrl+Z")
     assert [kept.name for kept in tab.run_history.records] == [
-        "#1 outlier"
+        "Batch #1 (outlier)"
     ] and tab.run_history.beside is None
 
 

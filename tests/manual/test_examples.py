@@ -46,7 +46,7 @@ def clone(tmp_path, monkeypatch):
         shutil.copytree(resource(name), tmp_path / "resources" / name)
     write_faces(tmp_path / "resources/demo", people=7, images=8)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("outlierviz.core.app_folders.files", lambda package: tmp_path / "resources")
+    monkeypatch.setattr("outlierviz.resources.__path__", [str(tmp_path / "resources")])
     forget_the_demos_folders()
     yield tmp_path
     forget_the_demos_folders()

@@ -54,12 +54,17 @@ EXPERIMENTS = {
         ),
         Experiment("outlier-fig9", "Outlier paper, Fig. 9: shifts", "synthetic_sets.shifts"),
         Experiment(
-            "outlier-fig13", "Outlier paper, Fig. 13: outliers by occlusion", "outlier_shares.occlusion"
+            "outlier-fig13",
+            "Outlier paper, Fig. 13: outliers by occlusion",
+            "outlier_share_figures.occlusion",
         ),
         Experiment(
-            "outlier-fig14", "Outlier paper, Fig. 14: outliers by lighting", "outlier_shares.lighting", _YALE
+            "outlier-fig14",
+            "Outlier paper, Fig. 14: outliers by lighting",
+            "outlier_share_figures.lighting",
+            _YALE,
         ),
-        Experiment("outlier-fig15", "Outlier paper, Fig. 15: outliers by pose", "outlier_shares.pose"),
+        Experiment("outlier-fig15", "Outlier paper, Fig. 15: outliers by pose", "outlier_share_figures.pose"),
         Experiment("pem-table2", "PEM paper, Table 2: black, white and noise blocks", "pem_tables.blocks"),
         Experiment("pem-table3", "PEM paper, Table 3: sunglasses and scarves", "pem_tables.disguises"),
     )

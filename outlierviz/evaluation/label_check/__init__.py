@@ -1,1 +1,1 @@
-"""Checking who is who, as the names say it, against the faces. It starts at `verdict`."""
+"""Checking who is who, as the names say it, against the faces. It starts at `identities_against_faces`."""

@@ -20,8 +20,8 @@ from outlierviz.data.discovery.candidate_patterns import plainest_pattern
 from outlierviz.data.discovery.name_readings import Readings
 from outlierviz.data.discovery.naming import share_of
 from outlierviz.data.discovery.non_person_words import NUMBERED_PERSON
+from outlierviz.evaluation.label_check.class_separation import Grouping, separation
 from outlierviz.evaluation.label_check.close_likeness import close_likeness, differ_in_turn
-from outlierviz.evaluation.label_check.image_groups import Grouping, separation
 from outlierviz.evaluation.label_check.quick_likeness import FaceComparer, shading
 
 SAMPLE = 24

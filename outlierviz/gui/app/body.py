@@ -13,7 +13,7 @@ from outlierviz.gui.app.parameter_panel import ParameterPanel
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, State, Tab
 from outlierviz.gui.panels.panel_grid import PanelGrid
-from outlierviz.gui.tabs.common.page import Page
+from outlierviz.gui.tabs.common.tab_base import Page
 from outlierviz.gui.tabs.compare.tab import CompareTab
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import STRETCH, boxed, column, tip

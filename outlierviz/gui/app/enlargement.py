@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from outlierviz.core.text_formatting import ordinal, score_text
 from outlierviz.gui.panels.base import PanelView
 from outlierviz.gui.panels.panel_grid import PanelGrid
-from outlierviz.gui.tabs.common.page import Page
+from outlierviz.gui.tabs.common.tab_base import Page
 from outlierviz.gui.tabs.compare.tab import CompareTab
 from outlierviz.gui.widgets.basic import STRETCH, column, label, row, small_button
 from outlierviz.methods.panels import Picture, Row

@@ -103,7 +103,9 @@ class RunRecord:
 
     @property
     def name(self) -> str:
-        return f"#{self.batch.number} {self.batch.labels[self.index]}" + ", corrected" * bool(self.origin)
+        return f"Batch #{self.batch.number} ({self.batch.labels[self.index]})" + ", corrected" * bool(
+            self.origin
+        )
 
     @property
     def origin(self) -> "RunRecord | None":

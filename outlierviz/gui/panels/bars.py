@@ -1,4 +1,4 @@
-"""Labelled bars to either side of a middle line."""
+"""Labelled bars to either side of a zero line, each with its figure at its end."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
@@ -46,9 +46,9 @@ class BarsView(PanelView):
         metrics = painter.fontMetrics()
         words = min(max(map(metrics.horizontalAdvance, bars.labels), default=0) + 6, 0.62 * content.width())
         figure = metrics.horizontalAdvance("00.0") + 4
-        middle = content.left() + (words + content.width()) / 2
-        half = content.right() - middle
-        scale = (half - 2) / (float(abs(bars.values).max(initial=0)) or 1)
+        low, high = float(bars.values.min(initial=0)), float(bars.values.max(initial=0))
+        scale = max(content.width() - words - 2 * figure, 0) / (high - low or 1)
+        middle = content.left() + words + figure - low * scale
         for number, (label, value) in enumerate(zip(bars.labels, bars.values.tolist(), strict=True)):
             line = self.line(number)
             bar = QRectF(middle, line.top() + 2, value * scale, line.height() - 4).normalized()
@@ -57,19 +57,22 @@ class BarsView(PanelView):
             label = label if metrics.horizontalAdvance(label) <= words else label.replace(" and ", ", ")
             short = metrics.elidedText(label, Qt.TextElideMode.ElideRight, int(words))
             painter.drawText(QRectF(line.left(), line.top(), words, line.height()), _LEFT, short)
-            # The figure stands on the empty side of the middle line.
-            box = QRectF(middle - figure - 3 if value > 0 else middle + 3, line.top(), figure, line.height())
+            box = QRectF(
+                bar.right() + 3 if value > 0 else bar.left() - figure, line.top(), figure - 3, line.height()
+            )
             painter.setPen(colours.accent if value > 0 else colours.warning)
-            painter.drawText(box, _RIGHT if value > 0 else _LEFT, f"{abs(value):.1f}")
+            painter.drawText(box, _LEFT if value > 0 else _RIGHT, f"{abs(value):.1f}")
         self._draw_heading(painter, middle)
 
     def _draw_heading(self, painter: QPainter, middle: float) -> None:
-        """The two ends meet over the middle line, or further left if the right one needs the room."""
+        """The two ends meet over the zero line, or further left if the right one needs the room."""
         heading, (low, high), colours = self.line(-1), self.panel.ends, theme.colours()
         line = QRectF(middle - 0.5, heading.bottom(), 1, self.content.height() - heading.height())
         painter.fillRect(line, QColor(colours.muted))
         needed = painter.fontMetrics().horizontalAdvance(f"{high} ▸") + 6
-        meeting = max(min(middle, heading.right() - needed), heading.center().x())
+        meeting = max(
+            min(middle, heading.right() - needed), min(heading.left() + needed, heading.center().x())
+        )
         painter.setPen(colours.text)
         draw_text(painter, heading.adjusted(0, 0, meeting - 4 - heading.right(), 0), f"◂ {low}", _RIGHT)
         draw_text(painter, heading.adjusted(meeting + 4 - heading.left(), 0, 0, 0), f"{high} ▸", _LEFT)

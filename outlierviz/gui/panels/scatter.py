@@ -19,6 +19,7 @@ from outlierviz.gui.widgets.drawing import SMALL, draw_outline, haloed, qimage
 from outlierviz.methods.panels import Pairs
 
 _STEADY = 0.13  # The axes ignore a change of less than this share, so that a drag does not shake them.
+_MOST_TICKS = 6
 _GRIP = 5  # Screen pixels within which the mouse takes the band's edge, or names a point.
 
 
@@ -95,7 +96,7 @@ class PairsView(PlotView):
 
     def _space_ticks(self, extent: float) -> None:
         """At round values, and far enough apart for their numbers. pyqtgraph crowds them on a small plot."""
-        least = extent * 1.7 * theme.em() / max(self.content.width(), 1)
+        least = extent * max(1.7 * theme.em() / max(self.content.width(), 1), 1 / _MOST_TICKS)
         unit = 10 ** math.floor(math.log10(least))
         if (
             step := next(each * unit for each in (1, 2, 4, 5, 10) if each * unit >= least)

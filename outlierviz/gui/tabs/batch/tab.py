@@ -36,8 +36,8 @@ from outlierviz.gui.tabs.batch.saving import save_batch
 from outlierviz.gui.tabs.batch.sidebar import BatchSidebar
 from outlierviz.gui.tabs.batch.summary import RunSummary, repeats_text, summarise
 from outlierviz.gui.tabs.common.exporting import PROVISIONAL, Export
-from outlierviz.gui.tabs.common.page import Page
 from outlierviz.gui.tabs.common.scroll_pages import ChartPage, ScrollPage, TableWidget
+from outlierviz.gui.tabs.common.tab_base import Page
 from outlierviz.gui.widgets.basic import (
     STRETCH,
     ElidedLine,
@@ -65,7 +65,7 @@ _VIEWS = {
     "faces": "Each test face beside the true person's and the winner's",
     "maps": "Where on the face the outliers and the evidence lie, averaged over many test images",
     "causes": "The failures, grouped by what would have mended them",
-    "errors": "How often the wrong person is accepted and the right one refused, at each cut-off on the score",
+    "errors": "How often a wrong person is accepted and a right one refused, at each cut-off on the score",
     "charts": "The accuracy and the spread of the scores, as plots",
     "tables": "The accuracy in numbers, for each run and each condition",
 }

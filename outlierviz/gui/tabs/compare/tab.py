@@ -20,7 +20,7 @@ from outlierviz.gui.model.state import Mode, State, Tab
 from outlierviz.gui.panels.layout import picture_height
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.common.exporting import PROVISIONAL, Export
-from outlierviz.gui.tabs.common.page import Page
+from outlierviz.gui.tabs.common.tab_base import Page
 from outlierviz.gui.tabs.compare.candidate_row import CandidateRow
 from outlierviz.gui.tabs.compare.evidence_card import EvidenceCard
 from outlierviz.gui.tabs.compare.explainer_button import ExplainerButton

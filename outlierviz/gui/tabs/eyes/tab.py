@@ -14,7 +14,7 @@ from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry
 from outlierviz.evaluation.workspace import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import EyesEdited, State, Tab
-from outlierviz.gui.tabs.common.page import Page
+from outlierviz.gui.tabs.common.tab_base import Page
 from outlierviz.gui.tabs.eyes import review_status
 from outlierviz.gui.tabs.eyes.badges import Badges
 from outlierviz.gui.tabs.eyes.closeups import Closeups

@@ -22,12 +22,12 @@ from outlierviz.gui.model.state import State, Tab
 from outlierviz.gui.model.sweep_record import SweepPlan, SweepRecord
 from outlierviz.gui.model.workers import Job
 from outlierviz.gui.tabs.common.exporting import PROVISIONAL, Export
-from outlierviz.gui.tabs.common.page import Page
 from outlierviz.gui.tabs.common.save_folder import save_folder
+from outlierviz.gui.tabs.common.tab_base import Page
 from outlierviz.gui.tabs.sweep.chart import SweepChart
+from outlierviz.gui.tabs.sweep.current_grid_point import SliderPosition, profile, slider_position
 from outlierviz.gui.tabs.sweep.failure_list import FailureList
 from outlierviz.gui.tabs.sweep.sidebar import SweepSidebar
-from outlierviz.gui.tabs.sweep.slider_position import SliderPosition, profile, slider_position
 from outlierviz.gui.widgets.basic import ElidedLine, Segments, boxed, button, column, defining_tip, label, row
 from outlierviz.methods.panels import Grid, Row
 from outlierviz.reports.command_lines import command_words

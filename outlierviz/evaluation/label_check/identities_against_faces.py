@@ -23,7 +23,7 @@ from outlierviz.data.discovery.name_readings import Readings
 from outlierviz.data.discovery.naming import WORD_BEFORE_NUMBER
 from outlierviz.data.discovery.non_person_words import NUMBERED_IMAGE, NUMBERED_PERSON
 from outlierviz.evaluation.label_check.ambiguous_labels import ReadingContest
-from outlierviz.evaluation.label_check.image_groups import Grouping, separation
+from outlierviz.evaluation.label_check.class_separation import Grouping, separation
 from outlierviz.evaluation.label_check.quick_likeness import FaceComparer, Pairs
 
 VERSION = 3
