@@ -17,6 +17,7 @@ from outlierviz.evaluation.label_check import quick_likeness
 from outlierviz.evaluation.opening import open_dataset
 from outlierviz.evaluation.protocols import split
 from outlierviz.evaluation.settings import Settings
+from outlierviz.imaging.degradation_kinds import Degradation
 
 NAMES = ("ann", "bob", "cleo", "dev", "eli", "fay")
 
@@ -104,6 +105,23 @@ def test_one_face_under_two_unrelated_names_stops(keep):
     root, _ = keep(lambda p, i: f"{random.Random(2 * p + i % 2).randrange(10**6)}/{i}.png", images=8)
     with pytest.raises(UserError, match="more than one name"):
         ov.load(root)
+
+
+def test_strangers_who_share_a_pose_and_a_scarf_are_not_one_face(tmp_path):
+    london = ov.load("demo:london")
+    for entry in london.entries:
+        scarf = () if entry.condition == "neutral_front" else (Degradation("scarf", 1),)
+        (path := tmp_path / entry.name).parent.mkdir(exist_ok=True)
+        pixels = photo(entry, 1, london.template, scarf, display=True).pixels
+        Image.fromarray(pixels).save(path.with_suffix(".bmp"))
+    data = ov.load(tmp_path)
+    assert [each.person for each in data.entries] == [each.person for each in london.entries]
+    assert "look like one person" not in " ".join(data.notes)
+
+
+def test_one_person_in_two_folders_is_named(keep):
+    root, _ = keep(lambda p, i: f"s{20 if p == 2 and i % 2 else p}/{i}.png", people=10, images=8)
+    assert "s2 and s20 look like one person." in ov.load(root).notes
 
 
 def test_the_users_own_pattern_and_manifest_are_never_overruled(keep):

@@ -183,7 +183,7 @@ def _findings(entries: Sequence[Entry], align: str) -> tuple[dict[Size, _Crops],
 def _notes(entries: Sequence[Entry], findings: dict[Size, _Crops], template: CropTemplate) -> list[str]:
     crops = Counter(entry.size for entry in entries if entry.source == NOMINAL)
     notes = [
-        f"Taken as aligned crops: {count} of size {size[0]}×{size[1]}, because {findings[size].why}."
+        f"Taken as aligned crops: {count:,} of size {size[0]}×{size[1]}, because {findings[size].why}."
         for size, count in crops.most_common(2)
     ]
     if len(crops) > 2:
@@ -193,7 +193,7 @@ def _notes(entries: Sequence[Entry], findings: dict[Size, _Crops], template: Cro
     if found := sum(entry.source == FOUND and bool(_crops_of(entry, findings)) for entry in entries):
         notes.append(f"Crops that are compared with photos are aligned by the eyes found in them: {found}.")
     if photos := sum(not (entry.given or entry.problem or _crops_of(entry, findings)) for entry in entries):
-        notes.append(f"Taken as photos, in which the eyes are looked for: {photos}.")
+        notes.append(f"Taken as photos, in which the eyes are looked for: {photos:,}.")
     return notes
 
 

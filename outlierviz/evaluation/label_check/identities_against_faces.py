@@ -7,7 +7,6 @@ Where the quick likeness leaves a rival reading in doubt, `ambiguous_labels` tak
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,9 +23,10 @@ from outlierviz.data.discovery.naming import WORD_BEFORE_NUMBER
 from outlierviz.data.discovery.non_person_words import NUMBERED_IMAGE, NUMBERED_PERSON
 from outlierviz.evaluation.label_check.ambiguous_labels import ReadingContest
 from outlierviz.evaluation.label_check.class_separation import Grouping, separation
+from outlierviz.evaluation.label_check.close_likeness import close_likeness
 from outlierviz.evaluation.label_check.quick_likeness import FaceComparer, Pairs
 
-VERSION = 3
+VERSION = 4
 """Raise this when the check changes, so that remembered verdicts are not used."""
 SAMPLE, SAMPLE_OF_PHOTOS = 96, 32
 """Images that are looked at for the likeliest reading: of small images, and of those above a megapixel."""
@@ -36,6 +36,8 @@ _FEW = 12
 """So few images under one name are taken for one person, however unlike they are."""
 _STRAYS = 0.15
 """A reading is contradicted if this share of a sample has its face under another name too."""
+_CLOSE_PAIRS, _STRANGERS_GAP = 6, 0.1
+"""The pairs of each kind in a close look, and the least likeness by which one person leads strangers."""
 _ONE_PERSON, _ONE_NAMED_PERSON = 0.5, 0.33
 """The median correlation that shows images to be of one person, with serial numbers and without."""
 
@@ -238,10 +240,31 @@ class _NameCheck:
                 setting="trust",
             )
 
+    def _show_one_face(self, own: _Evidence, strays: NDArray[np.intp]) -> bool:
+        """Whether pairs under two names pass a close look too.
+
+        Strangers who share a pose and a cover can pass the quick likeness. At a close look their
+        likeness is clearly nearer to that of any two faces than to that of the best pairs under one name.
+        """
+        pairs = own.pairs
+        if not own.same.any():
+            return True
+        ends = np.stack([pairs.first, pairs.second])
+        kinds = [
+            ends[:, kind[np.argsort(-pairs.distinctive[kind])[:_CLOSE_PAIRS]]]
+            for kind in (strays, np.flatnonzero(own.same))
+        ]
+        images = np.unique(np.hstack(kinds))
+        likeness = close_likeness([self.entries[index] for index in images])
+        across, within = (np.nanmedian(likeness[*np.searchsorted(images, kind)]) for kind in kinds)
+        usual = np.nanmedian(likeness[np.triu_indices(len(images), 1)])
+        return not within - across > max(_STRANGERS_GAP, 1.4 * (across - usual))
+
     def _doubt(self, own: _Evidence) -> str:
         """Stop if many faces are under two names each. If only a few are, say which."""
         pairs, people, strays = own.pairs, self.first.reading.people, np.flatnonzero(own.strays)
-        if own.strays.sum() >= 3 and own.stray_share >= (2 * _STRAYS if own.borne_out else _STRAYS):
+        many = len(strays) >= 3 and own.stray_share >= (2 * _STRAYS if own.borne_out else _STRAYS)
+        if many and self._show_one_face(own, strays):
             worst = strays[pairs.plain[strays].argmax()]
             one, other = (self.entries[index].name for index in (pairs.first[worst], pairs.second[worst]))
             raise UserError(
@@ -249,14 +272,13 @@ class _NameCheck:
                 f"than one name, as in {one} and {other}. {_MEND}",
                 setting="trust",
             )
-        twins = Counter(
-            tuple(sorted(str(people[index]) for index in (pairs.first[each], pairs.second[each])))
-            for each in strays
-            if pairs.distinctive[each] > 0.7
-        )
-        for (one, other), count in twins.most_common(1):
-            if count >= 2:
-                return f"{one} and {other} look like one person."
+        twins: dict[tuple[str, ...], list[int]] = {}
+        for each in strays[pairs.distinctive[strays] > 0.7]:
+            names = sorted(str(people[index]) for index in (pairs.first[each], pairs.second[each]))
+            twins.setdefault(tuple(names), []).append(each)
+        both, shared = max(twins.items(), key=lambda twin: len(twin[1]), default=((), []))
+        if len(shared) >= 2 and self._show_one_face(own, np.array(shared)):
+            return f"{' and '.join(both)} look like one person."
         return ""
 
 
