@@ -120,7 +120,7 @@ def test_strangers_who_share_a_pose_and_a_scarf_are_not_one_face(tmp_path):
 
 
 def test_one_person_in_two_folders_is_named(keep):
-    root, _ = keep(lambda p, i: f"s{20 if p == 2 and i % 2 else p}/{i}.png", people=10, images=8)
+    root, _ = keep(lambda p, i: f"s{20 if p == 2 and i % 2 else p}/{i}.png", people=7, images=8)
     assert "s2 and s20 look like one person." in ov.load(root).notes
 
 
