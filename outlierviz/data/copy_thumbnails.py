@@ -10,12 +10,11 @@ from functools import lru_cache
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.types import Floats, Integers, Size
+from outlierviz.core.types import Floats, Size
 from outlierviz.data.high_bit_depth import luma
 from outlierviz.data.pixel_sources import PixelSource
 
 SIDE = 8
-_BANDS = 48
 _MOST = 2**16
 
 _kept: dict[object, Floats] = {}
@@ -23,19 +22,15 @@ _lock = threading.Lock()
 
 
 def _shrunk_rows(pixels: Floats) -> Floats:
-    """SIDE rows, by a triangular filter over the sums of thin bands. `@` would wake the threads of BLAS."""
-    starts, weights = _bands(len(pixels))
-    return np.asarray(np.einsum("sb,b...->s...", weights, np.add.reduceat(pixels, starts)))
+    """SIDE rows, by a triangular filter. `@` would wake the threads of BLAS."""
+    return np.asarray(np.einsum("sr,r...->s...", _weights(len(pixels)), pixels))
 
 
 @lru_cache(maxsize=64)
-def _bands(length: int) -> tuple[Integers, Floats]:
-    """The first row of each band, and the (SIDE, bands) weights of the bands' sums."""
-    starts = np.unique(np.arange(_BANDS) * length // _BANDS)
-    counts = np.diff(starts, append=length)
-    places = (starts + counts / 2) * SIDE / length - 0.5
-    weights = np.maximum(1 - abs(places - np.arange(SIDE)[:, None]) / max(1, SIDE / length), 0)
-    return starts, np.asarray(weights / (weights * counts).sum(axis=1, keepdims=True), np.float32)
+def _weights(rows: int) -> Floats:
+    places = (np.arange(rows) + 0.5) * SIDE / rows - 0.5
+    weights = np.maximum(1 - abs(places - np.arange(SIDE)[:, None]) / max(1, SIDE / rows), 0)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
 
 def note_thumbnail(source: PixelSource, pixels: Floats) -> Floats:
