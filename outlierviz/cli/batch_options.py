@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from outlierviz.cli import options
-from outlierviz.cli.console import say
+from outlierviz.cli.terminal_output import say
 from outlierviz.core.errors import UserError
 
 if TYPE_CHECKING:

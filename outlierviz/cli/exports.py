@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from outlierviz.cli.console import say
 from outlierviz.cli.options import PATH
+from outlierviz.cli.terminal_output import say
 from outlierviz.core.errors import UserError
 from outlierviz.figures.figure_format import AUTO, SIZES, FigureFormat
 

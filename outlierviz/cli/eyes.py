@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from outlierviz.cli import options
-from outlierviz.cli.console import print_json, say, working
+from outlierviz.cli.terminal_output import print_json, say, working
 from outlierviz.core.app_folders import in_demo
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural

@@ -7,8 +7,8 @@ import click
 
 from outlierviz.cli import options
 from outlierviz.cli.batch_options import named_files
-from outlierviz.cli.console import print_json, print_table, say, working
 from outlierviz.cli.exports import Exports, export_options
+from outlierviz.cli.terminal_output import print_json, print_table, say, working
 from outlierviz.core.errors import UserError
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from outlierviz.cli.console import say
+from outlierviz.cli.terminal_output import say
 from outlierviz.core.app_folders import typed_path
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter

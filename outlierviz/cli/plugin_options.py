@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from outlierviz.cli.console import say
 from outlierviz.cli.options import PLUGIN, PluginValue, option_words
+from outlierviz.cli.terminal_output import say
 from outlierviz.core.text_formatting import option_for
 from outlierviz.methods import plugins
 from outlierviz.methods.registry import full_name

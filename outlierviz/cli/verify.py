@@ -7,8 +7,8 @@ import click
 
 from outlierviz.cli import options
 from outlierviz.cli.batch_options import LISTED, named_files
-from outlierviz.cli.console import print_json, print_table, say, working
 from outlierviz.cli.exports import export_options
+from outlierviz.cli.terminal_output import print_json, print_table, say, working
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import score_text
 from outlierviz.methods.registry import FOR_PAIRS

@@ -14,7 +14,7 @@ from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Entry
 from outlierviz.data.eyes.detections import guessed
 from outlierviz.data.files import readable
-from outlierviz.imaging.mesh.tracking import FaceTracker
+from outlierviz.imaging.mesh.video_tracking import FaceTracker
 
 _LONGEST_SIDE = 1920
 """A larger frame is halved until it fits."""

@@ -13,7 +13,7 @@ from outlierviz.data.dataset import PLACED, Dataset, Entry, Source
 from outlierviz.data.eyes.fingerprints import fingerprint, remember
 from outlierviz.documents.format_versions import Content, FileFormat
 from outlierviz.documents.portable_paths import PathReader, PathWriter
-from outlierviz.evaluation.fitting import checked_measurement
+from outlierviz.evaluation.fitted_method import checked_measurement
 from outlierviz.evaluation.outcomes import Status
 from outlierviz.evaluation.protocols import Split
 from outlierviz.evaluation.run import Run

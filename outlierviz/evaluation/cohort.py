@@ -16,7 +16,7 @@ from outlierviz.data.eyes.annotations import EYE_TABLE, demo_folder
 from outlierviz.data.files import current_digest, natural, stamp
 from outlierviz.data.image_decoding import read_size
 from outlierviz.evaluation.decision import FEWEST, Decision, by_person, costs_of, winners
-from outlierviz.evaluation.fitting import FittedMethod
+from outlierviz.evaluation.fitted_method import FittedMethod
 from outlierviz.imaging.sample import Sample
 
 STAND_IN = "stand-in"

@@ -16,7 +16,13 @@ from outlierviz.evaluation.decision import Decision, costs_of
 from outlierviz.evaluation.enrol_and_rank import Candidate, enrol, rank
 from outlierviz.evaluation.evidence_columns import MapColumn, blend_columns, own_column, pending_column
 from outlierviz.evaluation.evidence_estimate import SHARP
-from outlierviz.evaluation.fitting import FittedMethod, blaming, fitted, fitted_beside, fitted_with_cohort
+from outlierviz.evaluation.fitted_method import (
+    FittedMethod,
+    blaming,
+    fitted,
+    fitted_beside,
+    fitted_with_cohort,
+)
 from outlierviz.evaluation.settings import MESH
 from outlierviz.imaging.sample import Sample
 from outlierviz.methods.base import Method

@@ -19,7 +19,7 @@ from outlierviz.evaluation.evidence import Evidence
 from outlierviz.evaluation.evidence_columns import MapColumn
 from outlierviz.evaluation.evidence_computation import Contest
 from outlierviz.evaluation.evidence_estimate import SHARP
-from outlierviz.evaluation.fitting import FittedMethod, fitted, fitted_beside
+from outlierviz.evaluation.fitted_method import FittedMethod, fitted, fitted_beside
 from outlierviz.evaluation.head_turns import turn_words
 from outlierviz.evaluation.verdict import pair_verdict, ranking_verdict
 from outlierviz.imaging.landmark_alignment import ByLandmarks

@@ -18,7 +18,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import current, raise_if_cancelled, task, thread_map
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.dask_version_check import arithmetic, check_dask, check_outlierviz
-from outlierviz.evaluation.fitting import fitted
+from outlierviz.evaluation.fitted_method import fitted
 from outlierviz.evaluation.prepared_split import Pass, PreparedSplit, Work, worker
 from outlierviz.imaging.sample import Face, Gallery, Sample
 from outlierviz.methods.base import Method

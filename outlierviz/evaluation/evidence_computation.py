@@ -12,7 +12,7 @@ import numpy as np
 from outlierviz.core.types import Floats, Mask
 from outlierviz.evaluation.evidence import Cover, Evidence
 from outlierviz.evaluation.evidence_estimate import SHARP, estimate, patch_scores
-from outlierviz.evaluation.fitting import FittedMethod, blaming
+from outlierviz.evaluation.fitted_method import FittedMethod, blaming
 from outlierviz.imaging.opencv_threads import serial_opencv
 from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.base import Method

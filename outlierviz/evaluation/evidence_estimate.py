@@ -8,7 +8,7 @@ import numpy as np
 from outlierviz.core.cache import cached
 from outlierviz.core.threads import task, thread_map
 from outlierviz.core.types import Floats, Mask, Size
-from outlierviz.evaluation.fitting import FittedMethod
+from outlierviz.evaluation.fitted_method import FittedMethod
 from outlierviz.imaging.alignment import TwoEyes
 from outlierviz.imaging.opencv_threads import serial_opencv
 from outlierviz.imaging.sample import Sample

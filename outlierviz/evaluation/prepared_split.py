@@ -12,7 +12,7 @@ from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.files import stamp
 from outlierviz.evaluation.enrol_and_rank import Enrolment, enrol, reason
-from outlierviz.evaluation.fitting import FittedMethod, fitted
+from outlierviz.evaluation.fitted_method import FittedMethod, fitted
 from outlierviz.evaluation.head_turns import gallery_pose, of_meshes, with_warp
 from outlierviz.evaluation.protocols import Split, split, without_strangers
 from outlierviz.evaluation.settings import MESH, Settings

@@ -24,7 +24,7 @@ from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.decision import best_images, costs_of
 from outlierviz.evaluation.enrol_and_rank import Enrolment
 from outlierviz.evaluation.eye_move_search import MoveFinder, move_finder, moved_eyes, refound_eyes
-from outlierviz.evaluation.fitting import FittedMethod, fitted
+from outlierviz.evaluation.fitted_method import FittedMethod, fitted
 from outlierviz.evaluation.remedy import Cause, Remedies, Remedy
 from outlierviz.evaluation.settings import CROP, FACE
 from outlierviz.imaging.geometry import scale

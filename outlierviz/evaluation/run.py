@@ -29,7 +29,7 @@ from outlierviz.evaluation.decision import (
 )
 from outlierviz.evaluation.enrol_and_rank import lead
 from outlierviz.evaluation.error_rates import OpenSet, Tradeoff
-from outlierviz.evaluation.fitting import FittedMethod, fitted
+from outlierviz.evaluation.fitted_method import FittedMethod, fitted
 from outlierviz.evaluation.head_turns import NO_MESH, TURN_RANGES, turn_range
 from outlierviz.evaluation.outcomes import BestImage, Outcome, Status, Tally, faceless, judge, trivial_tests
 from outlierviz.evaluation.prepared_split import MainPass, PreparedSplit, check_repeatable

@@ -7,7 +7,7 @@ import numpy as np
 
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.error_list import ErrorList
+from outlierviz.evaluation.false_accepts_rejects import ErrorList
 from outlierviz.evaluation.protocols import Split
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.settings import Settings

@@ -10,7 +10,7 @@ import pytest
 import outlierviz as ov
 from outlierviz.core import cache
 from outlierviz.documents import results
-from outlierviz.evaluation.fitting import fitted
+from outlierviz.evaluation.fitted_method import fitted
 from outlierviz.figures.report import report
 from outlierviz.reports.results_folder import save_results
 from tests.evaluation.small import small

@@ -17,7 +17,7 @@ from outlierviz.data.pair_list import read_pairs
 from outlierviz.data.pixel_sources import ImageFile
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
 from outlierviz.evaluation.comparing import compare
-from outlierviz.evaluation.error_list import ErrorList, counted_errors
+from outlierviz.evaluation.false_accepts_rejects import ErrorList, counted_errors
 from outlierviz.evaluation.pairs import scoring
 from outlierviz.evaluation.pairs.run import best_threshold
 from outlierviz.evaluation.pairs.two_photos import two_photos

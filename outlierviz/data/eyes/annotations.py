@@ -16,8 +16,7 @@ from outlierviz.data.dataset import FOUND, MODEL_LABELLED, NOMINAL, PLACED, Entr
 from outlierviz.data.eyes.checking import checked, outdated_rows
 from outlierviz.data.eyes.detections import UNKNOWN_CONFIDENCE
 from outlierviz.data.eyes.fingerprints import shows
-from outlierviz.data.eyes.sidecars import READERS, read_sidecar
-from outlierviz.data.eyes.table_rows import (
+from outlierviz.data.eyes.row_provenance import (
     EYES_FILE,
     LISTED,
     MANIFEST,
@@ -28,6 +27,7 @@ from outlierviz.data.eyes.table_rows import (
     picture_in,
     source_of,
 )
+from outlierviz.data.eyes.sidecars import READERS, read_sidecar
 from outlierviz.data.files import PathKeys, readable
 
 EYE_TABLE = "eyes.csv"

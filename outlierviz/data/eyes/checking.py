@@ -20,7 +20,7 @@ from outlierviz.data.csv_table import CsvRow, CsvTable, fault
 from outlierviz.data.dataset import FOUND, PLACED, Entry
 from outlierviz.data.eyes.atypical_image_search import odd_pictures
 from outlierviz.data.eyes.detections import faces_in
-from outlierviz.data.eyes.table_rows import picture_in, source_of
+from outlierviz.data.eyes.row_provenance import picture_in, source_of
 from outlierviz.data.files import stamp
 from outlierviz.data.high_bit_depth import luma
 from outlierviz.data.image_decoding import read_size

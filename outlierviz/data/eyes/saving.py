@@ -25,7 +25,7 @@ from outlierviz.data.eyes.annotations import (
 from outlierviz.data.eyes.checking import distance_to_faces, fitted, outdated_rows
 from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.eyes.fingerprints import EARLIER, fingerprint, shows
-from outlierviz.data.eyes.table_rows import EYES_FILE, MANIFEST, SIDECAR, picture_in, source_of, write_row
+from outlierviz.data.eyes.row_provenance import EYES_FILE, MANIFEST, SIDECAR, picture_in, source_of, write_row
 from outlierviz.data.files import PathKeys
 
 PATIENCE = 3.0

@@ -14,7 +14,7 @@ from outlierviz.core.types import Floats
 from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.enrol_and_rank import enrol
-from outlierviz.evaluation.fitting import fitted
+from outlierviz.evaluation.fitted_method import fitted
 from outlierviz.evaluation.head_turns import SLIGHT, of_meshes
 from outlierviz.imaging.geometry import CropTemplate, scale
 from outlierviz.imaging.mesh.fitting import SURE_PRESENCE

@@ -22,7 +22,7 @@ from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.cohort import cohort_for, people_costs
 from outlierviz.evaluation.decision import in_deviations
 from outlierviz.evaluation.enrol_and_rank import enrol, reason
-from outlierviz.evaluation.fitting import fitted
+from outlierviz.evaluation.fitted_method import fitted
 from outlierviz.evaluation.head_turns import GalleryPose, of_meshes
 from outlierviz.evaluation.settings import MESH, Settings
 from outlierviz.imaging.geometry import CropTemplate

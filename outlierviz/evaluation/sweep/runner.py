@@ -12,7 +12,7 @@ from outlierviz.core.threads import current, raise_if_cancelled, task
 from outlierviz.core.types import Integers
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.evaluation import decision
-from outlierviz.evaluation.fitting import FittedMethod, fitted
+from outlierviz.evaluation.fitted_method import FittedMethod, fitted
 from outlierviz.evaluation.head_turns import with_warp
 from outlierviz.evaluation.outcomes import Status, judge, trivial_tests
 from outlierviz.evaluation.prepared_split import MainPass, PreparedSplit, check_repeatable, checked_split

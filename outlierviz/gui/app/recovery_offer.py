@@ -18,7 +18,7 @@ from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Tab
 from outlierviz.gui.model.sweep_record import SweepPlan
 from outlierviz.gui.model.unsaved import WorkspacePart, unsaved_workspace
-from outlierviz.gui.widgets.offer_bar import OfferBar
+from outlierviz.gui.widgets.question_banner import OfferBar
 from outlierviz.imaging.geometry import CropTemplate
 
 

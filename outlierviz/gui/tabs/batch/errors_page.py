@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from outlierviz.core.text_formatting import score_text
 from outlierviz.core.types import Floats
-from outlierviz.evaluation.error_list import ErrorList, Trial
+from outlierviz.evaluation.false_accepts_rejects import ErrorList, Trial
 from outlierviz.evaluation.settings import Settings
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.panels.base import Marks

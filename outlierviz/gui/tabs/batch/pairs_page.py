@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.error_list import ErrorList, Trial, counted_errors
+from outlierviz.evaluation.false_accepts_rejects import ErrorList, Trial, counted_errors
 from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.pairs.two_photos import listed_pair
 from outlierviz.evaluation.workspace import Workspace

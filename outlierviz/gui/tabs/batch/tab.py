@@ -15,7 +15,7 @@ from outlierviz.data.eyes.saving import placed_since
 from outlierviz.documents.results import Results
 from outlierviz.documents.results_record import MissingMethod
 from outlierviz.evaluation.accuracy_caveats import warnings
-from outlierviz.evaluation.error_list import ErrorList, Trial
+from outlierviz.evaluation.false_accepts_rejects import ErrorList, Trial
 from outlierviz.evaluation.opening import refreshed
 from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.repeats import repeats
