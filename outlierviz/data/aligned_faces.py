@@ -19,7 +19,7 @@ from outlierviz.data.image_decoding import PixelFormat
 from outlierviz.data.pixel_sources import ImageFile, PixelSource
 from outlierviz.imaging.degradation_kinds import BLOCKS, COVERS
 from outlierviz.imaging.degrade import Layer, degrade
-from outlierviz.imaging.geometry import CropTemplate, scale
+from outlierviz.imaging.geometry import CropTemplate, coarsest_reduction, scale
 from outlierviz.imaging.landmark_alignment import beats_two_eyes, cut_by_landmarks
 from outlierviz.imaging.mesh.fitting import FaceMesh, SearchArea, fit_face
 from outlierviz.imaging.painting import Painting
@@ -89,9 +89,9 @@ def photo(
 
 
 def _reduction(entry: Entry, eyes: Eyes, template: CropTemplate) -> int:
-    """The largest power of two that still leaves one and a half photo pixels to a crop pixel."""
-    reduction = 1
-    while entry.size[0] * entry.size[1] > SMALL * reduction**2 and scale(template, eyes) >= 3 * reduction:
+    """A photo is halved until it is small, or as coarse as the crop allows."""
+    reduction, coarsest = 1, coarsest_reduction(template, eyes)
+    while entry.size[0] * entry.size[1] > SMALL * reduction**2 and reduction < coarsest:
         reduction *= 2
     return reduction
 

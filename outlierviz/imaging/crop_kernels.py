@@ -1,7 +1,7 @@
 """Making crops: warping, local normalisation and fixed point.
 
 Warping and rounding take several pixels at a time, and a row's last step may run into the next row, which is
-written later. So every crop is put in an array from `vectors.blank`, which leaves room after the last row.
+written later. So every crop is put in an array from `simd.blank`, which leaves room after the last row.
 """
 
 from collections.abc import Sequence

@@ -150,6 +150,14 @@ def scale(template: CropTemplate, eyes: Eyes) -> float:
 
 
 @lru_cache(maxsize=32)
+def coarsest_reduction(template: CropTemplate, eyes: Eyes) -> int:
+    """The largest power of two that still leaves one and a half photo pixels to a crop pixel."""
+    reduction = 1
+    while scale(template, eyes) >= 3 * reduction:
+        reduction *= 2
+    return reduction
+
+
 def shift_grid(shifts: Size, *, together: bool = False) -> tuple[Floats, Integers]:
     """The distinct eye movements of an r×c grid, and where each cell of the grid is among them.
 

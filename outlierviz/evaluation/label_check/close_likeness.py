@@ -3,7 +3,6 @@
 A recognition method compares them, after the mesh has turned each head to the front.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,7 +15,7 @@ from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.enrol_and_rank import enrol
 from outlierviz.evaluation.fitted_method import fitted
 from outlierviz.evaluation.head_turns import SLIGHT, of_meshes
-from outlierviz.imaging.geometry import CropTemplate, scale
+from outlierviz.imaging.geometry import CropTemplate, coarsest_reduction
 from outlierviz.imaging.mesh.fitting import SURE_PRESENCE
 from outlierviz.imaging.mesh.pose_views import turned
 from outlierviz.methods.registry import FOR_PAIRS, method
@@ -37,9 +36,7 @@ def differ_in_turn(entries: Sequence[Entry]) -> bool:
 
 def _mirrored(entry: Entry) -> Entry:
     assert entry.eyes
-    photo = entry.pixels.read(
-        2 ** max(0, math.floor(math.log2(scale(CropTemplate.standard(), entry.eyes) / 1.5)))
-    )
+    photo = entry.pixels.read(coarsest_reduction(CropTemplate.standard(), entry.eyes))
     left, right = ((photo.pixels.shape[1] - 1 - x, y) for x, y in reversed(photo.inward(entry.eyes)))
     return replace(
         Entry.in_memory(photo.pixels[:, ::-1], entry.name), eyes=(left, right), source=entry.source

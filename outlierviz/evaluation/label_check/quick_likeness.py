@@ -4,7 +4,6 @@ It is no recognition method: it needs no fitting, has no parameters, and only ha
 a sample almost surely show one face. A face is described by the directions of its edges in a grid of cells.
 """
 
-import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Entry
-from outlierviz.imaging.geometry import CropTemplate, scale, shrink, to_photo
+from outlierviz.imaging.geometry import CropTemplate, coarsest_reduction, shrink, to_photo
 from outlierviz.imaging.opencv_threads import serial_opencv
 
 _FACE = CropTemplate((64, 56), ((14, 18), (41, 18)))
@@ -33,8 +32,7 @@ _ONE_PICTURE = 0.985
 def _crop(entry: Entry) -> Floats:
     """The aligned face. OpenCV cuts it, since loading the compiled warp would take longer than the check."""
     assert entry.eyes
-    reduction = 2 ** max(0, math.floor(math.log2(scale(_FACE, entry.eyes) / 1.5)))
-    photo = entry.pixels.read(reduction)
+    photo = entry.pixels.read(coarsest_reduction(_FACE, entry.eyes))
     finer = _FACE.resized((2 * _FACE.size[0], 2 * _FACE.size[1]))
     matrix, flags = to_photo(finer, photo.inward(entry.eyes)), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     crop = cv2.warpAffine(

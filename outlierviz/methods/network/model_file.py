@@ -112,7 +112,7 @@ def _checksum(contents: tuple[tuple[str, bytes], ...]) -> str:
 
 @dataclass(frozen=True)
 class ModelFiles(Kind):
-    """A path, the word `sface_download`, or the form that saved files hold: NAME@sha256:CHECKSUM."""
+    """A path, the word `sface`, or the form that saved files hold: NAME@sha256:CHECKSUM."""
 
     @property
     def expects(self) -> str:
