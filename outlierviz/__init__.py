@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from outlierviz.core.parameters import Choice, Number, Parameter
     from outlierviz.imaging.degradation_kinds import degradation
     from outlierviz.methods.base import Input, Method, Model
-    from outlierviz.methods.embedding import EmbeddingMethod
+    from outlierviz.methods.embedding_adapter import EmbeddingMethod
 
 __all__ = [
     "Choice",
@@ -76,7 +76,7 @@ def __getattr__(name: str) -> Any:
         "core.parameters",
         "imaging.degradation_kinds",
         "methods.base",
-        "methods.embedding",
+        "methods.embedding_adapter",
         "api",
     )
     modules = (import_module(f"outlierviz.{home}") for home in homes)

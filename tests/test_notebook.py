@@ -13,8 +13,8 @@ import outlierviz as ov
 from outlierviz.cli.main import main
 from outlierviz.core.app_folders import resource
 from outlierviz.data import aligned_faces
-from outlierviz.evaluation.workspace import Workspace
-from outlierviz.reports.command_lines import batch_words
+from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.reports.equivalent_command import batch_words
 from tests.evaluation.small import mirror, write_faces
 
 

@@ -1,9 +1,9 @@
 """The Python interface. Users reach its functions as attributes of `outlierviz`."""
 
-from outlierviz.api.arguments import load_plugin, method
+from outlierviz.api.argument_conversion import load_plugin, method
 from outlierviz.api.batches import diagnose, evaluate, sweep, verify_pairs
-from outlierviz.api.comparisons import match, remedies, show, verify
 from outlierviz.api.loading import load
+from outlierviz.api.match_and_verify import match, remedies, show, verify
 from outlierviz.api.results import (
     dataframe,
     figure,

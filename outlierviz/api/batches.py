@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-from outlierviz.api.arguments import (
+from outlierviz.api.argument_conversion import (
     AnyMethod,
     checked,
     count_of,
@@ -16,10 +16,10 @@ from outlierviz.api.arguments import (
 )
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, Source
-from outlierviz.evaluation import diagnosis
+from outlierviz.evaluation import failure_diagnosis
 from outlierviz.evaluation import run as runs
 from outlierviz.evaluation.pairs.run import PairRun, evaluate_pairs
-from outlierviz.evaluation.repeats import RunGroup
+from outlierviz.evaluation.repeated_runs import RunGroup
 from outlierviz.evaluation.sweep.result import Sweep, SweepGroup
 from outlierviz.evaluation.sweep.runner import sweep_all
 from outlierviz.methods.registry import DEFAULT, FOR_PAIRS
@@ -165,7 +165,7 @@ def verify_pairs(
     return evaluate_pairs(path_of(pairs, "pairs"), source, settings_of(method, settings))
 
 
-def diagnose(run: runs.Run, *, most: int | None = None) -> diagnosis.Diagnosis:
+def diagnose(run: runs.Run, *, most: int | None = None) -> failure_diagnosis.Diagnosis:
     """Try every remedy on every failure of a run, and group the failures.
 
     Parameters
@@ -188,4 +188,4 @@ def diagnose(run: runs.Run, *, most: int | None = None) -> diagnosis.Diagnosis:
     3
     """
     checked(run, runs.Run, "diagnose takes one run from evaluate")
-    return diagnosis.diagnose(run, most=None if most is None else count_of(most, "most"))
+    return failure_diagnosis.diagnose(run, most=None if most is None else count_of(most, "most"))

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from outlierviz.api.arguments import checked, is_path, path_of
+from outlierviz.api.argument_conversion import checked, is_path, path_of
 from outlierviz.core.errors import UserError
 from outlierviz.data import in_memory, loading
 from outlierviz.data.dataset import Dataset, Entry, Source
-from outlierviz.evaluation.opening import open_dataset
+from outlierviz.evaluation.open_dataset import open_dataset
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 
 if TYPE_CHECKING:
     pass

@@ -8,18 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from outlierviz.api.arguments import checked, path_of, plan_of
+from outlierviz.api.argument_conversion import checked, path_of, plan_of
 from outlierviz.core.errors import UserError
 from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.text_formatting import kind_of
 from outlierviz.core.text_table import TextTable
 from outlierviz.data.dataset import Dataset
-from outlierviz.evaluation.comparison import Comparison
+from outlierviz.evaluation.comparison_result import Comparison
 from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.evaluation.repeats import RunGroup
+from outlierviz.evaluation.repeated_runs import RunGroup
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.result import Sweep, SweepGroup
-from outlierviz.figures.figure_format import AUTO, FigureFormat
+from outlierviz.figures.size_presets import AUTO, FigureFormat
 from outlierviz.methods import plugins
 from outlierviz.methods.base import Method
 from outlierviz.reports.score_formats import LONG
@@ -27,7 +27,7 @@ from outlierviz.reports.score_formats import LONG
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from outlierviz.reports.result_dispatch import Result
+    from outlierviz.reports.tables_and_charts import Result
 
 
 T = TypeVar("T")
@@ -64,7 +64,7 @@ def figure(
     --------
     >>> ov.figure(ov.match(ov.load(), "s7/8.png"), size="double", captions=False).savefig("s7.pdf")
     """
-    from outlierviz.figures.result_figure import result_figure
+    from outlierviz.figures.figure_dispatch import result_figure
 
     return result_figure(
         _checked_result(result),
@@ -98,7 +98,7 @@ def tables(result: "Result", *, names: Sequence[str] = ()) -> list[TextTable]:
     >>> ov.tables(ov.evaluate(ov.load(), "pca"), names=["Eigenfaces"])[0].cells[0][0]
     'Eigenfaces'
     """
-    from outlierviz.reports.result_dispatch import result_tables
+    from outlierviz.reports.tables_and_charts import result_tables
 
     return result_tables(_checked_result(result), _words(names, "names"))
 
@@ -196,7 +196,7 @@ def save(result: "Result", folder: str | Path, *, overwrite: bool = False) -> No
     >>> ov.save(ov.evaluate(ov.load(), "pca"), "results")
     """
     from outlierviz.figures.export import save_figure
-    from outlierviz.figures.report import report
+    from outlierviz.figures.html_report import report
     from outlierviz.reports import results_folder
     from outlierviz.reports.pair_results import save_pairs
 
@@ -231,11 +231,11 @@ def load_results(folder: str | Path, *, methods: Sequence[Method] = ()) -> Run |
     >>> ov.load_results("results").settings.method.name
     'pca'
     """
-    from outlierviz.documents import results
+    from outlierviz.documents import results_reader
 
     own = [each.method for each in plan_of(methods, {})] if methods else []
     plugins.load_installed()
-    found = results.read(path_of(folder, "folder"), methods=own)
+    found = results_reader.read(path_of(folder, "folder"), methods=own)
     for sentence in replace(found, in_memory=0).warnings:
         warnings.warn(sentence, stacklevel=2)
     return RunGroup(found.runs) if found.runs[1:] else found.runs[0]

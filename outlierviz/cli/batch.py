@@ -86,22 +86,22 @@ def command(
     else:
         _print(runs)
     if out:
-        from outlierviz.figures.report import report
+        from outlierviz.figures.html_report import report
 
         with working(jobs):
             save_results(runs, out, report=report, overwrite=overwrite)
         say(f"Saved in {out}: read {REPORT}, or open the folder with outlierviz gui.")
     exports.save(runs, runs[0].dataset, names, charts)
     if scores:
-        from outlierviz.reports.result_dispatch import names_for
         from outlierviz.reports.score_export import save_scores
+        from outlierviz.reports.tables_and_charts import names_for
 
         written = save_scores(runs, scores, scores_format or LONG, names=names_for(runs, names))
         say(f"The scores are in {some(map(str, written))}.")
 
 
 def _print(runs: Sequence["Run"]) -> None:
-    from outlierviz.evaluation.repeats import repeats
+    from outlierviz.evaluation.repeated_runs import repeats
     from outlierviz.evaluation.run_difference import RunDifference
 
     groups = repeats(runs)
@@ -152,7 +152,7 @@ def _print_run(run: "Run") -> None:
 
 
 def _print_repeats(runs: Sequence["Run"]) -> None:
-    from outlierviz.evaluation.repeats import deviation, pooled, pooled_conditions, pooled_turns
+    from outlierviz.evaluation.repeated_runs import deviation, pooled, pooled_conditions, pooled_turns
     from outlierviz.reports.error_rate_text import rates_lines
     from outlierviz.reports.run_text import beside, percent
 

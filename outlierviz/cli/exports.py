@@ -11,14 +11,14 @@ import click
 from outlierviz.cli.options import PATH
 from outlierviz.cli.terminal_output import say
 from outlierviz.core.errors import UserError
-from outlierviz.figures.figure_format import AUTO, SIZES, FigureFormat
+from outlierviz.figures.size_presets import AUTO, SIZES, FigureFormat
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from outlierviz.core.text_table import TextTable
     from outlierviz.data.dataset import Dataset
-    from outlierviz.reports.result_dispatch import Result
+    from outlierviz.reports.tables_and_charts import Result
 
 name_option = click.option(
     "--name",
@@ -67,7 +67,7 @@ class Exports:
 
     def save_figure(self, drawn: "Figure", dataset: "Dataset") -> None:
         from outlierviz.figures.export import save_figure
-        from outlierviz.figures.inch_figure import font_warning
+        from outlierviz.figures.headless_figure import font_warning
 
         assert self.figure is not None
         save_figure(drawn, self.figure, sources=dataset)
@@ -80,11 +80,11 @@ class Exports:
         """Write the result's tables and its figure, if they are asked for."""
         if self.table:
             from outlierviz.documents.input_overwrite_guard import input_files
-            from outlierviz.reports.result_dispatch import result_tables
+            from outlierviz.reports.tables_and_charts import result_tables
 
             self.save_tables(result_tables(result, names), input_files(dataset))
         if self.figure:
-            from outlierviz.figures.result_figure import result_figure
+            from outlierviz.figures.figure_dispatch import result_figure
 
             self.save_figure(result_figure(result, self.form, names, charts), dataset)
 

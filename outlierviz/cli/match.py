@@ -13,9 +13,9 @@ from outlierviz.core.errors import UserError
 
 if TYPE_CHECKING:
     from outlierviz.core.text_table import TextTable
-    from outlierviz.evaluation.comparison import Comparison
-    from outlierviz.evaluation.remedy import Remedies
-    from outlierviz.evaluation.workspace import Workspace
+    from outlierviz.evaluation.comparison_result import Comparison
+    from outlierviz.evaluation.failure_remedies import Remedies
+    from outlierviz.evaluation.workspace_state import Workspace
 
 _POINTS = "X,Y,X,Y"
 
@@ -42,11 +42,11 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
     exports.check(named_files(chosen))
 
     from outlierviz.documents.input_overwrite_guard import input_files
-    from outlierviz.evaluation.comparing import compare
-    from outlierviz.evaluation.opening_summary import understood
+    from outlierviz.evaluation.comparison_builder import compare
+    from outlierviz.evaluation.dataset_summary import understood
     from outlierviz.evaluation.protocols import duplicates
+    from outlierviz.reports.explanation_json import why_json
     from outlierviz.reports.match_tables import match_tables
-    from outlierviz.reports.why_json import why_json
 
     with working(jobs):
         workspace = options.workspace_from(chosen, "probes")
@@ -76,7 +76,7 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
 
 
 def draw(result: "Comparison", workspace: "Workspace", exports: Exports) -> None:
-    from outlierviz.evaluation.comparing import explained, own_view
+    from outlierviz.evaluation.comparison_builder import explained, own_view
     from outlierviz.figures import style
     from outlierviz.figures.comparison import comparison_figure
     from outlierviz.figures.panel_layout import panels_figure

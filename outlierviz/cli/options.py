@@ -13,7 +13,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter
 from outlierviz.core.text_formatting import option_for
 from outlierviz.evaluation.settings import PAINT, Settings
-from outlierviz.imaging.painting import Paintings
+from outlierviz.imaging.paint_strokes import Paintings
 from outlierviz.methods.network.model_file import ModelFiles
 from outlierviz.methods.plugins import added_methods
 from outlierviz.methods.registry import (
@@ -27,7 +27,7 @@ from outlierviz.methods.registry import (
 
 if TYPE_CHECKING:
     from outlierviz.data.dataset import Source
-    from outlierviz.evaluation.workspace import Workspace
+    from outlierviz.evaluation.workspace_state import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -197,8 +197,8 @@ def plan_from(
     Only with `any_method` may another method stand in for a workspace's own, where that is not installed.
     """
     from outlierviz.data.dataset import Source
-    from outlierviz.evaluation.opening import open_dataset
-    from outlierviz.evaluation.workspace import Workspace
+    from outlierviz.evaluation.open_dataset import open_dataset
+    from outlierviz.evaluation.workspace_state import Workspace
 
     named: Path | None = options[argument]
     if named is None or not is_workspace(named):

@@ -54,7 +54,7 @@ def _two(*photos: Path, settings: "Settings", chosen: dict[str, Any]) -> None:
     from outlierviz.data.summary import PROBLEM, summary
     from outlierviz.documents.input_overwrite_guard import input_files
     from outlierviz.evaluation.pairs.two_photos import Verification, two_photos
-    from outlierviz.reports.result_dispatch import result_tables
+    from outlierviz.reports.tables_and_charts import result_tables
 
     with working(chosen["jobs"]):
         workspace = two_photos(photos[0], photos[1], settings, options.source_from(chosen))

@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from outlierviz.core.cache import cached
 from outlierviz.core.errors import UserError
+from outlierviz.core.memory_cache import cached
 from outlierviz.core.threads import current, task
 from outlierviz.core.types import Eyes, Floats, Mask, Size
-from outlierviz.data.copy_thumbnails import note_thumbnail
 from outlierviz.data.dataset import NOMINAL, Entry
 from outlierviz.data.disk_cache import kept_array
+from outlierviz.data.duplicate_signatures import note_thumbnail
 from outlierviz.data.image_decoding import PixelFormat
 from outlierviz.data.pixel_sources import ImageFile, PixelSource
 from outlierviz.imaging.degradation_kinds import BLOCKS, COVERS
 from outlierviz.imaging.degrade import Layer, degrade
+from outlierviz.imaging.face_samples import Face, Photo, Sample, cut
 from outlierviz.imaging.geometry import CropTemplate, coarsest_reduction, scale
 from outlierviz.imaging.landmark_alignment import beats_two_eyes, cut_by_landmarks
 from outlierviz.imaging.mesh.fitting import FaceMesh, SearchArea, fit_face
-from outlierviz.imaging.painting import Painting
-from outlierviz.imaging.sample import Face, Photo, Sample, cut
+from outlierviz.imaging.paint_strokes import Painting
 
 if TYPE_CHECKING:
     from outlierviz.imaging.mesh.warp import MeshWarp

@@ -14,7 +14,8 @@ import PIL
 
 from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.private_cache import (
+from outlierviz.core.types import Floats
+from outlierviz.core.user_cache_folder import (
     CROPS,
     EMBEDDINGS,
     SIZES,
@@ -23,9 +24,8 @@ from outlierviz.core.private_cache import (
     recall_named,
     tidied,
 )
-from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Entry
-from outlierviz.data.files import digest, stamp
+from outlierviz.data.file_scanning import digest, stamp
 
 _PACKAGE = Path(__file__).parents[1]
 _LONG = 2**19  # Bytes.

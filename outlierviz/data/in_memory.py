@@ -12,8 +12,8 @@ from outlierviz.core.text_formatting import kind_of, plural
 from outlierviz.core.types import Eyes
 from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import Dataset, Entry, Source, digest_of
-from outlierviz.data.eyes.checking import upright
-from outlierviz.data.eyes.crop_detection import aligned
+from outlierviz.data.eyes.crop_or_photo import aligned
+from outlierviz.data.eyes.table_against_faces import upright
 from outlierviz.data.pixel_sources import ImageArray, is_image, pixels_of, shared_limits
 
 

@@ -1,6 +1,6 @@
 """Reading data: list the files, read the names, gather the eyes, and freeze the data set.
 
-Between the last two steps, `evaluation.opening` checks the names against the faces.
+Between the last two steps, `evaluation.open_dataset` checks the names against the faces.
 """
 
 from collections.abc import Iterable, Sequence
@@ -9,14 +9,14 @@ from pathlib import Path
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, Entry, Source
+from outlierviz.data.discovery.filename_parsing import Reading
+from outlierviz.data.discovery.label_assignment import Readings
 from outlierviz.data.discovery.listing import Listing, list_files, list_images, root_of
-from outlierviz.data.discovery.name_readings import Readings
-from outlierviz.data.discovery.naming import Reading
 from outlierviz.data.discovery.non_person_words import gallery_conditions
 from outlierviz.data.discovery.public_sets import known_set
 from outlierviz.data.eyes.annotations import EYE_TABLE, demo_folder, own_table, with_given_eyes
-from outlierviz.data.eyes.crop_detection import aligned
-from outlierviz.data.files import natural, readable, stamp
+from outlierviz.data.eyes.crop_or_photo import aligned
+from outlierviz.data.file_scanning import natural, readable, stamp
 from outlierviz.imaging.geometry import CropTemplate
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.csv_table import DELIMITERS, read_text, records
-from outlierviz.data.files import Spellings, readable, walk
+from outlierviz.data.file_scanning import Spellings, readable, walk
 
 MOST_PAIRS = 200_000
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from outlierviz.core.text_formatting import plural, some
 from outlierviz.data.dataset import DOUBT, FOUND, MODEL_LABELLED, NOMINAL, PLACED, Dataset, Entry
-from outlierviz.data.files import natural
+from outlierviz.data.file_scanning import natural
 
 PROBLEM = "⚠ "
 """The mark at the start of a line that needs the user's attention."""

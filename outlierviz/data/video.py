@@ -13,7 +13,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Entry
 from outlierviz.data.eyes.detections import guessed
-from outlierviz.data.files import readable
+from outlierviz.data.file_scanning import readable
 from outlierviz.imaging.mesh.video_tracking import FaceTracker
 
 _LONGEST_SIDE = 1920

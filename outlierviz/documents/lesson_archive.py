@@ -25,15 +25,15 @@ from outlierviz.core.parameters import Choice, Number, Pair
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Eyes
 from outlierviz.data.dataset import Entry
-from outlierviz.data.eyes.fingerprints import fingerprint
+from outlierviz.data.eyes.annotated_image_hashes import fingerprint
 from outlierviz.data.eyes.sidecars import READERS
 from outlierviz.data.image_decoding import without_metadata
 from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.documents.workspace_file import WorkspaceDocument, document, read_document
 from outlierviz.evaluation.settings import DEGRADE, PAINT, STRANGERS, Settings
-from outlierviz.evaluation.workspace import Workspace
-from outlierviz.methods.blend import JOIN
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.methods.registry import METHODS, full_name
+from outlierviz.methods.score_blend import JOIN
 
 SUFFIX = ".zip"
 MOST_BYTES = 500 * 2**20

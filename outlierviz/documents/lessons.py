@@ -12,13 +12,13 @@ from outlierviz.core.app_folders import resource
 from outlierviz.core.errors import UserError
 from outlierviz.core.types import Eyes, Point
 from outlierviz.data.dataset import Dataset
-from outlierviz.documents.format_versions import Content, FileFormat
 from outlierviz.documents.lesson_archive import SUFFIX, unpack
+from outlierviz.documents.versioned_reader import Content, FileFormat
 from outlierviz.documents.workspace_file import WorkspaceDocument, read_document, restore
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace import Workspace
-from outlierviz.methods.blend import JOIN
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.methods.registry import DEFAULT, METHODS, parameters
+from outlierviz.methods.score_blend import JOIN
 
 MOST_STEPS = 100
 

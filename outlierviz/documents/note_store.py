@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, Source
-from outlierviz.data.files import current_digest
+from outlierviz.data.file_scanning import current_digest
 from outlierviz.documents.notes import CaseNote, read_notes
 from outlierviz.documents.output_folder import write_text
 

@@ -16,8 +16,8 @@ from pydantic import BaseModel, ConfigDict
 from outlierviz.core.text_formatting import strict_json
 from outlierviz.core.types import Eyes, Size
 from outlierviz.data.dataset import Entry, Source
-from outlierviz.documents.format_versions import FileFormat
 from outlierviz.documents.output_folder import write_text
+from outlierviz.documents.versioned_reader import FileFormat
 
 _INDEX = "index.json"
 

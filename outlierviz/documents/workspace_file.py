@@ -16,17 +16,17 @@ from outlierviz.core.text_formatting import plural, strict_json
 from outlierviz.core.types import Eyes
 from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry, Source
-from outlierviz.data.eyes.checking import fits
+from outlierviz.data.eyes.annotated_image_hashes import file_fingerprint, fingerprint, shows
 from outlierviz.data.eyes.detections import guessed
-from outlierviz.data.eyes.fingerprints import file_fingerprint, fingerprint, shows
-from outlierviz.data.files import readable
-from outlierviz.documents.format_versions import Content, FileFormat
+from outlierviz.data.eyes.table_against_faces import fits
+from outlierviz.data.file_scanning import readable
 from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.documents.portable_paths import PathReader, PathWriter, path_readers
-from outlierviz.evaluation.opening import open_dataset
+from outlierviz.documents.versioned_reader import Content, FileFormat
+from outlierviz.evaluation.open_dataset import open_dataset
 from outlierviz.evaluation.protocols import split, with_gallery
 from outlierviz.evaluation.settings import EYES, WARP, Settings
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.imaging.geometry import ordered
 from outlierviz.methods.network import Network
 from outlierviz.methods.registry import DEFAULT, method_class, stored_values

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from outlierviz.core.text_formatting import plural, some
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.outcomes import Status
+from outlierviz.evaluation.probe_outcomes import Status
 
 
 def accounting(protocol: str | None, counts: Mapping[Status, int], skipped: int) -> str:

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from outlierviz.core.cache import cached
 from outlierviz.core.errors import UserError
+from outlierviz.core.memory_cache import cached
 from outlierviz.core.types import Floats
 from outlierviz.data.csv_table import read_table
 from outlierviz.data.dataset import MODEL_LABELLED, Entry
 from outlierviz.data.eyes.annotations import EYE_TABLE, demo_folder
-from outlierviz.data.files import current_digest, natural, stamp
+from outlierviz.data.file_scanning import current_digest, natural, stamp
 from outlierviz.data.image_decoding import read_size
-from outlierviz.evaluation.decision import FEWEST, Decision, by_person, costs_of, winners
 from outlierviz.evaluation.fitted_method import FittedMethod
-from outlierviz.imaging.sample import Sample
+from outlierviz.evaluation.match_decision import FEWEST, Decision, by_person, costs_of, winners
+from outlierviz.imaging.face_samples import Sample
 
 STAND_IN = "stand-in"
 

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import psutil
 
-from outlierviz.core.cache import cached
 from outlierviz.core.errors import UserError
+from outlierviz.core.memory_cache import cached
 from outlierviz.core.threads import task, thread_map
 from outlierviz.core.types import Floats
 from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.decision import best_images, costs_of
+from outlierviz.evaluation.match_decision import best_images, costs_of
+from outlierviz.imaging.face_samples import Face, Gallery
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.sample import Face, Gallery
 from outlierviz.methods.base import Method
 
 BYTES_PER_PIXEL = 8

@@ -12,8 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from outlierviz.core.types import Floats, Integers, Mask
-from outlierviz.evaluation.decision import costs_of
-from outlierviz.evaluation.outcomes import Outcome, Status
+from outlierviz.evaluation.match_decision import costs_of
+from outlierviz.evaluation.probe_outcomes import Outcome, Status
 
 FARS = (0.1, 0.01, 0.001)
 """The false accept rates at which the true accept rate is reported."""

@@ -10,14 +10,14 @@ import cv2
 import numpy as np
 
 from outlierviz.core.types import Floats, Mask
-from outlierviz.evaluation.evidence import Cover, Evidence
-from outlierviz.evaluation.evidence_estimate import SHARP, estimate, patch_scores
+from outlierviz.evaluation.evidence_by_blurring import SHARP, estimate, patch_scores
+from outlierviz.evaluation.evidence_map import Cover, Evidence
 from outlierviz.evaluation.fitted_method import FittedMethod, blaming
+from outlierviz.imaging.face_samples import Gallery, Sample
 from outlierviz.imaging.opencv_threads import serial_opencv
-from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.base import Method
-from outlierviz.methods.blend_model import BlendModel, spread_of
 from outlierviz.methods.panels import Explanation
+from outlierviz.methods.score_blend_model import BlendModel, spread_of
 
 _GRID = 16  # Points along each side of a crop that are followed into another crop.
 _FEATHER = 0.03  # The blur that hides the other crop's edge, as a share of the width.

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from outlierviz.core.cache import cached
+from outlierviz.core.memory_cache import cached
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.data.dataset import Entry
 from outlierviz.data.eyes.detections import faces_in
 from outlierviz.imaging.crop_kernels import normalise
+from outlierviz.imaging.face_samples import Gallery, Sample
 from outlierviz.imaging.geometry import CropTemplate, shrink, shrunk_size, to_photo, transform
-from outlierviz.imaging.sample import Gallery, Sample
 from outlierviz.methods.blas_threads import serial_blas
 
 SHORTLIST = 3

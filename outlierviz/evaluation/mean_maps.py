@@ -9,13 +9,13 @@ import numpy as np
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import current, task, thread_map
 from outlierviz.core.types import Floats
-from outlierviz.evaluation.comparing import compare
-from outlierviz.evaluation.comparison import Comparison
-from outlierviz.evaluation.evidence import Cover, Evidence
+from outlierviz.evaluation.comparison_builder import compare
+from outlierviz.evaluation.comparison_result import Comparison
+from outlierviz.evaluation.evidence_map import Cover, Evidence
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.run_sampling import by_view, evenly, unchanged
+from outlierviz.evaluation.run_image_selection import by_view, evenly, unchanged
 from outlierviz.imaging.alignment import TwoEyes
-from outlierviz.imaging.sample import Sample
+from outlierviz.imaging.face_samples import Sample
 from outlierviz.methods.panels import Picture
 
 MOST_IMAGES = 200

@@ -10,7 +10,6 @@ from functools import lru_cache
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural, some
-from outlierviz.data.copies import find_copies
 from outlierviz.data.dataset import Dataset, Entry, KeptGallery
 from outlierviz.data.discovery.public_sets import (
     AR,
@@ -22,7 +21,8 @@ from outlierviz.data.discovery.public_sets import (
     yale_pose,
     yale_subset,
 )
-from outlierviz.data.files import natural
+from outlierviz.data.duplicate_detection import find_copies
+from outlierviz.data.file_scanning import natural
 
 _Part = tuple[bool, str] | None
 """Whether an image is in the gallery, and its condition; None if the protocol does not use it."""

@@ -12,20 +12,20 @@ from typing import Any
 
 import numpy as np
 
-from outlierviz.core.cache import cached
 from outlierviz.core.errors import UserError
+from outlierviz.core.memory_cache import cached
 from outlierviz.core.parameters import Number, Parameter
 from outlierviz.core.threads import raise_if_cancelled, task
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.comparison import Comparison
 from outlierviz.evaluation.comparison_inputs import Case
-from outlierviz.evaluation.decision import best_images, costs_of
+from outlierviz.evaluation.comparison_result import Comparison
 from outlierviz.evaluation.enrol_and_rank import Enrolment
 from outlierviz.evaluation.eye_move_search import MoveFinder, move_finder, moved_eyes, refound_eyes
+from outlierviz.evaluation.failure_remedies import Cause, Remedies, Remedy
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted
-from outlierviz.evaluation.remedy import Cause, Remedies, Remedy
+from outlierviz.evaluation.match_decision import best_images, costs_of
 from outlierviz.evaluation.settings import CROP, FACE
 from outlierviz.imaging.geometry import scale
 from outlierviz.methods.base import Method

@@ -15,10 +15,14 @@ from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.threads import task
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.dataset import Dataset, Entry
-from outlierviz.data.files import natural
+from outlierviz.data.file_scanning import natural
+from outlierviz.evaluation.alignment_by_pose import NO_MESH, TURN_RANGES, turn_range
 from outlierviz.evaluation.cohort import cohort_for, needs_cohort, people_costs
 from outlierviz.evaluation.comparison_inputs import Case
-from outlierviz.evaluation.decision import (
+from outlierviz.evaluation.enrol_and_rank import lead
+from outlierviz.evaluation.error_rates import OpenSet, Tradeoff
+from outlierviz.evaluation.fitted_method import FittedMethod, fitted
+from outlierviz.evaluation.match_decision import (
     FEWEST,
     Decision,
     by_person,
@@ -27,16 +31,20 @@ from outlierviz.evaluation.decision import (
     stands_out,
     stranger_chances,
 )
-from outlierviz.evaluation.enrol_and_rank import lead
-from outlierviz.evaluation.error_rates import OpenSet, Tradeoff
-from outlierviz.evaluation.fitted_method import FittedMethod, fitted
-from outlierviz.evaluation.head_turns import NO_MESH, TURN_RANGES, turn_range
-from outlierviz.evaluation.outcomes import BestImage, Outcome, Status, Tally, faceless, judge, trivial_tests
 from outlierviz.evaluation.prepared_split import MainPass, PreparedSplit, check_repeatable
+from outlierviz.evaluation.probe_outcomes import (
+    BestImage,
+    Outcome,
+    Status,
+    Tally,
+    faceless,
+    judge,
+    trivial_tests,
+)
 from outlierviz.evaluation.protocols import Split, duplicates
 from outlierviz.evaluation.settings import MESH, Settings
+from outlierviz.imaging.face_samples import Sample
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.sample import Sample
 from outlierviz.methods.base import OUTLIERS
 
 

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from outlierviz.core.text_formatting import plural
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.opening import refreshed
-from outlierviz.evaluation.outcomes import Outcome, Status, Tally
+from outlierviz.evaluation.open_dataset import refreshed
+from outlierviz.evaluation.probe_outcomes import Outcome, Status, Tally
 from outlierviz.evaluation.run import Run, evaluate
 
 OutcomePair = tuple[Outcome, Outcome]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter, Parameterised
 from outlierviz.core.types import Size
 from outlierviz.imaging.degradation_kinds import Degradation, Degradations
-from outlierviz.imaging.painting import Painting, Paintings
+from outlierviz.imaging.paint_strokes import Painting, Paintings
 from outlierviz.methods.base import Method
 from outlierviz.methods.registry import full_name, method, with_values
 

@@ -7,12 +7,12 @@ from matplotlib.figure import Figure
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural, score_text
-from outlierviz.evaluation.comparing import explained
-from outlierviz.evaluation.comparison import CandidateView, Comparison
+from outlierviz.evaluation.comparison_builder import explained
+from outlierviz.evaluation.comparison_result import CandidateView, Comparison
 from outlierviz.evaluation.remedy_search import remedies
 from outlierviz.figures import style
-from outlierviz.figures.figure_format import USUAL, FigureFormat
 from outlierviz.figures.panel_layout import panels_figure
+from outlierviz.figures.size_presets import USUAL, FigureFormat
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Note, Picture, Row
 from outlierviz.reports.run_text import parameter_texts

@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 
 from outlierviz.core.types import Integers
 from outlierviz.figures import style
-from outlierviz.figures.inch_figure import FAINT, INK, RULE, SIZE, measure, shortened
+from outlierviz.figures.headless_figure import FAINT, INK, RULE, SIZE, measure, shortened
 from outlierviz.methods.panels import Bars, Curves, Grid, Pairs, Picture, Series
 
 _BINS = 96

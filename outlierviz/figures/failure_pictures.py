@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.comparing import compare
+from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.comparison_inputs import Case
-from outlierviz.evaluation.diagnosis import remedies_in
-from outlierviz.evaluation.evidence import Evidence
-from outlierviz.evaluation.outcomes import Outcome
-from outlierviz.evaluation.remedy import Remedies
+from outlierviz.evaluation.evidence_map import Evidence
+from outlierviz.evaluation.failure_diagnosis import remedies_in
+from outlierviz.evaluation.failure_remedies import Remedies
+from outlierviz.evaluation.probe_outcomes import Outcome
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.run_sampling import unchanged
+from outlierviz.evaluation.run_image_selection import unchanged
 from outlierviz.methods.panels import Picture
 
 

@@ -7,9 +7,18 @@ from itertools import count
 from matplotlib.figure import Figure
 
 from outlierviz.figures import draw_panels, style
-from outlierviz.figures.figure_format import USUAL, FigureFormat, Paper
-from outlierviz.figures.inch_figure import FAINT, LEADING, RULE, SIZE, Box, InchFigure, measure, styled, wrap
-from outlierviz.figures.panel_slots import (
+from outlierviz.figures.headless_figure import (
+    FAINT,
+    LEADING,
+    RULE,
+    SIZE,
+    Box,
+    InchFigure,
+    measure,
+    styled,
+    wrap,
+)
+from outlierviz.figures.panel_sizing import (
     AXIS,
     GAP,
     HEADING,
@@ -24,6 +33,7 @@ from outlierviz.figures.panel_slots import (
     natural_lines,
     span_of,
 )
+from outlierviz.figures.size_presets import USUAL, FigureFormat, Paper
 from outlierviz.methods.panels import Bars, Curves, Grid, Note, Pairs, Picture, Row
 
 _HEIGHTS = (2.0, 1.8, 1.6, 1.45, 1.3, 1.15, 1.0, LOWEST)

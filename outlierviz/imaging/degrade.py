@@ -12,14 +12,14 @@ import cv2
 import numpy as np
 
 from outlierviz.core.types import Eyes, Floats, Point, Size
-from outlierviz.imaging import drawn_occluders
+from outlierviz.imaging import synthetic_occluders
 from outlierviz.imaging.custom_degradation import CustomDegradation
 from outlierviz.imaging.degradation_kinds import BLOCKS, FEATURES, PLACES, Degradation, fractions
-from outlierviz.imaging.drawn_occluders import Overlay
 from outlierviz.imaging.geometry import CropTemplate, scale, shrink, to_photo, transform
 from outlierviz.imaging.opencv_threads import serial_opencv
 from outlierviz.imaging.paint_renderer import render
-from outlierviz.imaging.painting import Painting
+from outlierviz.imaging.paint_strokes import Painting
+from outlierviz.imaging.synthetic_occluders import Overlay
 
 Layer = Degradation | Painting
 
@@ -124,13 +124,13 @@ def _block(block: Degradation, template: CropTemplate, seed: int) -> Overlay:
         x, y = (np.array(centre) - (wide / 2, tall / 2)).clip(0, room)
     else:
         x, y = room * (PLACES[block.place] or np.random.default_rng([seed, 1]).random(2))
-    paint = drawn_occluders.fill(block.kind, shape, template, seed)
+    paint = synthetic_occluders.fill(block.kind, shape, template, seed)
     return Overlay(paint, np.ones(shape, np.float32), (round(x), round(y)))
 
 
 def _cover(cover: Degradation, template: CropTemplate, seed: int) -> Overlay:
-    x, y = drawn_occluders.home(cover.kind, template)
-    return drawn_occluders.cover(cover.kind, math.dist(*template.eyes) * cover.amount, seed).at(x, y)
+    x, y = synthetic_occluders.home(cover.kind, template)
+    return synthetic_occluders.cover(cover.kind, math.dist(*template.eyes) * cover.amount, seed).at(x, y)
 
 
 def _trimmed(overlay: Overlay) -> Overlay:

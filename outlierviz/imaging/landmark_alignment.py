@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.imaging.alignment import Alignment, Patch
+from outlierviz.imaging.face_samples import Photo, Sample, cut
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.mesh.fitting import SURE_PRESENCE, FaceMesh
-from outlierviz.imaging.sample import Photo, Sample, cut
 
 TURNED = 20
 """Degrees of turn from which two eyes give a crop of the wrong scale."""

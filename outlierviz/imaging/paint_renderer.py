@@ -11,10 +11,10 @@ from PIL import Image
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.types import Floats, Point
-from outlierviz.imaging import drawn_occluders
-from outlierviz.imaging.drawn_occluders import Overlay
+from outlierviz.imaging import synthetic_occluders
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.painting import PICTURE_SIDE, Painting, Sticker, Stroke
+from outlierviz.imaging.paint_strokes import PICTURE_SIDE, Painting, Sticker, Stroke
+from outlierviz.imaging.synthetic_occluders import Overlay
 
 
 @lru_cache(maxsize=1)  # The photo on display and the one that is scored share it.
@@ -39,7 +39,7 @@ def render(painting: Painting, template: CropTemplate, seed: int) -> Overlay:
             continue
         else:
             tint[there] += (
-                cover * drawn_occluders.fill(mark.fill, (2 * height, 2 * width), template, seed)[there]
+                cover * synthetic_occluders.fill(mark.fill, (2 * height, 2 * width), template, seed)[there]
             )
         alpha[there] += cover
     return Overlay(tint / np.maximum(alpha, 1e-6), alpha, (left, top))
@@ -48,8 +48,8 @@ def render(painting: Painting, template: CropTemplate, seed: int) -> Overlay:
 def reach(sticker: Sticker, template: CropTemplate) -> Point:
     """How far the sticker extends from its centre, in crop pixels across and down."""
     unit = math.dist(*template.eyes) * sticker.scale
-    if sticker.kind in drawn_occluders.EXTENTS:
-        across, down = drawn_occluders.EXTENTS[sticker.kind]
+    if sticker.kind in synthetic_occluders.EXTENTS:
+        across, down = synthetic_occluders.EXTENTS[sticker.kind]
         return across * unit, down * unit
     picture = _unpacked(sticker.picture)
     share = 0.75 * unit / max(picture.size)
@@ -94,8 +94,10 @@ def _stroke(stroke: Stroke, template: CropTemplate) -> Overlay:
 
 def _sticker(sticker: Sticker, template: CropTemplate, seed: int) -> Overlay:
     x, y = _in_pixels((sticker.centre,), template)[0]
-    if sticker.kind in drawn_occluders.EXTENTS:
-        return drawn_occluders.cover(sticker.kind, math.dist(*template.eyes) * sticker.scale, seed).at(x, y)
+    if sticker.kind in synthetic_occluders.EXTENTS:
+        return synthetic_occluders.cover(sticker.kind, math.dist(*template.eyes) * sticker.scale, seed).at(
+            x, y
+        )
     wide, tall = (max(1, round(2 * extent)) for extent in reach(sticker, template))
     planes = np.asarray(_unpacked(sticker.picture).resize((wide, tall)), np.float32) / 255
     return Overlay(planes[..., 0], planes[..., 1]).at(x, y)

@@ -7,7 +7,7 @@ from typing import Any
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Parameter
 from outlierviz.methods.base import Method
-from outlierviz.methods.blend import JOIN, blend_class, member_fields
+from outlierviz.methods.score_blend import JOIN, blend_class, member_fields
 
 METHODS: dict[str, type[Method]] = {}
 

@@ -12,7 +12,7 @@ from outlierviz.core.threads import current
 from outlierviz.core.types import Floats
 from outlierviz.documents.notes import CaseNote, CaseNotes
 from outlierviz.documents.output_folder import csv_text, write_table
-from outlierviz.evaluation.outcomes import BestImage, Status
+from outlierviz.evaluation.probe_outcomes import BestImage, Status
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.settings import EYES, MESH
 

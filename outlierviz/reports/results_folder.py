@@ -1,4 +1,4 @@
-"""Saving runs and sweeps to a folder. `documents.results` reads the runs back."""
+"""Saving runs and sweeps to a folder. `documents.results_reader` reads the runs back."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -13,14 +13,14 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import strict_json
 from outlierviz.core.threads import thread_map
 from outlierviz.data.dataset import Entry
-from outlierviz.data.files import current_digest, stamp
+from outlierviz.data.file_scanning import current_digest, stamp
 from outlierviz.documents import output_folder
 from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.documents.notes import FILE as NOTES
 from outlierviz.documents.notes import CaseNotes, read_notes, write_notes
 from outlierviz.documents.portable_paths import PathWriter
-from outlierviz.documents.results import BINARY, RECORD, matrix_files
-from outlierviz.documents.results_record import RESULTS, SavedDataset, SavedRun, Snapshot
+from outlierviz.documents.results_reader import BINARY, RECORD, matrix_files
+from outlierviz.documents.results_schema import RESULTS, SavedDataset, SavedRun, Snapshot
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.holdout import Holdout
 from outlierviz.evaluation.sweep.result import Sweep, SweepGroup

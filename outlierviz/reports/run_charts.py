@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from outlierviz.evaluation.metrics import cmc, confusions, outlier_shares
-from outlierviz.evaluation.repeats import pooled_conditions, repeats
+from outlierviz.evaluation.repeated_runs import pooled_conditions, repeats
 from outlierviz.evaluation.run import Run
 from outlierviz.methods.panels import Curves, Grid, Mark, Note, Row, Series, finite_range
 from outlierviz.reports import roc_det_charts

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.outcomes import Status, Tally, faceless
-from outlierviz.evaluation.repeats import deviation, pooled, pooled_conditions, pooled_turns, repeats
+from outlierviz.evaluation.probe_outcomes import Status, Tally, faceless
+from outlierviz.evaluation.repeated_runs import deviation, pooled, pooled_conditions, pooled_turns, repeats
 from outlierviz.evaluation.run import Run
 from outlierviz.reports.error_rate_text import rates_json
 

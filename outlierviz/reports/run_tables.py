@@ -6,10 +6,10 @@ from itertools import combinations
 
 from outlierviz.core.text_formatting import plural
 from outlierviz.core.text_table import MISSING, Cell, Estimate, NumberText, TextTable
-from outlierviz.data.files import natural
+from outlierviz.data.file_scanning import natural
 from outlierviz.evaluation.metrics import confusions, outlier_shares
-from outlierviz.evaluation.outcomes import Status, Tally
-from outlierviz.evaluation.repeats import pooled, repeats, standard_deviation
+from outlierviz.evaluation.probe_outcomes import Status, Tally
+from outlierviz.evaluation.repeated_runs import pooled, repeats, standard_deviation
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.run_difference import RunDifference
 from outlierviz.reports.error_rate_text import rates_rows

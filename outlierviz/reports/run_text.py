@@ -9,10 +9,10 @@ from typing import Any
 from outlierviz.core.text_formatting import plural
 from outlierviz.core.text_table import MISSING, NumberText
 from outlierviz.evaluation.accuracy_caveats import accounting, enrolled_text
-from outlierviz.evaluation.outcomes import Tally
+from outlierviz.evaluation.probe_outcomes import Tally
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.settings import MESH, PAINT, STRANGERS, Settings, alignment_words
-from outlierviz.imaging.painting import Painting, Stroke
+from outlierviz.imaging.paint_strokes import Painting, Stroke
 
 _STROKES = {"brush": "brush stroke", "rectangle": "rectangle", "eraser": "eraser stroke"}
 

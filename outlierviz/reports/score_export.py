@@ -13,8 +13,8 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import current, raise_if_cancelled
 from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.documents.output_folder import csv_text
-from outlierviz.evaluation.outcomes import Status
-from outlierviz.evaluation.repeats import repeats
+from outlierviz.evaluation.probe_outcomes import Status
+from outlierviz.evaluation.repeated_runs import repeats
 from outlierviz.evaluation.run import Run
 from outlierviz.reports.csv_export import number_cells
 from outlierviz.reports.run_tables import group_labels

@@ -6,7 +6,7 @@ from typing import Any
 
 from outlierviz.core.text_table import Cell, TextTable
 from outlierviz.documents.output_folder import write_table
-from outlierviz.evaluation.outcomes import Status
+from outlierviz.evaluation.probe_outcomes import Status
 from outlierviz.evaluation.sweep.result import Sweep, SweepPoint
 from outlierviz.reports.run_json import counts_json
 from outlierviz.reports.run_tables import accuracy_cell, accuracy_title

@@ -15,7 +15,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from outlierviz.core.cache import clear_cache
+from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import thread_map
 from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Source

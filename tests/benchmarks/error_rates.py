@@ -13,7 +13,7 @@ from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.settings import Settings
 from outlierviz.gui.model.recovery_writer import recovery_root
 from outlierviz.gui.model.run_history import Batch
-from outlierviz.gui.tabs.batch.errors_page import ErrorsPage
+from outlierviz.gui.tabs.batch.roc_threshold_page import ErrorsPage
 from outlierviz.reports import run_charts
 from outlierviz.reports.error_rate_text import rates_json
 

@@ -6,7 +6,7 @@ import time
 import numpy as np
 from PySide6.QtCore import QEvent, QObject
 
-from outlierviz.core import cache
+from outlierviz.core import memory_cache
 
 KEPT = 4
 """How many results each stage of the cache keeps between two steps."""
@@ -66,8 +66,8 @@ def content(workspace):
 
 def forget_all_but_the_newest():
     """So that a step which comes round again is computed again. Each stage keeps what the two rows show."""
-    with cache._lock:
-        for stage in cache._stages:
+    with memory_cache._lock:
+        for stage in memory_cache._stages:
             while len(stage.kept) > KEPT:
                 stage.shed()
 

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from outlierviz.core.cache import clear_cache
+from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import thread_map
 from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Source

@@ -9,9 +9,9 @@ import numpy as np
 
 import outlierviz as ov
 from outlierviz.core.app_folders import LONDON
-from outlierviz.core.cache import clear_cache
+from outlierviz.core.memory_cache import clear_cache
 from outlierviz.evaluation.settings import EYES, MESH, Settings
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from tests.benchmarks.drags import GESTURES, timed
 from tests.gui.driver import Driver
 

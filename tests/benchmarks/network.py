@@ -14,13 +14,13 @@ import numpy as np
 
 import outlierviz as ov
 from outlierviz.core.app_folders import LONDON
-from outlierviz.core.cache import clear_cache
+from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import thread_map
 from outlierviz.data.aligned_faces import mesh
-from outlierviz.evaluation.comparing import compare
-from outlierviz.evaluation.evidence_estimate import COARSE, SHARP
+from outlierviz.evaluation.comparison_builder import compare
+from outlierviz.evaluation.evidence_by_blurring import COARSE, SHARP
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.methods.network.runtime import embedder
 from tests.benchmarks.drags import on_face
 from tests.gui.driver import Driver

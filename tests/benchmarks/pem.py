@@ -11,15 +11,15 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
-from outlierviz.core.cache import clear_cache
+from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
 from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.enrol_and_rank import Enrolment, enrol, rank
 from outlierviz.evaluation.protocols import split
+from outlierviz.imaging.face_samples import Face, Gallery
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.sample import Face, Gallery
 from outlierviz.methods.pem import Pem
 from outlierviz.methods.pem.mixture import ROUNDS, padded, start
 from outlierviz.methods.pem.person_model import PersonModel

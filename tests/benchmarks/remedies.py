@@ -4,11 +4,11 @@ import time
 
 import numpy as np
 
-from outlierviz.core.cache import clear_cache
+from outlierviz.core.memory_cache import clear_cache
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.comparing import compare
-from outlierviz.evaluation.diagnosis import remedies_in
+from outlierviz.evaluation.comparison_builder import compare
+from outlierviz.evaluation.failure_diagnosis import remedies_in
 from outlierviz.evaluation.mean_maps import group_maps
 from outlierviz.evaluation.remedy_search import remedies
 from outlierviz.evaluation.run import evaluate

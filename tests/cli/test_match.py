@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import outlierviz as ov
-from outlierviz.cli.commands import COMMANDS
+from outlierviz.cli.command_group import COMMANDS
 from outlierviz.cli.main import main
 from tests.evaluation.small import truncate, write_faces
 

@@ -12,14 +12,14 @@ from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.core.threads import task
 from outlierviz.documents.lessons import open_lesson
-from outlierviz.documents.results import read
-from outlierviz.documents.results_record import SavedMethod
+from outlierviz.documents.results_reader import read
+from outlierviz.documents.results_schema import SavedMethod
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
-from outlierviz.evaluation.comparing import compare
+from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.methods.network import runtime, sface_download
-from outlierviz.reports.command_lines import command_words
+from outlierviz.reports.equivalent_command import command_words
 from tests.evaluation.small import small, write_faces
 from tests.methods.tiny_network import counted_passes, hub, tiny_network
 

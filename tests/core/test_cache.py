@@ -3,20 +3,20 @@ import weakref
 import numpy as np
 import pytest
 
-from outlierviz.core import cache
+from outlierviz.core import memory_cache
 from outlierviz.core.threads import task
 
 
 @pytest.fixture
 def stage(monkeypatch):
     """Makes cached functions that give an array of so many kB, and list what they computed."""
-    cache.clear_cache()
-    monkeypatch.setattr(cache, "BUDGET", 100_000)
+    memory_cache.clear_cache()
+    monkeypatch.setattr(memory_cache, "BUDGET", 100_000)
 
     def make():
         computed = []
 
-        @cache.cached
+        @memory_cache.cached
         def array(name, size):
             computed.append(name)
             return np.zeros(size * 1000, np.uint8)
@@ -56,13 +56,13 @@ def test_what_is_still_held_elsewhere_is_found_but_nothing_is_kept_for_a_single_
 def test_a_huge_result_is_gone_before_its_successor_is_made_though_another_stage_held_it(stage):
     made = []
 
-    @cache.cached
+    @memory_cache.cached
     def rows(window):
         assert not any(earlier() is not None for earlier in made)
         made.append(weakref.ref(values := np.zeros(500_000, np.uint8)))
         return values
 
-    model = cache.cached(lambda window: {"rows": rows(window)})
+    model = memory_cache.cached(lambda window: {"rows": rows(window)})
     model(5)
     rows(7)
     assert len(made) == 2

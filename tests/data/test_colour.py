@@ -13,9 +13,9 @@ from outlierviz.data.eyes.detections import guessed
 from outlierviz.data.loading import load
 from outlierviz.imaging.alignment import Alignment
 from outlierviz.imaging.degradation_kinds import Degradation
+from outlierviz.imaging.face_samples import Gallery
 from outlierviz.imaging.geometry import CropTemplate, shift_grid
-from outlierviz.imaging.painting import Painting, Stroke
-from outlierviz.imaging.sample import Gallery
+from outlierviz.imaging.paint_strokes import Painting, Stroke
 from outlierviz.methods.outlier import Outlier
 
 GREY = CropTemplate.standard()

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 from outlierviz.core.threads import task
 from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes import atypical_image_search, crop_detection, detections
+from outlierviz.data.eyes import atypical_image_search, crop_or_photo, detections
 from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.loading import load
 from outlierviz.data.summary import summary
@@ -199,7 +199,7 @@ def test_one_photo_among_many_crops_of_its_size_is_found(make, demo, monkeypatch
     for entry in demo.entries[:70]:
         make.crop(entry.name).save(make.path(f"{entry.person}/{entry.path.stem}.{suffix}"))
     crops = load(Source(make.root)).entries
-    stray = next(entry for entry in crops[20:] if entry not in crop_detection._sample(crops))
+    stray = next(entry for entry in crops[20:] if entry not in crop_or_photo._sample(crops))
     make.photo(f"{stray.person}/1.png", (150, 200), (30, 40)).resize((72, 96)).save(stray.path)
     for _ in range(2):
         assert [e.name for e in load(Source(make.root)).entries if e.source == "found"] == [stray.name]

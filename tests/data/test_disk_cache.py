@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from outlierviz.cli.main import main
-from outlierviz.core import private_cache
+from outlierviz.core import user_cache_folder
 from outlierviz.core.app_folders import user_folder
 from outlierviz.data import disk_cache
 from outlierviz.data.disk_cache import kept_array
@@ -60,11 +60,11 @@ def test_only_the_user_can_read_the_crops(demo, existing):
 def test_crops_that_go_unused_are_deleted_and_all_can_be_cleared(demo):
     used, unused = demo.entries[:2]
     assert crop_of(used, 1) == crop_of(unused, 1) == 1
-    then = time.time() - (private_cache.MAX_DAYS + 1) * 86400
+    then = time.time() - (user_cache_folder.MAX_DAYS + 1) * 86400
     for path in (folder := user_folder("cache") / "crops").iterdir():
         os.utime(path, (then, then))
     assert crop_of(used, 2) == 1
-    private_cache.tidied.cache_clear()
+    user_cache_folder.tidied.cache_clear()
     disk_cache.tidy_cache()
     assert len(list(folder.iterdir())) == 1
     main(["clear-cache"])

@@ -7,7 +7,7 @@ from PIL import Image
 from outlierviz.core.errors import UserError
 from outlierviz.data import aligned_faces, pixel_sources
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes import atypical_image_search, checking
+from outlierviz.data.eyes import atypical_image_search, table_against_faces
 from outlierviz.data.eyes.saving import export_eyes, save_eyes
 from outlierviz.data.loading import load
 from outlierviz.imaging.degradation_kinds import Degradation
@@ -66,7 +66,10 @@ def test_a_large_table_costs_a_bounded_number_of_looks_and_then_none(make, monke
         load(Source(make.root))
         counts.append(len(read))
     assert (
-        checking.SAMPLE <= counts[0] == counts[1] <= 2 * checking.SAMPLE + 20 + atypical_image_search.ODDEST
+        table_against_faces.SAMPLE
+        <= counts[0]
+        == counts[1]
+        <= 2 * table_against_faces.SAMPLE + 20 + atypical_image_search.ODDEST
     )
 
 

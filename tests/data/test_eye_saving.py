@@ -10,8 +10,8 @@ from filelock import FileLock
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
 from outlierviz.data.eyes import saving
+from outlierviz.data.eyes.annotated_image_hashes import fingerprint
 from outlierviz.data.eyes.annotations import own_table
-from outlierviz.data.eyes.fingerprints import fingerprint
 from outlierviz.data.eyes.saving import SaveReport, save_eyes
 from outlierviz.data.loading import load
 
@@ -165,7 +165,7 @@ import itertools, sys
 from pathlib import Path
 from outlierviz.data.dataset import Source
 from outlierviz.data.eyes.saving import save_eyes
-from outlierviz.data.eyes.fingerprints import fingerprint
+from outlierviz.data.eyes.annotated_image_hashes import fingerprint
 from outlierviz.data.loading import load
 
 dataset = load(Source(Path(sys.argv[1])))

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from outlierviz.core.errors import UserError
-from outlierviz.data.gallery_folder import adding, new_gallery, person_name, removing, renaming
+from outlierviz.data.gallery_editing import adding, new_gallery, person_name, removing, renaming
 
 
 def files(folder):

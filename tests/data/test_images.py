@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
-from outlierviz.core.cache import clear_cache
 from outlierviz.core.errors import UserError
+from outlierviz.core.memory_cache import clear_cache
 from outlierviz.data import aligned_faces, image_decoding, pixel_sources
 from outlierviz.data.dataset import Source
 from outlierviz.data.image_decoding import read_photo, read_size

@@ -12,8 +12,8 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.data.pixel_sources import ImageFile
 from outlierviz.data.summary import summary
-from outlierviz.evaluation.opening import refreshed
-from outlierviz.evaluation.opening_summary import understood
+from outlierviz.evaluation.dataset_summary import understood
+from outlierviz.evaluation.open_dataset import refreshed
 from outlierviz.evaluation.protocols import split
 from outlierviz.imaging.degradation_kinds import Degradations
 from outlierviz.imaging.geometry import CropTemplate

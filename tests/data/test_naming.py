@@ -1,7 +1,7 @@
 import pytest
 
 from outlierviz.core.errors import UserError
-from outlierviz.data.discovery import naming
+from outlierviz.data.discovery import filename_parsing
 
 
 def grid(pattern, people=("alice", "bob"), conditions=("masked", "unmasked")):
@@ -22,19 +22,19 @@ def grid(pattern, people=("alice", "bob"), conditions=("masked", "unmasked")):
     ],
 )
 def test_two_people_in_two_conditions(pattern):
-    found = naming.of_data(grid(pattern), folder="set")
+    found = filename_parsing.of_data(grid(pattern), folder="set")
     assert found.people == ["alice", "alice", "bob", "bob"]
     assert found.conditions == ["masked", "unmasked"] * 2
 
 
 @pytest.mark.parametrize("pattern", ["{c}/{p}/1.jpg", "{p}/{c}/1.jpg", "{p}/{c}.jpg"])
 def test_one_person_in_two_conditions(pattern):
-    assert naming.of_data(grid(pattern, ["alice"]), folder="set").people == ["alice", "alice"]
+    assert filename_parsing.of_data(grid(pattern, ["alice"]), folder="set").people == ["alice", "alice"]
 
 
 @pytest.mark.parametrize("pattern", ["{c}/{p}/1.jpg", "{p}/{c}/1.jpg"])
 def test_many_names_under_a_few_are_the_people(pattern):
-    found = naming.of_data(grid(pattern, "abcdefgh", ["spring", "autumn"]), folder="set")
+    found = filename_parsing.of_data(grid(pattern, "abcdefgh", ["spring", "autumn"]), folder="set")
     assert set(found.people) == set("abcdefgh")
     assert set(found.conditions) == {"spring", "autumn"}
     assert not found.unclear
@@ -42,15 +42,15 @@ def test_many_names_under_a_few_are_the_people(pattern):
 
 def test_an_ambiguous_layout_offers_patterns_that_work():
     names = grid("{c}/{p}/1.jpg", conditions=["spring", "autumn"])
-    unclear = naming.of_data(names, folder="set").unclear
-    first, second = (naming.by_pattern(names, each) for each in unclear.split("'")[1::2])
+    unclear = filename_parsing.of_data(names, folder="set").unclear
+    first, second = (filename_parsing.by_pattern(names, each) for each in unclear.split("'")[1::2])
     assert first.people == second.conditions == ["spring", "autumn"] * 2
     assert second.people == first.conditions == ["alice", "alice", "bob", "bob"]
 
 
 def test_file_names_that_do_not_repeat_are_no_conditions():
     names = ["a/IMG_1.jpg", "a/IMG_2.jpg", "a/IMG_3.jpg", "b/IMG_3.jpg", "b/IMG_4.jpg"]
-    assert naming.of_data(names, folder="set") == naming.Reading(list("aaabb"), [""] * 5)
+    assert filename_parsing.of_data(names, folder="set") == filename_parsing.Reading(list("aaabb"), [""] * 5)
 
 
 @pytest.mark.parametrize("wrapper", ["", "unzipped/"])
@@ -71,12 +71,14 @@ def test_a_flat_folder(wrapper):
         "IMG_0001.jpg": "IMG_0001",
         "20240101_120000.jpg": "20240101_120000",
     }
-    assert naming.of_data([wrapper + name for name in people], folder="set").people == list(people.values())
+    assert filename_parsing.of_data([wrapper + name for name in people], folder="set").people == list(
+        people.values()
+    )
 
 
 def test_a_loose_picture_beside_people_has_no_person():
     names = ["a/1.jpg", "a/extra/2.jpg", "b/1.jpg", "b_2.jpg", "sheet.png"]
-    assert naming.of_data(names, folder="set").people == ["a", "a", "b", "b", None]
+    assert filename_parsing.of_data(names, folder="set").people == ["a", "a", "b", "b", None]
 
 
 @pytest.mark.parametrize(
@@ -89,14 +91,14 @@ def test_a_loose_picture_beside_people_has_no_person():
     ],
 )
 def test_patterns(pattern, people, conditions):
-    found = naming.by_pattern(["d1/00001fa_x.ppm", "d2/00002fb_y.ppm", "d2/other.ppm"], pattern)
+    found = filename_parsing.by_pattern(["d1/00001fa_x.ppm", "d2/00002fb_y.ppm", "d2/other.ppm"], pattern)
     assert found.people == people
     assert conditions in (None, found.conditions)
 
 
 def test_a_broken_pattern():
     with pytest.raises(UserError, match="no regular expression"):
-        naming.by_pattern(["a.jpg"], "(")
+        filename_parsing.by_pattern(["a.jpg"], "(")
 
 
 @pytest.mark.parametrize(
@@ -110,7 +112,7 @@ def test_a_broken_pattern():
     ],
 )
 def test_test_images_are_read_in_the_light_of_the_gallery(names, folder, people):
-    assert naming.of_probes(names, {"alice", "bob"}, folder=folder).people == people
+    assert filename_parsing.of_probes(names, {"alice", "bob"}, folder=folder).people == people
 
 
 @pytest.mark.parametrize(
@@ -123,7 +125,7 @@ def test_test_images_are_read_in_the_light_of_the_gallery(names, folder, people)
     ],
 )
 def test_a_lone_image(path, person):
-    assert naming.of_lone(path, {"alice", "bob"}, None) == person
+    assert filename_parsing.of_lone(path, {"alice", "bob"}, None) == person
 
 
 @pytest.mark.parametrize(
@@ -142,21 +144,21 @@ def test_a_lone_image(path, person):
     ],
 )
 def test_names_that_need_no_look_at_the_faces(names, people):
-    found = naming.of_data(names.split(), folder="set")
+    found = filename_parsing.of_data(names.split(), folder="set")
     assert (found.people, found.unclear) == (people.split(), "")
 
 
 @pytest.mark.parametrize("pattern", ["{p}/{c}.png", "{p}_0{c}.png", "{p}/img_{c}.png", "{p} ({c}).png"])
 def test_numbered_files_have_no_conditions(pattern):
-    assert naming.of_data(grid(pattern, conditions="12"), folder="set").conditions == [""] * 4
+    assert filename_parsing.of_data(grid(pattern, conditions="12"), folder="set").conditions == [""] * 4
 
 
 def test_test_images_are_matched_to_the_gallery_in_any_spelling():
-    assert naming.of_probes(["Alice/1.jpg", "BOB/1.jpg"], {"alice", "bob"}, folder="x").people == [
+    assert filename_parsing.of_probes(["Alice/1.jpg", "BOB/1.jpg"], {"alice", "bob"}, folder="x").people == [
         "alice",
         "bob",
     ]
-    assert naming.of_probes(["alice2.jpg", "bob7.jpg"], {"alice", "bob"}, folder="x").people == [
+    assert filename_parsing.of_probes(["alice2.jpg", "bob7.jpg"], {"alice", "bob"}, folder="x").people == [
         "alice",
         "bob",
     ]

@@ -13,12 +13,12 @@ from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
 from outlierviz.data.image_decoding import read_photo, without_metadata
 from outlierviz.documents import lesson_archive
-from outlierviz.documents.lesson_writing import add_step, export_lesson
+from outlierviz.documents.lesson_authoring import add_step, export_lesson
 from outlierviz.documents.lessons import Step, built_in, open_lesson
-from outlierviz.evaluation.comparing import compare
-from outlierviz.evaluation.opening import open_dataset
+from outlierviz.evaluation.comparison_builder import compare
+from outlierviz.evaluation.open_dataset import open_dataset
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 
 STEP = Step(title='Say "é" \\', text="Two\nlines", controls=("threshold",))
 

@@ -4,7 +4,7 @@ import pytest
 from pydantic import BaseModel
 
 from outlierviz.core.errors import UserError
-from outlierviz.documents.format_versions import FileFormat
+from outlierviz.documents.versioned_reader import FileFormat
 
 
 class Length(BaseModel):

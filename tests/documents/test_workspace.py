@@ -13,15 +13,15 @@ import outlierviz as ov
 from outlierviz.cli.main import main
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
-from outlierviz.documents import results
+from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
-from outlierviz.evaluation.comparing import compare
-from outlierviz.evaluation.opening import open_dataset, up_to_date
+from outlierviz.evaluation.comparison_builder import compare
+from outlierviz.evaluation.open_dataset import open_dataset, up_to_date
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace import Workspace
-from outlierviz.imaging.painting import Painting, Sticker, Stroke
-from outlierviz.reports.command_lines import batch_words, match_words, quoted
+from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.imaging.paint_strokes import Painting, Sticker, Stroke
+from outlierviz.reports.equivalent_command import batch_words, match_words, quoted
 from tests.evaluation.small import write_faces
 
 FORMAT_1 = Path(__file__).with_name("workspace1.json")
@@ -112,7 +112,7 @@ def test_the_copied_batch_gives_the_scores_of_the_window(tmp_path, change):
     workspace = edited(workspace) if change == "everything" else workspace
     main([*batch_words(workspace)[1:], "--out", str(tmp_path / "out")])
     expected = evaluate(workspace.dataset, workspace.settings).scores
-    assert (results.read(tmp_path / "out").runs[0].scores == expected).all()
+    assert (results_reader.read(tmp_path / "out").runs[0].scores == expected).all()
 
 
 def test_an_option_that_a_workspace_would_ignore_is_refused(capsys):

@@ -10,8 +10,8 @@ from PIL import Image
 
 import outlierviz as ov
 from outlierviz.data import pixel_sources
-from outlierviz.documents import results
-from outlierviz.evaluation.outcomes import Status
+from outlierviz.documents import results_reader
+from outlierviz.evaluation.probe_outcomes import Status
 from outlierviz.evaluation.protocols import duplicates, split
 from outlierviz.evaluation.sweep.result import SweepGroup
 from outlierviz.reports.results_folder import save_results
@@ -71,7 +71,7 @@ def test_sweeps_and_saved_results_leave_a_copy_out_too(tmp_path):
     sweep = ov.sweep(data, {"threshold": [1, 2]}, **QUICK)
     assert [point.tally.probes for point in sweep.points] == [9, 9]
     save_results([run := ov.evaluate(data, **QUICK)], tmp_path / "out")
-    assert results.read(tmp_path / "out").runs[0].tally == run.tally
+    assert results_reader.read(tmp_path / "out").runs[0].tally == run.tally
     for text in (beside(run), sweep_beside(sweep)):
         assert "1 that repeat another picture (left out)" in text
         assert text.endswith("enrolled 3 images of 3 people: s1/1.png, s2/1.png and 1 more")

@@ -7,15 +7,15 @@ from scipy import stats
 from sklearn.metrics import roc_curve
 
 import outlierviz as ov
-from outlierviz.documents import results
+from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
 from outlierviz.evaluation.cohort import cohort_for
-from outlierviz.evaluation.comparing import compare
-from outlierviz.evaluation.decision import Decision, best_images, costs_of, placings, stranger_chances
-from outlierviz.evaluation.outcomes import Status
+from outlierviz.evaluation.comparison_builder import compare
+from outlierviz.evaluation.match_decision import Decision, best_images, costs_of, placings, stranger_chances
+from outlierviz.evaluation.probe_outcomes import Status
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.student_t import tail, tail_inverse
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.reports.results_folder import save_results
 from tests.evaluation.small import QUICK, Likeness, small
 
@@ -108,7 +108,7 @@ def test_a_gallery_of_two_is_judged_alike_in_a_batch_a_comparison_and_saved_resu
         )
     assert shown.verdict.startswith("Not named: nobody in the gallery stands out. Closest is s")
     save_results([run], tmp_path / "out")
-    (again,) = results.read(tmp_path / "out", methods=[method]).runs
+    (again,) = results_reader.read(tmp_path / "out", methods=[method]).runs
     assert np.array_equal(again.stranger_chances, run.stranger_chances)
 
 

@@ -7,14 +7,14 @@ import pytest
 from matplotlib.text import Text
 
 import outlierviz as ov
-from outlierviz.evaluation.comparing import compare
-from outlierviz.evaluation.diagnosis import diagnose
+from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.eye_move_search import moved_eyes
+from outlierviz.evaluation.failure_diagnosis import diagnose
 from outlierviz.evaluation.mean_maps import group_maps
 from outlierviz.evaluation.remedy_search import remedies
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
-from outlierviz.figures.report import report
+from outlierviz.figures.html_report import report
 from tests.evaluation.small import mirror, small
 
 SETTINGS = Settings(protocol="first:1")

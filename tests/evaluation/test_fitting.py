@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.core import cache
-from outlierviz.documents import results
+from outlierviz.core import memory_cache
+from outlierviz.documents import results_reader
 from outlierviz.evaluation.fitted_method import fitted
-from outlierviz.figures.report import report
+from outlierviz.figures.html_report import report
 from outlierviz.reports.results_folder import save_results
 from tests.evaluation.small import small
 from tests.methods.invented import gallery_of
@@ -44,19 +44,19 @@ class Plain(ov.Method):
 
 
 def test_a_plain_model_is_weighed_by_the_cache():
-    cache.clear_cache()
+    memory_cache.clear_cache()
     gallery = gallery_of(1, 1)
     models = [weakref.ref(fitted(Plain((number,), 14), gallery).model) for number in range(25)]
     gc.collect()
     older = sum(model() is not None for model in models[:-1])
-    assert 0 < older * 14 * 2**20 <= cache.BUDGET
+    assert 0 < older * 14 * 2**20 <= memory_cache.BUDGET
 
 
 @pytest.mark.parametrize("weights", [[1.0], {0: 1.0}, np.ones(2), ([1.0], [])], ids=repr)
 def test_a_method_with_an_unhashable_field_is_saved(tmp_path, weights):
     run = ov.evaluate(small(tmp_path), Plain(weights))
     save_results([run, run], tmp_path / "out", report=report)
-    assert results.read(tmp_path / "out").runs[0].accuracy == run.accuracy
+    assert results_reader.read(tmp_path / "out").runs[0].accuracy == run.accuracy
 
 
 def test_a_list_that_was_changed_in_place_is_fitted_again():
@@ -71,12 +71,12 @@ def test_a_parameter_may_be_named_like_a_setting(tmp_path):
     run = ov.evaluate(small(tmp_path), Plain(), seed=500, **{"plain.seed": 3})
     assert (run.parameters["seed"], run.parameters["plain.seed"]) == (500, 3)
     save_results([run], tmp_path / "out")
-    assert results.read(tmp_path / "out", methods=[Plain()]).runs[0].settings == run.settings
+    assert results_reader.read(tmp_path / "out", methods=[Plain()]).runs[0].settings == run.settings
 
 
 def test_a_methods_own_measurement_is_kept_and_saved(tmp_path):
     run = ov.evaluate(small(tmp_path), Plain())
     save_results([run], tmp_path / "out")
-    saved = results.read(tmp_path / "out").runs[0].measurements["brightness"]
+    saved = results_reader.read(tmp_path / "out").runs[0].measurements["brightness"]
     assert np.allclose(saved, run.measurements["brightness"]) and saved.shape == run.scores.shape
     assert (tmp_path / "out" / "brightness.csv").is_file()

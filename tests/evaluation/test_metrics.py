@@ -6,9 +6,9 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import roc_curve
 
-from outlierviz.core.cache import clear_cache
+from outlierviz.core.memory_cache import clear_cache
 from outlierviz.evaluation import metrics
-from outlierviz.evaluation.outcomes import Tally
+from outlierviz.evaluation.probe_outcomes import Tally
 from outlierviz.evaluation.run import _measure_image, evaluate
 from outlierviz.evaluation.run_difference import RunDifference, corrected, mcnemar
 from outlierviz.methods.panels import Curves, Grid, Note

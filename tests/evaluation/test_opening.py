@@ -13,8 +13,8 @@ from outlierviz.cli.main import main
 from outlierviz.core.errors import UserError
 from outlierviz.data.aligned_faces import photo
 from outlierviz.data.dataset import Source
-from outlierviz.evaluation.label_check import quick_likeness
-from outlierviz.evaluation.opening import open_dataset
+from outlierviz.evaluation.label_check import fast_similarity
+from outlierviz.evaluation.open_dataset import open_dataset
 from outlierviz.evaluation.protocols import split
 from outlierviz.evaluation.settings import Settings
 from outlierviz.imaging.degradation_kinds import Degradation
@@ -154,8 +154,8 @@ def test_a_gallery_of_one_image_each_stays_so(keep):
 
 def test_a_second_opening_looks_at_no_face_until_a_file_changes(keep, monkeypatch):
     root, _ = keep(LAYOUTS["a constant first"])
-    first, looked, describe = ov.load(root), [], quick_likeness._describe
-    monkeypatch.setattr(quick_likeness, "_describe", lambda entry: looked.append(entry) or describe(entry))
+    first, looked, describe = ov.load(root), [], fast_similarity._describe
+    monkeypatch.setattr(fast_similarity, "_describe", lambda entry: looked.append(entry) or describe(entry))
     assert (ov.load(root), looked) == (first, [])
     (root / "User.6.4.png").unlink()
     assert len(ov.load(root).entries) == len(looked) == 23

@@ -10,13 +10,13 @@ from click.testing import CliRunner
 from PIL import Image
 
 import outlierviz as ov
-from outlierviz.cli.commands import outlierviz
+from outlierviz.cli.command_group import outlierviz
 from outlierviz.core.app_folders import resource
-from outlierviz.core.cache import clear_cache
+from outlierviz.core.memory_cache import clear_cache
 from outlierviz.data.pair_list import read_pairs
 from outlierviz.data.pixel_sources import ImageFile
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
-from outlierviz.evaluation.comparing import compare
+from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.false_accepts_rejects import ErrorList, counted_errors
 from outlierviz.evaluation.pairs import scoring
 from outlierviz.evaluation.pairs.run import best_threshold

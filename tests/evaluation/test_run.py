@@ -4,15 +4,15 @@ from dataclasses import FrozenInstanceError, replace
 import numpy as np
 import pytest
 
-from outlierviz.core.cache import clear_cache
 from outlierviz.core.errors import Cancelled, UserError
+from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.accuracy_caveats import warnings
-from outlierviz.evaluation.comparing import compare
-from outlierviz.evaluation.opening import refreshed
-from outlierviz.evaluation.outcomes import Status
+from outlierviz.evaluation.comparison_builder import compare
+from outlierviz.evaluation.open_dataset import refreshed
+from outlierviz.evaluation.probe_outcomes import Status
 from outlierviz.evaluation.run import evaluate, evaluate_all
 from outlierviz.evaluation.settings import Settings
 from outlierviz.methods.registry import method

@@ -8,13 +8,13 @@ import pytest
 import outlierviz as ov
 from outlierviz.cli.main import main
 from outlierviz.data.aligned_faces import covered, sample
-from outlierviz.documents import results
+from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
 from outlierviz.evaluation.settings import DEGRADE, Settings
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.imaging.degrade import degrade
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.reports.command_lines import batch_words
+from outlierviz.reports.equivalent_command import batch_words
 from tests.evaluation.small import small
 
 BOTH = "scarf:1+blur:3"
@@ -70,7 +70,7 @@ def test_commands_and_saved_files_keep_them_all(tmp_path, capsys):
     for words in (("batch", data.source.data, *twice), copied):
         main([*map(str, words), "--json", "--out", str(tmp_path / "out"), "--overwrite"])
         assert json.loads(capsys.readouterr().out)["parameters"]["degrade"] == BOTH
-        (run,) = results.read(tmp_path / "out").runs
+        (run,) = results_reader.read(tmp_path / "out").runs
         assert str(run.settings.degrade) == BOTH and (run.scores == expected).all()
 
 

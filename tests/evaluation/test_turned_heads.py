@@ -17,18 +17,18 @@ from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
 from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Entry
-from outlierviz.documents import results
+from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
-from outlierviz.evaluation.comparing import compare, preview
+from outlierviz.evaluation.alignment_by_pose import usual_warp
+from outlierviz.evaluation.comparison_builder import compare, preview
 from outlierviz.evaluation.enrol_and_rank import check_memory
-from outlierviz.evaluation.head_turns import usual_warp
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.imaging.mesh.pose_views import turned
 from outlierviz.methods.base import Input
 from outlierviz.methods.outlier import Outlier
 from outlierviz.methods.panels import Pairs
-from outlierviz.reports.command_lines import batch_words
+from outlierviz.reports.equivalent_command import batch_words
 
 TEST = "013/neutral_right_3quarter.jpg"
 
@@ -187,7 +187,7 @@ def test_the_commands_open_the_colour_demo_and_say_which_warp_they_used(capsys, 
     main(["batch", "demo:london", "--method", "elastic", "--out", str(tmp_path / "out")])
     text = capsys.readouterr().out
     assert "(80 of 80;" in text and "aligned by the mesh" in text and "30° to 45°" in text
-    (run,) = results.read(tmp_path / "out").runs
+    (run,) = results_reader.read(tmp_path / "out").runs
     assert run.warp == "mesh" and len(run.turns) == 80
     assert "By turn of the head" in (tmp_path / "out/report.html").read_text()
     assert "demo:london/001/" in (tmp_path / "out/results.json").read_text()

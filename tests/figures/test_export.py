@@ -9,11 +9,11 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import score_text
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.comparing import compare, explained, own_view
+from outlierviz.evaluation.comparison_builder import compare, explained, own_view
 from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.protocols import split
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.figures.comparison import comparison_figure, comparison_rows
 from outlierviz.figures.export import save_figure, save_numbers
 from outlierviz.figures.panel_layout import panels_figure

@@ -10,13 +10,13 @@ import pytest
 from PIL import Image
 
 from outlierviz.data.dataset import Source
-from outlierviz.data.files import stamp
+from outlierviz.data.file_scanning import stamp
 from outlierviz.data.loading import load
 from outlierviz.documents.notes import CaseNote
 from outlierviz.evaluation.run import evaluate, evaluate_all
 from outlierviz.evaluation.run_difference import RunDifference
 from outlierviz.evaluation.settings import Settings
-from outlierviz.figures.report import report
+from outlierviz.figures.html_report import report
 from outlierviz.methods.registry import method
 from outlierviz.reports.run_text import beside, interval_text
 

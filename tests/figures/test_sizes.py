@@ -8,10 +8,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 import outlierviz as ov
-from outlierviz.evaluation.comparing import explained
+from outlierviz.evaluation.comparison_builder import explained
 from outlierviz.figures.comparison import comparison_figure
-from outlierviz.figures.figure_format import FigureFormat
 from outlierviz.figures.panel_layout import panels_figure
+from outlierviz.figures.size_presets import FigureFormat
 from outlierviz.methods.panels import Curves, Grid, Row, Series
 from outlierviz.reports.run_names import curve_labels, naming, renamed_rows
 

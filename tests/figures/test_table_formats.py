@@ -8,7 +8,7 @@ import pytest
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_table import Estimate, TextTable
-from outlierviz.evaluation.outcomes import Tally
+from outlierviz.evaluation.probe_outcomes import Tally
 from outlierviz.reports.run_text import interval_text, percent, right_text
 from outlierviz.reports.table_formats import as_csv, as_latex, as_markdown, save_tables
 

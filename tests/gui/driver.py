@@ -8,10 +8,10 @@ from PySide6.QtGui import QImage, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QStyle, QStyleOptionSlider
 
-from outlierviz.gui.app import opening
+from outlierviz.gui.app import file_actions
 from outlierviz.gui.app.startup import application
+from outlierviz.gui.app.unsaved_changes_guard import Answer
 from outlierviz.gui.app.window import Window
-from outlierviz.gui.app.work_guard import Answer
 from outlierviz.gui.widgets import theme
 
 LEFT, NO_BUTTON, NO_KEY = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
@@ -34,7 +34,7 @@ def is_red(colours):
 
 def scarf():
     """The demo on the face whose numbers most tests know."""
-    return opening.demo().showing("s7/8.png")
+    return file_actions.demo().showing("s7/8.png")
 
 
 class Driver:

@@ -5,7 +5,7 @@ import re
 from PySide6.QtWidgets import QDoubleSpinBox
 
 from outlierviz.documents.lessons import built_in
-from outlierviz.evaluation.verdict import chance_text
+from outlierviz.evaluation.verdict_text import chance_text
 
 NUMBER = re.compile(r"(?<![\w.√/])\d+(?:\.\d+)?")
 

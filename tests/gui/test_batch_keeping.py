@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PySide6.QtTest import QTest
 
-from outlierviz.documents import results
+from outlierviz.documents import results_reader
 from outlierviz.documents.notes import CaseNote
 from outlierviz.evaluation import run
 from outlierviz.gui.tabs.common import save_folder
@@ -116,14 +116,14 @@ def test_saved_results_reopen_without_their_images(drive, folder, tmp_path, monk
     assert "'=eyes" in (out / "images.csv").read_text() and "=eyes" in (out / "report.html").read_text()
     click_cell(ui, tab.cases.table, 0, 7)
     ui.type(ui.window.focusWidget(), "later")
-    assert results.read(out).annotations == {names[0]: CaseNote("=eyes", "later")}
+    assert results_reader.read(out).annotations == {names[0]: CaseNote("=eyes", "later")}
     ui.window.close()
 
     monkeypatch.setenv("OUTLIERVIZ_HOME", str(tmp_path / "another"))
     monkeypatch.setattr(run, "_measure_image", None)
     (folder / "eyes.csv").unlink()
     shutil.copy(folder / "p1/1-2.bmp", folder / names[1])
-    later = drive(lambda: results.read(out))
+    later = drive(lambda: results_reader.read(out))
     tab = later.window.page()
     assert (
         later.store.state.tab == "Batch"
@@ -137,7 +137,7 @@ def test_saved_results_reopen_without_their_images(drive, folder, tmp_path, monk
     later.window.close()
 
     shutil.rmtree(folder)
-    last = drive(lambda: results.read(out))
+    last = drive(lambda: results_reader.read(out))
     tab = last.window.page()
     assert tab.headline.text() == accuracy_text(first.tally) and "40 images have gone" in tab.notes.text()
     assert shown(tab.cases.table) == names and shown(tab.cases.table, 6)[0] == "=eyes"
@@ -196,7 +196,7 @@ def test_eyes_placed_after_a_run_are_its_corrections_when_it_is_reopened(drive, 
     ui.settle().window.close()
     table = (folder / "eyes.csv").read_bytes()
 
-    later = drive(lambda: results.read(tmp_path / "out"))
+    later = drive(lambda: results_reader.read(tmp_path / "out"))
     run_history = later.window.page().run_history
     later.until(lambda: run_history.shown.origin)
     assert later.workspace.dataset.named[entry.name].eyes == mended.eyes

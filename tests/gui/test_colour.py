@@ -9,7 +9,7 @@ from outlierviz.cli.main import main
 from outlierviz.core.app_folders import user_folder
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.documents import results
+from outlierviz.documents import results_reader
 from outlierviz.gui.widgets import image_cache
 from tests.data.conftest import Maker
 from tests.gui.driver import pixels
@@ -65,7 +65,7 @@ def test_a_saved_case_whose_picture_has_changed_gets_new_eyes(drive, make):
         make.photo(name).save(make.path(f"faces/{name}"))
     main(["batch", str(make.root / "faces"), "--out", str(make.root / "out")])
     make.photo("s1/2.png", at=(20, 90)).save(make.path("faces/s1/2.png"))
-    ui = drive(lambda: results.read(make.root / "out"))
+    ui = drive(lambda: results_reader.read(make.root / "out"))
     ui.window.page().cases.table.opened.emit("s1/2.png")
     ui.settle()
     assert ui.comparison.case.probe.eyes == load(Source(make.root / "faces")).named["s1/2.png"].eyes

@@ -9,15 +9,15 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 
 import outlierviz as ov
-from outlierviz.core import cache
-from outlierviz.evaluation.comparing import compare
+from outlierviz.core import memory_cache
+from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.figures import style
 from outlierviz.gui.widgets import theme
 from outlierviz.methods.outlier import Outlier
-from outlierviz.methods.outlier import fixed_point as encoding
+from outlierviz.methods.outlier import fixed_point_encoding as encoding
 from outlierviz.methods.pem import person_model as pem_person
 from tests.evaluation.small import write_faces
 from tests.gui.driver import is_red, pixels
@@ -33,7 +33,7 @@ def beyond_theta(pairs):
 
 
 def afresh(ui):
-    cache.clear_cache()
+    memory_cache.clear_cache()
     return compare(ui.workspace.case()).ranking
 
 
@@ -101,7 +101,7 @@ def test_the_windows_scores_are_the_batchs(ui):
         "s7/9.png",
     )
     shown = ui.comparison
-    cache.clear_cache()
+    memory_cache.clear_cache()
     run = evaluate(ui.workspace.dataset, settings)
     scores = run.scores[run.split.probes.index(ui.workspace.test)]
     assert [each.score for each in shown.ranking] == [scores[each.index] for each in shown.ranking]

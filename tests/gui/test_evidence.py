@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.evaluation.evidence_estimate import SHARP
+from outlierviz.evaluation.evidence_by_blurring import SHARP
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace import Workspace
-from outlierviz.gui.app import opening
+from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.gui.app import file_actions
 from tests.evaluation.small import write_faces
 from tests.gui.driver import is_red, pixels
 
@@ -27,7 +27,7 @@ def blueness(view):
 
 
 def test_the_first_screen_says_who_won_why_and_what_red_means(drive):
-    ui = drive(opening.demo)
+    ui = drive(file_actions.demo)
     tab, card = ui.compare, ui.compare.evidence
     assert "Recognised as s12" in tab.verdict.text()
     plain = ov.match(ov.load(), ui.workspace.test.name, degrade="scarf:1", threshold="inf")

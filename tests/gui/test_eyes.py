@@ -14,9 +14,9 @@ from outlierviz.data import aligned_faces, image_decoding, pixel_sources
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.tabs.eyes.review_status import kind_of, worst_first
-from outlierviz.gui.widgets import display_image, image_cache, theme
+from outlierviz.gui.widgets import image_cache, photo_qimage, theme
 from tests.data.conftest import Maker
 from tests.gui.driver import is_red, pixels
 
@@ -137,8 +137,8 @@ def test_the_crop_follows_a_drag_and_the_guess_comes_back(work, folder):
     ui, tab = work
     go_to(ui, tab, "ann/1.png")
     photo, guess, before = tab.photo, tab.entry, pixels(tab.side.crop)
-    assert count_of(display_image.GUESSED, pixels(photo)) > 20 and not count_of(
-        display_image.PLACED, pixels(photo)
+    assert count_of(photo_qimage.GUESSED, pixels(photo)) > 20 and not count_of(
+        photo_qimage.PLACED, pixels(photo)
     )
 
     path = [photo.position_of(guess.eyes[0]), photo.position_of((140, 110))]
@@ -148,8 +148,8 @@ def test_the_crop_follows_a_drag_and_the_guess_comes_back(work, folder):
         tab.side.crop.crop, aligned_faces.sample(tab.entry, ui.workspace.template, (), 0).crop
     )
     assert abs(pixels(tab.side.crop) - before).mean() > 3
-    assert count_of(display_image.PLACED, pixels(photo)) > 20 and not count_of(
-        display_image.GUESSED, pixels(photo)
+    assert count_of(photo_qimage.PLACED, pixels(photo)) > 20 and not count_of(
+        photo_qimage.GUESSED, pixels(photo)
     )
     assert not (folder / "eyes.csv").exists()
     ui.mouse("release", photo, path[1])

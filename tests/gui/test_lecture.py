@@ -9,7 +9,7 @@ from outlierviz.figures import style
 from outlierviz.figures.draw_panels import coloured
 from outlierviz.gui.panels.colouring import picture_pixels
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.drawing import haloed
+from outlierviz.gui.widgets.qpainter_helpers import haloed
 from outlierviz.methods.panels import Picture
 from tests.gui.driver import is_red, pixels
 

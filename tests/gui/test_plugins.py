@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 import outlierviz as ov
 from outlierviz.core.errors import MethodError
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace import Workspace
-from outlierviz.gui.model.result_restoring import differences, restore_result
-from outlierviz.gui.model.state import Tab
+from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.gui.model.result_workspace_diff import differences, restore_result
+from outlierviz.gui.model.state_store import Tab
 from outlierviz.gui.widgets import file_dialogs
 from outlierviz.methods import plugins
 from tests.evaluation.small import small

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF
 
 import outlierviz as ov
 from outlierviz.evaluation.settings import RISK, Settings
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from tests.evaluation.small import QUICK, small
 from tests.gui.driver import pixels
 

@@ -25,15 +25,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from outlierviz.core import cache
+from outlierviz.core import memory_cache
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.comparing import compare, explained
+from outlierviz.evaluation.comparison_builder import compare, explained
 from outlierviz.gui.app.gallery_bar import GalleryBar
 from outlierviz.gui.model import frame_reader
 from outlierviz.gui.panels.base import PanelView
 from outlierviz.gui.tabs.compare.score_strip import ScoreStrip
-from outlierviz.gui.widgets.network_file_control import ModelControl
-from outlierviz.gui.widgets.photo_view import PhotoView
+from outlierviz.gui.widgets.eye_editor import PhotoView
+from outlierviz.gui.widgets.onnx_model_picker import ModelControl
 from outlierviz.gui.widgets.video_timeline import Timeline
 from outlierviz.methods.network import sface_download
 from outlierviz.methods.panels import Picture
@@ -235,7 +235,7 @@ class Walk:
             ui.key("Esc", ui.compare)
         shown = ui.compare.ranking.comparison.ranking
         drawn = [view.panel for row in ui.compare.rows for view in row.panel_grid.all_views]
-        cache.clear_cache()
+        memory_cache.clear_cache()
         fresh = explained(compare(ui.workspace.case()))
         panels = zip(drawn, (panel for row in fresh.panels for panel in row), strict=True)
         alike = all((one.values == other.values).all() for one, other in panels if isinstance(one, Picture))

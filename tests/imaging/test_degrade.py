@@ -10,10 +10,10 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.imaging.degradation_kinds import AMOUNTS, PLACES, Degradation
 from outlierviz.imaging.degrade import degrade
+from outlierviz.imaging.face_samples import cut
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.paint_renderer import packed
-from outlierviz.imaging.painting import Painting, Sticker, Stroke
-from outlierviz.imaging.sample import cut
+from outlierviz.imaging.paint_strokes import Painting, Sticker, Stroke
 
 FRAME = CropTemplate.standard((64, 64))
 GREY = np.full((64, 64), 0.5, np.float32)

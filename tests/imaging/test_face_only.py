@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.core.cache import clear_cache
+from outlierviz.core.memory_cache import clear_cache
 from outlierviz.data import aligned_faces
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.imaging.face_samples import cut
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.sample import cut
-from outlierviz.reports.command_lines import setting_words
+from outlierviz.reports.equivalent_command import setting_words
 from tests.evaluation.small import Likeness
 
 EYES = (120.0, 140.0), (180.0, 140.0)

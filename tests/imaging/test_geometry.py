@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates, uniform_filter
 
 from outlierviz.imaging.crop_kernels import normalise, warp
+from outlierviz.imaging.face_samples import cut
 from outlierviz.imaging.geometry import CropTemplate, shift_grid, to_photo, transform
-from outlierviz.imaging.sample import cut
 
 FRAME = CropTemplate.standard()
 odd = st.integers(1, 25).map(lambda n: 2 * n + 1)

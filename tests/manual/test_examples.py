@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import outlierviz as ov
-from outlierviz.cli.commands import outlierviz
+from outlierviz.cli.command_group import outlierviz
 from outlierviz.cli.main import main
 from outlierviz.core import app_folders
 from outlierviz.core.app_folders import resource

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_info
 from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.core.threads import task
 from outlierviz.imaging.crop_kernels import normalise
-from outlierviz.imaging.sample import Gallery
+from outlierviz.imaging.face_samples import Gallery
 from outlierviz.methods.baselines import (
     Correlation,
     Ica,
@@ -26,7 +26,7 @@ from outlierviz.methods.baselines import (
     lbph,
     subspaces,
 )
-from outlierviz.methods.baselines.algebra import unit
+from outlierviz.methods.baselines.shared_helpers import unit
 from outlierviz.methods.blas_threads import serial_blas
 from outlierviz.methods.outlier import Outlier
 from outlierviz.methods.pem import Pem

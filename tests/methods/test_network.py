@@ -11,15 +11,15 @@ from onnx import TensorProto, helper
 
 import outlierviz as ov
 from outlierviz.core.app_folders import london_folder, user_folder
-from outlierviz.core.cache import clear_cache
 from outlierviz.core.errors import UserError
+from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
 from outlierviz.data.aligned_faces import face, mesh, sample
 from outlierviz.data.dataset import NOMINAL
-from outlierviz.evaluation.comparing import compare
+from outlierviz.evaluation.comparison_builder import compare
+from outlierviz.imaging.face_samples import Gallery, Photo
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.landmark_alignment import ByLandmarks, cut_by_landmarks
-from outlierviz.imaging.sample import Gallery, Photo
 from outlierviz.methods.network.input_conventions import FRAMINGS, SFACE
 from outlierviz.methods.network.model_file import ModelFile
 from outlierviz.methods.network.runtime import embedder
@@ -39,11 +39,11 @@ def tiny(tmp_path):
 
 
 def test_the_convention_is_found_said_and_remembered(tmp_path, monkeypatch):
-    from outlierviz.methods.network import convention_search
+    from outlierviz.methods.network import preprocessing_detection
 
     run = ov.evaluate(small(tmp_path), "network", model=tiny_network(tmp_path), protocol="first:2")
     assert run.accuracy > 0.7 and "tiny.onnx is run with" in run.notes[-1] and "0 to 255" in run.notes[-1]
-    convention_search._trial.cache_clear()
+    preprocessing_detection._trial.cache_clear()
     passes = counted_passes(monkeypatch)
     assert run.settings.method.convention.levels == "0..255" and not passes
 

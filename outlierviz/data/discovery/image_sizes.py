@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.private_cache import SIZES, keep_named, recall_named
 from outlierviz.core.threads import task, thread_map
 from outlierviz.core.types import Size
-from outlierviz.data.files import stamp
+from outlierviz.core.user_cache_folder import SIZES, keep_named, recall_named
+from outlierviz.data.file_scanning import stamp
 from outlierviz.data.image_decoding import decoding, read_size
 
 VERSION = 1

@@ -13,7 +13,7 @@ from outlierviz.data.dataset import Entry
 from outlierviz.data.discovery.image_sizes import read_headers
 from outlierviz.data.discovery.manifest import read_manifest, stated_role, unused_columns
 from outlierviz.data.discovery.public_sets import YALE_STRAY
-from outlierviz.data.files import (
+from outlierviz.data.file_scanning import (
     IMAGE_SUFFIXES,
     TABLE_SUFFIXES,
     VIDEO_SUFFIXES,

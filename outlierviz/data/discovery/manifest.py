@@ -18,7 +18,7 @@ from outlierviz.data.csv_table import (
     records,
 )
 from outlierviz.data.discovery.non_person_words import NO_PERSON, role_of
-from outlierviz.data.files import IMAGE_SUFFIXES
+from outlierviz.data.file_scanning import IMAGE_SUFFIXES
 
 _SYNONYMS = {
     "person": (

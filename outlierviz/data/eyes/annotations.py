@@ -13,10 +13,8 @@ from outlierviz.core.text_formatting import plural
 from outlierviz.core.types import Eyes
 from outlierviz.data.csv_table import EYE_COLUMNS, CsvRow, CsvTable, fault, read_table
 from outlierviz.data.dataset import FOUND, MODEL_LABELLED, NOMINAL, PLACED, Entry
-from outlierviz.data.eyes.checking import checked, outdated_rows
-from outlierviz.data.eyes.detections import UNKNOWN_CONFIDENCE
-from outlierviz.data.eyes.fingerprints import shows
-from outlierviz.data.eyes.row_provenance import (
+from outlierviz.data.eyes.annotated_image_hashes import shows
+from outlierviz.data.eyes.annotation_metadata import (
     EYES_FILE,
     LISTED,
     MANIFEST,
@@ -27,8 +25,10 @@ from outlierviz.data.eyes.row_provenance import (
     picture_in,
     source_of,
 )
+from outlierviz.data.eyes.detections import UNKNOWN_CONFIDENCE
 from outlierviz.data.eyes.sidecars import READERS, read_sidecar
-from outlierviz.data.files import PathKeys, readable
+from outlierviz.data.eyes.table_against_faces import checked, outdated_rows
+from outlierviz.data.file_scanning import PathKeys, readable
 
 EYE_TABLE = "eyes.csv"
 

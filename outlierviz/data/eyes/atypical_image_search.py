@@ -10,9 +10,9 @@ from statistics import median
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.private_cache import keep_named, recall_named
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
+from outlierviz.core.user_cache_folder import keep_named, recall_named
 from outlierviz.data.dataset import Entry
 from outlierviz.imaging.geometry import shrink
 

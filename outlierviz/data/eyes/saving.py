@@ -16,17 +16,24 @@ from outlierviz.core.threads import thread_map
 from outlierviz.data.csv_table import ADDED_COLUMNS, COLUMNS, CsvRow, CsvTable, fault, read_table
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry, Source
 from outlierviz.data.discovery.listing import is_manifest, root_of
+from outlierviz.data.eyes.annotated_image_hashes import EARLIER, fingerprint, shows
+from outlierviz.data.eyes.annotation_metadata import (
+    EYES_FILE,
+    MANIFEST,
+    SIDECAR,
+    picture_in,
+    source_of,
+    write_row,
+)
 from outlierviz.data.eyes.annotations import (
     EYE_TABLE,
     eye_tables_above,
     own_table,
     with_given_eyes,
 )
-from outlierviz.data.eyes.checking import distance_to_faces, fitted, outdated_rows
 from outlierviz.data.eyes.detections import faces_in
-from outlierviz.data.eyes.fingerprints import EARLIER, fingerprint, shows
-from outlierviz.data.eyes.row_provenance import EYES_FILE, MANIFEST, SIDECAR, picture_in, source_of, write_row
-from outlierviz.data.files import PathKeys
+from outlierviz.data.eyes.table_against_faces import distance_to_faces, fitted, outdated_rows
+from outlierviz.data.file_scanning import PathKeys
 
 PATIENCE = 3.0
 """Seconds to wait for another process to finish its save."""

@@ -15,8 +15,8 @@ from outlierviz.data.discovery.public_sets import ar_number, known_set
 from outlierviz.evaluation.accuracy_caveats import accounting, warnings
 from outlierviz.evaluation.experiments.catalogue import Experiment
 from outlierviz.evaluation.experiments.result import ExperimentResult
-from outlierviz.evaluation.outcomes import Tally
 from outlierviz.evaluation.prepared_split import MainPass, checked_split
+from outlierviz.evaluation.probe_outcomes import Tally
 from outlierviz.evaluation.protocols import Split
 from outlierviz.evaluation.run import Run, evaluate
 from outlierviz.evaluation.settings import EYES, WARP_WORDS, Settings

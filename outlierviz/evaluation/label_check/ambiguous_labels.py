@@ -16,13 +16,13 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import some
 from outlierviz.core.types import Floats
 from outlierviz.data.dataset import NOMINAL
-from outlierviz.data.discovery.candidate_patterns import plainest_pattern
-from outlierviz.data.discovery.name_readings import Readings
-from outlierviz.data.discovery.naming import share_of
+from outlierviz.data.discovery.fallback_name_patterns import plainest_pattern
+from outlierviz.data.discovery.filename_parsing import share_of
+from outlierviz.data.discovery.label_assignment import Readings
 from outlierviz.data.discovery.non_person_words import NUMBERED_PERSON
+from outlierviz.evaluation.label_check.accurate_similarity import close_likeness, differ_in_turn
 from outlierviz.evaluation.label_check.class_separation import Grouping, separation
-from outlierviz.evaluation.label_check.close_likeness import close_likeness, differ_in_turn
-from outlierviz.evaluation.label_check.quick_likeness import FaceComparer, shading
+from outlierviz.evaluation.label_check.fast_similarity import FaceComparer, shading
 
 SAMPLE = 24
 """Images that are looked at closely for each rival."""

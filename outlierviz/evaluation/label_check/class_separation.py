@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from outlierviz.core.types import Floats
-from outlierviz.data.discovery.naming import Reading
+from outlierviz.data.discovery.filename_parsing import Reading
 
 _EACH = 5
 """Images of one name in a sample."""

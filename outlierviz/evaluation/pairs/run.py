@@ -12,11 +12,11 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.dataset import Dataset, Source
-from outlierviz.data.files import natural
+from outlierviz.data.file_scanning import natural
 from outlierviz.data.loading import load_listed
 from outlierviz.data.pair_list import read_pairs
+from outlierviz.evaluation.alignment_by_pose import with_warp
 from outlierviz.evaluation.error_rates import Tradeoff
-from outlierviz.evaluation.head_turns import with_warp
 from outlierviz.evaluation.pairs.scoring import Pair, PairCosts, score_pairs
 from outlierviz.evaluation.settings import Settings
 

@@ -24,7 +24,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Integers
 from outlierviz.data.dataset import Dataset, Entry
-from outlierviz.data.files import current_digest, stamp
+from outlierviz.data.file_scanning import current_digest, stamp
 from outlierviz.evaluation.prepared_split import PreparedSplit
 from outlierviz.methods.base import Method
 from outlierviz.methods.plugins import PLUGINS

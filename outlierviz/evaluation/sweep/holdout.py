@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.outcomes import Tally
 from outlierviz.evaluation.prepared_split import checked_split
+from outlierviz.evaluation.probe_outcomes import Tally
 from outlierviz.evaluation.protocols import Split
 from outlierviz.evaluation.sweep.result import Sweep, SweepPoint
 

@@ -11,7 +11,7 @@ from typing import Any
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Parameter
 from outlierviz.evaluation.settings import RISK, SEED, Settings
-from outlierviz.imaging.painting import Paintings
+from outlierviz.imaging.paint_strokes import Paintings
 from outlierviz.methods.network.model_file import ModelFiles
 
 AMOUNT = "amount"

@@ -10,8 +10,8 @@ import numpy as np
 from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.dataset import Dataset, Entry
-from outlierviz.evaluation.outcomes import Status, Tally
-from outlierviz.evaluation.repeats import pooled, standard_deviation
+from outlierviz.evaluation.probe_outcomes import Status, Tally
+from outlierviz.evaluation.repeated_runs import pooled, standard_deviation
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.sweep.parameter_axes import Axis
 

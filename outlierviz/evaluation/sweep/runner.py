@@ -11,23 +11,23 @@ import numpy as np
 from outlierviz.core.threads import current, raise_if_cancelled, task
 from outlierviz.core.types import Integers
 from outlierviz.data.dataset import Dataset, Entry
-from outlierviz.evaluation import decision
+from outlierviz.evaluation import match_decision
+from outlierviz.evaluation.alignment_by_pose import with_warp
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted
-from outlierviz.evaluation.head_turns import with_warp
-from outlierviz.evaluation.outcomes import Status, judge, trivial_tests
 from outlierviz.evaluation.prepared_split import MainPass, PreparedSplit, check_repeatable, checked_split
+from outlierviz.evaluation.probe_outcomes import Status, judge, trivial_tests
 from outlierviz.evaluation.protocols import Split, duplicates
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.sweep.checkpoint import SweepCheckpoint, Winners
 from outlierviz.evaluation.sweep.parameter_axes import AMOUNT, Axis, applied, axes_for_each
 from outlierviz.evaluation.sweep.result import STATUSES, Sweep, SweepGroup, SweepPoint
-from outlierviz.imaging.sample import Sample
+from outlierviz.imaging.face_samples import Sample
 
 
 def _best(values: Sequence[Any], higher_wins: bool, model: FittedMethod, sample: Sample) -> Integers:
     """The winner at each value of the one-pass parameter, or at the model's own."""
     scores = model.scores_over(sample, values) if values else model.scores(sample)[None]
-    return decision.winners(decision.costs_of(scores, higher_wins=higher_wins))
+    return match_decision.winners(match_decision.costs_of(scores, higher_wins=higher_wins))
 
 
 def _winners(prepared: PreparedSplit, values: Sequence[Any]) -> Winners:

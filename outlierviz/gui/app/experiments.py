@@ -13,14 +13,14 @@ from outlierviz.documents.input_overwrite_guard import input_files
 from outlierviz.evaluation import experiments
 from outlierviz.evaluation.experiments import ExperimentResult
 from outlierviz.evaluation.experiments.catalogue import Experiment
-from outlierviz.evaluation.opening import open_dataset, refreshed
+from outlierviz.evaluation.open_dataset import open_dataset, refreshed
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.common.exporting import Exporter
 from outlierviz.gui.tabs.common.save_folder import save_folder
 from outlierviz.gui.tabs.common.scroll_pages import ScrollPage, TableWidget
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.basic import STRETCH, ElidedLine, boxed, button, column, label, row
+from outlierviz.gui.widgets.small_widgets import STRETCH, ElidedLine, boxed, button, column, label, row
 from outlierviz.methods.panels import Picture, Row
 
 

@@ -10,15 +10,15 @@ from PySide6.QtGui import QFontMetrics, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy
 
 from outlierviz.documents.lessons import Lesson, LoadedStep, Step, built_in, open_lesson
-from outlierviz.gui.app import opening
-from outlierviz.gui.app.body import WindowBody
-from outlierviz.gui.app.shortcuts import LEAVE_LESSON, NEXT_STEP, PREVIOUS_STEP, RESTART_STEP
-from outlierviz.gui.model.selection import Selection
+from outlierviz.gui.app import file_actions
+from outlierviz.gui.app.central_widget import WindowBody
+from outlierviz.gui.app.shortcuts_help import LEAVE_LESSON, NEXT_STEP, PREVIOUS_STEP, RESTART_STEP
+from outlierviz.gui.model.pixel_selection import Selection
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import Brush, Mode, State, Tab
+from outlierviz.gui.model.state_store import Brush, Mode, State, Tab
 from outlierviz.gui.model.workers import Job
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.basic import (
+from outlierviz.gui.widgets.small_widgets import (
     STRETCH,
     ElidedLine,
     IconButton,
@@ -64,7 +64,7 @@ def _selection(stage: LoadedStep) -> Selection | None:
 
 
 class LessonBar(QFrame):
-    def __init__(self, session: Session, body: WindowBody, opener: opening.Opener) -> None:
+    def __init__(self, session: Session, body: WindowBody, opener: file_actions.Opener) -> None:
         super().__init__()
         self._session, self._store, self._body, self._opener = session, session.store, body, opener
         self._job: Job | None = None
@@ -150,7 +150,7 @@ class LessonBar(QFrame):
     def leave(self) -> None:
         self._cancel()
         if self._store.own_workspace is None:
-            self._opener.open(opening.demo)
+            self._opener.open(file_actions.demo)
         else:
             self._store.leave_lesson()
 

@@ -7,14 +7,14 @@ from pydantic import ValidationError
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QGridLayout, QLineEdit, QPlainTextEdit
 
-from outlierviz.documents.lesson_writing import add_step
+from outlierviz.documents.lesson_authoring import add_step
 from outlierviz.documents.lessons import Step
-from outlierviz.gui.app.body import WindowBody
+from outlierviz.gui.app.central_widget import WindowBody
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import Tab
+from outlierviz.gui.model.state_store import Tab
 from outlierviz.gui.tabs.compare.tab import CompareTab
 from outlierviz.gui.widgets import file_dialogs, theme
-from outlierviz.gui.widgets.basic import STRETCH, ElidedLine, button, column, label, plain, row, tip
+from outlierviz.gui.widgets.small_widgets import STRETCH, ElidedLine, button, column, label, plain, row, tip
 
 _PARTS = {
     "method": ("Method", "The list of methods that can rank the gallery"),

@@ -19,12 +19,18 @@ from outlierviz.core.app_folders import resource
 from outlierviz.core.text_formatting import plural
 from outlierviz.data.disk_cache import clear_disk_cache
 from outlierviz.evaluation.experiments.catalogue import EXPERIMENTS, Experiment
-from outlierviz.gui.app import opening
-from outlierviz.gui.app.body import WindowBody
+from outlierviz.gui.app import file_actions
+from outlierviz.gui.app.central_widget import WindowBody
 from outlierviz.gui.app.plugin_loader import PluginLoader
-from outlierviz.gui.app.shortcuts import LEAVE_LESSON, NEXT_STEP, PREVIOUS_STEP, RESTART_STEP, ShortcutsDialog
+from outlierviz.gui.app.shortcuts_help import (
+    LEAVE_LESSON,
+    NEXT_STEP,
+    PREVIOUS_STEP,
+    RESTART_STEP,
+    ShortcutsDialog,
+)
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import Mode, State, Tab
+from outlierviz.gui.model.state_store import Mode, State, Tab
 from outlierviz.gui.tabs.common.exporting import Exporter
 from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.reports.score_formats import SCORE_FORMATS
@@ -33,8 +39,8 @@ if TYPE_CHECKING:
     from outlierviz.gui.app.gallery_bar import GalleryBar
     from outlierviz.gui.app.lesson_bar import LessonBar
     from outlierviz.gui.app.lesson_step_editor import StepDialog
-    from outlierviz.gui.app.live_bar import LiveBar
     from outlierviz.gui.app.manual import ManualDialog
+    from outlierviz.gui.app.video_source_bar import LiveBar
 
 _ABOUT = """outlierviz {}
 
@@ -53,7 +59,7 @@ class Menus(QObject):
         bar: QMenuBar,
         session: Session,
         body: WindowBody,
-        opener: opening.Opener,
+        opener: file_actions.Opener,
         exporter: Exporter,
         review: Callable[[], object],
     ) -> None:
@@ -114,7 +120,7 @@ class Menus(QObject):
 
     @cached_property
     def live_bar(self) -> "LiveBar":
-        from outlierviz.gui.app.live_bar import LiveBar
+        from outlierviz.gui.app.video_source_bar import LiveBar
 
         return LiveBar(self._session, self._body, self._opener)
 
@@ -146,9 +152,12 @@ class Menus(QObject):
             self._add(roles, text, partial(self._ask, text.removesuffix("…"), kinds, use), *keys, always=True)
         self._add(menu, "Compare Two Photos…", partial(self._ask_pairs, listed=False), always=True)
         self._add(menu, "Verify a List of Pairs…", partial(self._ask_pairs, listed=True), always=True)
-        self._add(menu, "Open Demo", partial(opener.open, opening.demo), always=True)
+        self._add(menu, "Open Demo", partial(opener.open, file_actions.demo), always=True)
         self._add(
-            menu, "Open Colour Demo (Turned Heads)", partial(opener.open, opening.colour_demo), always=True
+            menu,
+            "Open Colour Demo (Turned Heads)",
+            partial(opener.open, file_actions.colour_demo),
+            always=True,
         )
         self.recent = menu.addMenu("Open Recent")
         self._fill_recent()
@@ -234,7 +243,7 @@ class Menus(QObject):
             use(path)
 
     def _ask_pairs(self, *, listed: bool) -> None:
-        from outlierviz.gui.app.pair_opening import ask_pair_list, ask_two_photos
+        from outlierviz.gui.app.open_pair_dialogs import ask_pair_list, ask_two_photos
 
         ask = ask_pair_list if listed else ask_two_photos
         ask(self._window, self._opener, self._session.store.own_workspace)
@@ -315,7 +324,7 @@ class Menus(QObject):
         ):
 
             def work() -> str:
-                from outlierviz.documents.lesson_writing import export_lesson
+                from outlierviz.documents.lesson_authoring import export_lesson
 
                 return f"Saved {path}, with {plural(export_lesson(lesson, path), 'photo')} of your own"
 
@@ -325,7 +334,7 @@ class Menus(QObject):
         words = self._body.page().command()
 
         def work() -> str:
-            from outlierviz.reports.command_lines import quoted
+            from outlierviz.reports.equivalent_command import quoted
 
             self._session.autosaver.flush()
             return quoted(words())

@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
 from outlierviz.core.errors import UserError
-from outlierviz.data.files import stamp
-from outlierviz.evaluation.plugin_refresh import lags_behind, with_latest_plugins
-from outlierviz.gui.model.error_report import Problem
+from outlierviz.data.file_scanning import stamp
+from outlierviz.evaluation.workspace_plugin_sync import lags_behind, with_latest_plugins
+from outlierviz.gui.model.error_message import Problem
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.workers import Job
 from outlierviz.methods import plugins

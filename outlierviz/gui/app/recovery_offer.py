@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, EyeEdit
-from outlierviz.documents import results
+from outlierviz.documents import results_reader
 from outlierviz.documents.recovery import RecoveryFolder, RecoveryIndex
 from outlierviz.documents.workspace_file import open_workspace
-from outlierviz.evaluation.workspace import Workspace
-from outlierviz.gui.app.body import WindowBody
-from outlierviz.gui.model.note_keeper import Typed
+from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.gui.app.central_widget import WindowBody
+from outlierviz.gui.model.current_sweep import SweepPlan
+from outlierviz.gui.model.note_autosave import Typed
 from outlierviz.gui.model.recovery_writer import RecoveryWriter, recovery_root
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import Tab
-from outlierviz.gui.model.sweep_record import SweepPlan
+from outlierviz.gui.model.state_store import Tab
 from outlierviz.gui.model.unsaved import WorkspacePart, unsaved_workspace
 from outlierviz.gui.widgets.question_banner import OfferBar
 from outlierviz.imaging.geometry import CropTemplate
@@ -25,7 +25,7 @@ from outlierviz.imaging.geometry import CropTemplate
 class _Recovered(NamedTuple):
     listing: RecoveryIndex
     workspace: Workspace | None
-    batches: list[results.Results]
+    batches: list[results_reader.Results]
     sweep: SweepPlan | None
     problems: list[str]
 
@@ -43,7 +43,9 @@ def _read(folder: RecoveryFolder) -> _Recovered:
 
     own = workspace(folder.workspace) if index.changed_parts else None
     swept = [each for n in range(index.sweep_methods) if (each := workspace(folder.sweep_workspace(n)))]
-    batches = [results.read(folder.batch(number), suffix=results.BINARY) for number in index.batches]
+    batches = [
+        results_reader.read(folder.batch(number), suffix=results_reader.BINARY) for number in index.batches
+    ]
     plan = [each.settings for each in swept]
     sweep = SweepPlan(swept[0].dataset, plan, index.sweep, index.sweep_repeats) if swept else None
     return _Recovered(index, own, batches, sweep, problems)

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QInputDialog, QProgressDialog, QSlider
 from outlierviz.core.types import Integers
 from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.figures.animation import save_animation
-from outlierviz.gui.app.body import WindowBody
+from outlierviz.gui.app.central_widget import WindowBody
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import Tab
+from outlierviz.gui.model.state_store import Tab
 from outlierviz.gui.widgets import file_dialogs
 from outlierviz.gui.widgets.parameter_controls import LabelledSlider
 

@@ -24,22 +24,22 @@ from PySide6.QtWidgets import (
 )
 
 from outlierviz.data.dataset import Source
-from outlierviz.evaluation.opening import OpeningStopped
+from outlierviz.evaluation.open_dataset import OpeningStopped
 from outlierviz.gui.app.banner_and_status_bar import StatusBar
-from outlierviz.gui.app.body import WindowBody
-from outlierviz.gui.app.enlargement import panel_around
+from outlierviz.gui.app.central_widget import WindowBody
+from outlierviz.gui.app.enlarged_panel import panel_around
+from outlierviz.gui.app.file_actions import Opener
 from outlierviz.gui.app.menus import Menus
-from outlierviz.gui.app.opening import Opener
-from outlierviz.gui.app.work_guard import WorkGuard
+from outlierviz.gui.app.unsaved_changes_guard import WorkGuard
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import Mode
+from outlierviz.gui.model.state_store import Mode
 from outlierviz.gui.tabs.common.exporting import Exporter
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.basic import STRETCH, boxed, row
 from outlierviz.gui.widgets.file_dialogs import preferences
+from outlierviz.gui.widgets.small_widgets import STRETCH, boxed, row
 
 if TYPE_CHECKING:
-    from outlierviz.documents.results import Results
+    from outlierviz.documents.results_reader import Results
     from outlierviz.evaluation.pairs.run import PairRun
     from outlierviz.gui.app.data_dialog import DataDialog
 

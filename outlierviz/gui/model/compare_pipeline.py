@@ -12,17 +12,17 @@ from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Point
 from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.comparing import compare, explained, own_view, preview
-from outlierviz.evaluation.comparison import Comparison
+from outlierviz.evaluation.comparison_builder import compare, explained, own_view, preview
 from outlierviz.evaluation.comparison_inputs import Case
-from outlierviz.evaluation.evidence import Evidence
-from outlierviz.evaluation.evidence_columns import PENDING
-from outlierviz.evaluation.evidence_estimate import COARSE, SHARP
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.comparison_result import Comparison
+from outlierviz.evaluation.evidence_by_blurring import COARSE, SHARP
+from outlierviz.evaluation.evidence_map import Evidence
+from outlierviz.evaluation.evidence_panels import PENDING
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.workers import Rest, error_message
+from outlierviz.imaging.face_samples import Photo
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.landmark_alignment import own_framing
-from outlierviz.imaging.sample import Photo
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Note, Row
 

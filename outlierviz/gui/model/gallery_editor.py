@@ -11,15 +11,15 @@ from PySide6.QtCore import QObject, Signal
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural, some
 from outlierviz.core.threads import raise_if_cancelled, task
-from outlierviz.data import gallery_folder
+from outlierviz.data import gallery_editing
 from outlierviz.data.dataset import Dataset, Entry, Source
-from outlierviz.data.discovery.naming import folder_pattern
+from outlierviz.data.discovery.filename_parsing import folder_pattern
 from outlierviz.data.eyes.saving import move_eyes, save_eyes
-from outlierviz.data.files import readable, stamp, walk
-from outlierviz.data.gallery_folder import REMOVED, GalleryChange
-from outlierviz.evaluation.opening import open_dataset
+from outlierviz.data.file_scanning import readable, stamp, walk
+from outlierviz.data.gallery_editing import REMOVED, GalleryChange
+from outlierviz.evaluation.open_dataset import open_dataset
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import Mode, OutsideStep
+from outlierviz.gui.model.state_store import Mode, OutsideStep
 
 _Prepared = tuple[GalleryChange, str, Sequence[Entry]]
 """A change, the words for it, and any new photos whose eyes someone has placed."""
@@ -28,7 +28,7 @@ _Prepared = tuple[GalleryChange, str, Sequence[Entry]]
 def _reread(source: Source, folder: Path) -> Dataset:
     """The data as they are now. Each folder is a person, whatever its name may suggest."""
     if next(walk(folder), None) is None:
-        return gallery_folder.empty_gallery(replace(source, probes=None))
+        return gallery_editing.empty_gallery(replace(source, probes=None))
     if not (source.probes and source.probes.is_dir()):  # A pattern would apply to the test images too.
         source = replace(source, person_pattern=folder_pattern(0))
     gone = source.probes and not source.probes.exists()
@@ -53,11 +53,11 @@ class GalleryEditor(QObject):
         state = self._store.state
         if state.workspace is None or state.mode is not Mode.WORK:
             return None
-        return gallery_folder.editable_folder(state.workspace.dataset)
+        return gallery_editing.editable_folder(state.workspace.dataset)
 
     def add_files(self, name: str, files: Sequence[Path]) -> None:
         def prepare(folder: Path) -> _Prepared:
-            change = gallery_folder.adding(folder, name, files)
+            change = gallery_editing.adding(folder, name, files)
             return change, f"Added {plural(len(files), 'photo')} of {_person(change)}.", ()
 
         self._request(prepare)
@@ -66,9 +66,9 @@ class GalleryEditor(QObject):
         """Add the head in an image in memory. `picture` is called off the window's thread."""
 
         def prepare(folder: Path) -> _Prepared:
-            head = gallery_folder.portrait(picture())
+            head = gallery_editing.portrait(picture())
             assert head.array
-            change = gallery_folder.adding(folder, name, [head.array])
+            change = gallery_editing.adding(folder, name, [head.array])
             placed = [replace(head, path=change.moves[0][1], array=None)] if head.given else []
             return change, f"Added a photo of {_person(change)}.", placed
 
@@ -76,14 +76,14 @@ class GalleryEditor(QObject):
 
     def rename(self, person: str, name: str) -> None:
         def prepare(folder: Path) -> _Prepared:
-            change = gallery_folder.renaming(folder, person, name)
+            change = gallery_editing.renaming(folder, person, name)
             return change, f"Renamed {person} to {change.moves[0][1].name}.", ()
 
         self._request(prepare)
 
     def remove(self, person: str) -> None:
         words = f"Removed {person}, whose photos are now in the gallery's hidden folder {REMOVED}."
-        self._request(lambda folder: (gallery_folder.removing(folder, person), words, ()))
+        self._request(lambda folder: (gallery_editing.removing(folder, person), words, ()))
 
     def _request(self, prepare: Callable[[Path], _Prepared]) -> None:
         if folder := self.folder:

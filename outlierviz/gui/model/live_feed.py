@@ -10,10 +10,10 @@ from PySide6.QtCore import QObject, Signal
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Entry
-from outlierviz.data.gallery_folder import png_of, write_new
+from outlierviz.data.gallery_editing import png_of, write_new
 from outlierviz.gui.model.frame_reader import Frame, FrameReader
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import State, Tab
+from outlierviz.gui.model.state_store import State, Tab
 
 
 class LiveFeed(QObject):

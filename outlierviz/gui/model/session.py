@@ -16,14 +16,14 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural
 from outlierviz.core.types import Point
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.compare_pipeline import DETAIL_INTERVAL, ComparePipeline, Scene
-from outlierviz.gui.model.error_report import Problem
+from outlierviz.gui.model.current_sweep import SweepRecord
+from outlierviz.gui.model.error_message import Problem
 from outlierviz.gui.model.eye_autosave import EyeAutosaver
-from outlierviz.gui.model.note_keeper import Notebook
+from outlierviz.gui.model.note_autosave import Notebook
 from outlierviz.gui.model.run_history import RunHistory
-from outlierviz.gui.model.state import State, Store, Tab
-from outlierviz.gui.model.sweep_record import SweepRecord
+from outlierviz.gui.model.state_store import State, Store, Tab
 from outlierviz.gui.model.unsaved import (
     UnsavedWork,
     WorkKind,

@@ -14,7 +14,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from outlierviz.core.errors import Cancelled
 from outlierviz.core.threads import task
-from outlierviz.gui.model.error_report import Problem
+from outlierviz.gui.model.error_message import Problem
 
 GRACE = 0.03
 """Seconds for which a superseded request may go on, so that quick ones finish even during a drag."""

@@ -13,7 +13,7 @@ from outlierviz.core.types import Floats
 from outlierviz.figures import style
 from outlierviz.gui.panels.plot import PlotView, pg
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.drawing import SMALL, draw_text
+from outlierviz.gui.widgets.qpainter_helpers import SMALL, draw_text
 from outlierviz.methods.panels import Curves, Series
 
 _STYLES = Qt.PenStyle

@@ -16,8 +16,8 @@ from outlierviz.gui.panels.layout import arrange
 from outlierviz.gui.panels.picture import PictureView
 from outlierviz.gui.panels.scatter import PairsView
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.basic import defining_tip
-from outlierviz.gui.widgets.drawing import CENTRE, draw_text
+from outlierviz.gui.widgets.qpainter_helpers import CENTRE, draw_text
+from outlierviz.gui.widgets.small_widgets import defining_tip
 from outlierviz.methods.panels import Bars, Curves, Grid, Note, Pairs, Panel, Picture, Row
 
 _VIEWS: dict[type, type[PanelView]] = {

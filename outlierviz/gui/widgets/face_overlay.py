@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QTransfo
 
 from outlierviz.core.types import Integers
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.drawing import qimage
+from outlierviz.gui.widgets.qpainter_helpers import qimage
 from outlierviz.imaging.alignment import Patch
 from outlierviz.imaging.mesh.fitting import FaceMesh
 from outlierviz.imaging.mesh.mean_shape import mean_shape, triangle_areas

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QWidget
 
 from outlierviz.core.app_folders import user_folder
-from outlierviz.data.files import VIDEO_SUFFIXES
+from outlierviz.data.file_scanning import VIDEO_SUFFIXES
 
 IMAGES = "Images (*.jpg *.jpeg *.png *.pgm *.bmp *.tif *.tiff *.gif *.webp *.heic);;All files (*)"
 LESSONS = "Lessons (*.toml *.zip);;All files (*)"

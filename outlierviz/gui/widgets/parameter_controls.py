@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QDoubleSpinBox, QSlider, QWidget
 
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter
 from outlierviz.core.types import Size
-from outlierviz.gui.widgets.basic import (
+from outlierviz.gui.widgets.small_widgets import (
     STRETCH,
     IconButton,
     Segments,

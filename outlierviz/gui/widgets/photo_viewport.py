@@ -18,10 +18,10 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from outlierviz.core.types import Point
 from outlierviz.data.dataset import Entry
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.display_image import GROUND, DisplayImage
-from outlierviz.gui.widgets.drawing import CENTRE
 from outlierviz.gui.widgets.image_cache import IMAGES
-from outlierviz.imaging.sample import Photo
+from outlierviz.gui.widgets.photo_qimage import GROUND, DisplayImage
+from outlierviz.gui.widgets.qpainter_helpers import CENTRE
+from outlierviz.imaging.face_samples import Photo
 
 
 class PhotoViewport(QWidget):

@@ -16,8 +16,8 @@ from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.settings import Settings
 from outlierviz.gui.model.workers import Job, Jobs
-from outlierviz.gui.widgets.drawing import levels, qimage
 from outlierviz.gui.widgets.image_cache import IMAGES
+from outlierviz.gui.widgets.qpainter_helpers import levels, qimage
 from outlierviz.imaging.degrade import Layer
 from outlierviz.imaging.geometry import CropTemplate, shrink
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats, Integers
-from outlierviz.imaging.sample import Gallery, Sample
+from outlierviz.imaging.face_samples import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.blas_threads import serial_blas
 from outlierviz.methods.outlier import Outlier
-from outlierviz.methods.outlier.fixed_point import Encoding, gallery_rows, shifted_rows
+from outlierviz.methods.outlier.fixed_point_encoding import Encoding, gallery_rows, shifted_rows
 from outlierviz.methods.outlier.scoring import encoding_for
 from outlierviz.methods.panels import Explanation, Pairs, Panel, Picture
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.imaging.crop_kernels import FINE
+from outlierviz.imaging.face_samples import Face, Sample
 from outlierviz.imaging.geometry import shift_grid
-from outlierviz.imaging.sample import Face, Sample
-from outlierviz.methods.outlier.fixed_point import Encoding, face_rows, moved_rows
+from outlierviz.methods.outlier.fixed_point_encoding import Encoding, face_rows, moved_rows
 from outlierviz.methods.outlier.parameters import THRESHOLD, OutlierParameters
 from outlierviz.methods.outlier.scoring import OutlierScorer, best_shifts, encoding_for, theta_for
 from outlierviz.methods.outlier.shift_search import score, search

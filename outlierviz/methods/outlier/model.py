@@ -1,14 +1,14 @@
 """The outlier method as a `Model`: its scores together with its pictures."""
 
 from outlierviz.core.types import Point
-from outlierviz.imaging.sample import Gallery, Sample
+from outlierviz.imaging.face_samples import Gallery, Sample
 from outlierviz.methods.base import Model
-from outlierviz.methods.outlier.decision_view import decision
 from outlierviz.methods.outlier.explain import explain
-from outlierviz.methods.outlier.fixed_point import gallery_rows
+from outlierviz.methods.outlier.fixed_point_encoding import gallery_rows
 from outlierviz.methods.outlier.parameters import OutlierParameters
 from outlierviz.methods.outlier.scoring import OutlierScorer, encoding_for
 from outlierviz.methods.outlier.sigma import TYPICAL, deviations
+from outlierviz.methods.outlier.threshold_charts import decision
 from outlierviz.methods.panels import Explanation, Row
 
 

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from outlierviz.core.cache import cached
+from outlierviz.core.memory_cache import cached
 from outlierviz.core.types import Floats, Size
-from outlierviz.imaging.sample import Gallery, Sample
-from outlierviz.methods.outlier.fixed_point import EncodedImages, Encoding, shifted_rows
+from outlierviz.imaging.face_samples import Gallery, Sample
+from outlierviz.methods.outlier.fixed_point_encoding import EncodedImages, Encoding, shifted_rows
 from outlierviz.methods.outlier.parameters import WINDOW, OutlierParameters
 from outlierviz.methods.outlier.shift_search import ShiftScores, search
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from outlierviz.core.cache import cached
+from outlierviz.core.memory_cache import cached
 from outlierviz.core.types import Floats, Mask
-from outlierviz.imaging.sample import Sample
+from outlierviz.imaging.face_samples import Sample
 from outlierviz.methods.panels import Curves, Explanation, Mark, Note, Picture, Row, Series
 from outlierviz.methods.pem.mixture import densities, padded
 from outlierviz.methods.pem.parameters import MEND

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from outlierviz.core.cache import cached
+from outlierviz.core.memory_cache import cached
 from outlierviz.core.types import Floats
 from outlierviz.imaging.crop_kernels import normalise
+from outlierviz.imaging.face_samples import Sample
 from outlierviz.imaging.geometry import shrink, shrunk_size
-from outlierviz.imaging.sample import Sample
 
 K = 4096
 WINDOW = (7, 7)

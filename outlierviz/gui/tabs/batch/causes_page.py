@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QWidget
 from outlierviz.evaluation.run import Run
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.workers import Job
-from outlierviz.gui.widgets.basic import column, label, row
 from outlierviz.gui.widgets.face_table import Column, FaceTable, TableCell
+from outlierviz.gui.widgets.small_widgets import column, label, row
 from outlierviz.gui.widgets.thumbnail_loader import Portrait
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Row
@@ -38,10 +38,7 @@ class _Diagnosed:
 
 
 def _people_and_winners(run: Run) -> tuple[list[FailureGroup], list[FailureGroup]]:
-    from outlierviz.evaluation.diagnosis import (
-        by_person,
-        wrong_winners,
-    )  # Late, because it is slow to import.
+    from outlierviz.evaluation.failure_diagnosis import by_person, wrong_winners
 
     faces = {entry.person: Portrait(entry, run.template) for entry in reversed(run.enrolled)}
     people = [
@@ -57,7 +54,7 @@ def _people_and_winners(run: Run) -> tuple[list[FailureGroup], list[FailureGroup
 
 
 def _diagnosed(run: Run, offered: Sequence[Method]) -> _Diagnosed:
-    from outlierviz.evaluation.diagnosis import diagnose
+    from outlierviz.evaluation.failure_diagnosis import diagnose
     from outlierviz.reports.diagnosis_charts import diagnosis_rows
 
     diagnosis, groups = diagnose(run, offered), []

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QFrame, QListView, QStyledItemDelegate, QStyleOpti
 
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.drawing import CENTRE, SMALL, draw_text
 from outlierviz.gui.widgets.face_table import FaceTable, Index, TableCell, draw_face
+from outlierviz.gui.widgets.qpainter_helpers import CENTRE, SMALL, draw_text
 from outlierviz.gui.widgets.thumbnail_loader import Thumbnails
 
 LEAST_WIDTH = 13

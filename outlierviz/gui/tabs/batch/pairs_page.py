@@ -10,13 +10,13 @@ from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.false_accepts_rejects import ErrorList, Trial, counted_errors
 from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.pairs.two_photos import listed_pair
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import Tab
+from outlierviz.gui.model.state_store import Tab
 from outlierviz.gui.model.unsaved import unsaved_workspace
-from outlierviz.gui.tabs.batch.errors_page import ErrorsPage
+from outlierviz.gui.tabs.batch.roc_threshold_page import ErrorsPage
 from outlierviz.gui.tabs.common.save_folder import save_folder
-from outlierviz.gui.widgets.basic import ElidedLine, button, column, label, row
+from outlierviz.gui.widgets.small_widgets import ElidedLine, button, column, label, row
 from outlierviz.reports.pair_results import check_pairs_folder, pairs_headline, pairs_lines, save_pairs
 
 _COUNTED = (

@@ -15,7 +15,7 @@ from outlierviz.reports.results_folder import check_results_folder, save_results
 
 
 def _report(runs: Sequence[Run], annotations: CaseNotes) -> str:
-    from outlierviz.figures.report import report
+    from outlierviz.figures.html_report import report
 
     return report(runs, annotations)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from outlierviz.core.text_formatting import plural
 from outlierviz.evaluation.experiments import TextTable
-from outlierviz.evaluation.outcomes import Tally
-from outlierviz.evaluation.repeats import deviation, pooled, repeats
+from outlierviz.evaluation.probe_outcomes import Tally
+from outlierviz.evaluation.repeated_runs import deviation, pooled, repeats
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.run_difference import RunDifference
 from outlierviz.methods.panels import Curves, Note, Row

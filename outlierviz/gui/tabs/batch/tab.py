@@ -12,33 +12,33 @@ from outlierviz.core.text_formatting import plural
 from outlierviz.core.text_table import TextTable
 from outlierviz.data.dataset import Dataset, Entry, EyeEdit
 from outlierviz.data.eyes.saving import placed_since
-from outlierviz.documents.results import Results
-from outlierviz.documents.results_record import MissingMethod
+from outlierviz.documents.results_reader import Results
+from outlierviz.documents.results_schema import MissingMethod
 from outlierviz.evaluation.accuracy_caveats import warnings
 from outlierviz.evaluation.false_accepts_rejects import ErrorList, Trial
-from outlierviz.evaluation.opening import refreshed
+from outlierviz.evaluation.open_dataset import refreshed
 from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.evaluation.repeats import repeats
+from outlierviz.evaluation.repeated_runs import repeats
 from outlierviz.evaluation.run import Run, evaluate_all
-from outlierviz.gui.model.result_restoring import Restored, differences, restore_result, scores_agree
+from outlierviz.gui.model.result_workspace_diff import Restored, differences, restore_result, scores_agree
 from outlierviz.gui.model.run_history import Batch, RunRecord, with_outcomes
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import Tab
+from outlierviz.gui.model.state_store import Tab
 from outlierviz.gui.model.unsaved import unsaved_batch
 from outlierviz.gui.model.workers import Job
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.batch.case_table import CaseTable
 from outlierviz.gui.tabs.batch.causes_page import CausesPage, FailureGroup
-from outlierviz.gui.tabs.batch.errors_page import ErrorsPage
+from outlierviz.gui.tabs.batch.missing_method_ranking import SavedRanking
 from outlierviz.gui.tabs.batch.pairs_page import PairsPage
-from outlierviz.gui.tabs.batch.saved_ranking import SavedRanking
+from outlierviz.gui.tabs.batch.roc_threshold_page import ErrorsPage
 from outlierviz.gui.tabs.batch.saving import save_batch
 from outlierviz.gui.tabs.batch.sidebar import BatchSidebar
 from outlierviz.gui.tabs.batch.summary import RunSummary, repeats_text, summarise
 from outlierviz.gui.tabs.common.exporting import PROVISIONAL, Export
 from outlierviz.gui.tabs.common.scroll_pages import ChartPage, ScrollPage, TableWidget
 from outlierviz.gui.tabs.common.tab_base import Page
-from outlierviz.gui.widgets.basic import (
+from outlierviz.gui.widgets.small_widgets import (
     STRETCH,
     ElidedLine,
     Segments,
@@ -50,7 +50,7 @@ from outlierviz.gui.widgets.basic import (
     label,
     row,
 )
-from outlierviz.reports.command_lines import command_words, pairs_words
+from outlierviz.reports.equivalent_command import command_words, pairs_words
 from outlierviz.reports.pair_results import pair_charts, pairs_headline
 from outlierviz.reports.roc_det_charts import NO_COMPARISONS
 from outlierviz.reports.run_text import accuracy_text, beside, percent

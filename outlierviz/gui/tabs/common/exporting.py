@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_table import TextTable
-from outlierviz.evaluation.comparison import Comparison
+from outlierviz.evaluation.comparison_result import Comparison
 from outlierviz.figures import style
-from outlierviz.figures.figure_format import USUAL, FigureFormat
+from outlierviz.figures.size_presets import USUAL, FigureFormat
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.panels.base import PanelView
 from outlierviz.gui.panels.panel_grid import PanelGrid

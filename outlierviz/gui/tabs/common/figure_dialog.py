@@ -8,11 +8,11 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QWidget
 
-from outlierviz.figures.figure_format import AUTO, PAPERS, FigureFormat
+from outlierviz.figures.size_presets import AUTO, PAPERS, FigureFormat
 from outlierviz.gui.model.workers import Job, Jobs
 from outlierviz.gui.tabs.common.scroll_pages import ScrollPage
 from outlierviz.gui.widgets import file_dialogs, theme
-from outlierviz.gui.widgets.basic import STRETCH, boxed, button, column, combo, label, row, tip
+from outlierviz.gui.widgets.small_widgets import STRETCH, boxed, button, column, combo, label, row, tip
 from outlierviz.methods.panels import Note, Row
 from outlierviz.reports.run_names import curve_labels
 

@@ -4,12 +4,12 @@ import math
 from dataclasses import replace
 
 from outlierviz.core.types import Point
-from outlierviz.evaluation.workspace import Workspace
-from outlierviz.gui.model.state import Store
-from outlierviz.imaging import drawn_occluders
+from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.gui.model.state_store import Store
+from outlierviz.imaging import synthetic_occluders
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.paint_renderer import reach
-from outlierviz.imaging.painting import PLACE, SCALE, Painting, Sticker, Stroke
+from outlierviz.imaging.paint_strokes import PLACE, SCALE, Painting, Sticker, Stroke
 
 _GRIP = 0.09  # Of the crop's width: how near a corner a drag resizes.
 
@@ -36,14 +36,19 @@ def _unpainted(workspace: Workspace) -> Workspace:
     A cover that other degradations follow stays as it is, since a painting is laid on after them.
     """
     cover = workspace.settings.degrade
-    if cover is None or cover.then or cover.kind not in drawn_occluders.EXTENTS or cover.amount < SCALE.low:
+    if (
+        cover is None
+        or cover.then
+        or cover.kind not in synthetic_occluders.EXTENTS
+        or cover.amount < SCALE.low
+    ):
         return workspace
     sticker = _worn(cover.kind, workspace.template, cover.amount)
     return workspace.changed({"degrade": None, "paint": Painting((sticker, *marks_of(workspace)))})
 
 
 def _worn(kind: str, template: CropTemplate, scale: float = 1.0, picture: str = "") -> Sticker:
-    (x, y), (height, width) = drawn_occluders.home(kind, template), template.size
+    (x, y), (height, width) = synthetic_occluders.home(kind, template), template.size
     return Sticker(kind, ((x + 0.5) / width, (y + 0.5) / height), scale, picture)
 
 

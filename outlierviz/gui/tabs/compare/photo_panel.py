@@ -11,14 +11,16 @@ from PySide6.QtWidgets import QListView, QSizePolicy, QWidget
 
 from outlierviz.core.types import Eyes, Point
 from outlierviz.data.dataset import FOUND, NOMINAL, Entry
-from outlierviz.evaluation.head_turns import turn_words
+from outlierviz.evaluation.alignment_by_pose import turn_words
 from outlierviz.evaluation.settings import MESH
 from outlierviz.figures import style
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import Mode, State, Tab
+from outlierviz.gui.model.state_store import Mode, State, Tab
 from outlierviz.gui.tabs.compare.photo_overlays import evidence_marks, outlier_marks
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.basic import (
+from outlierviz.gui.widgets.eye_editor import PhotoView
+from outlierviz.gui.widgets.face_overlay import Tint, Wireframe
+from outlierviz.gui.widgets.small_widgets import (
     STRETCH,
     ElidedLine,
     IconButton,
@@ -30,8 +32,6 @@ from outlierviz.gui.widgets.basic import (
     row,
     tip,
 )
-from outlierviz.gui.widgets.face_overlay import Tint, Wireframe
-from outlierviz.gui.widgets.photo_view import PhotoView
 from outlierviz.imaging.alignment import Alignment, TwoEyes
 from outlierviz.imaging.geometry import CropTemplate
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 
 from outlierviz.core.text_formatting import plural
 from outlierviz.core.types import Point
-from outlierviz.evaluation.comparison import Comparison
-from outlierviz.evaluation.evidence import Evidence
-from outlierviz.gui.model.selection import Selection
-from outlierviz.gui.model.state import State
+from outlierviz.evaluation.comparison_result import Comparison
+from outlierviz.evaluation.evidence_map import Evidence
+from outlierviz.gui.model.pixel_selection import Selection
+from outlierviz.gui.model.state_store import State
 from outlierviz.gui.panels.base import pixel_at
 from outlierviz.methods.panels import Pairs, Panel, Picture
 

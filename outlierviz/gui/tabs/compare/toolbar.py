@@ -12,14 +12,14 @@ from outlierviz.core.parameters import Number
 from outlierviz.data.image_decoding import read_picture
 from outlierviz.figures import style
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import Brush, State
+from outlierviz.gui.model.state_store import Brush, State
 from outlierviz.gui.tabs.compare.paint_gestures import PaintGestures
 from outlierviz.gui.widgets import file_dialogs
-from outlierviz.gui.widgets.basic import STRETCH, IconButton, Segments, boxed, combo, row, tip
 from outlierviz.gui.widgets.parameter_controls import LabelledSlider
+from outlierviz.gui.widgets.small_widgets import STRETCH, IconButton, Segments, boxed, combo, row, tip
 from outlierviz.imaging.degradation_kinds import BLOCKS, COVERS
 from outlierviz.imaging.paint_renderer import packed
-from outlierviz.imaging.painting import PICTURE_SIDE, WIDTH
+from outlierviz.imaging.paint_strokes import PICTURE_SIDE, WIDTH
 
 _TOOLS = {
     "select": ("S", "Select: draw around pixels on a face or points in a plot"),

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from outlierviz.data.dataset import NOMINAL, PLACED
 from outlierviz.gui.tabs.eyes.review_status import DOUBTFUL, GUESSED, KINDS, NO_FACE, SKIPPED, TO_CHECK
-from outlierviz.gui.widgets import display_image, theme
-from outlierviz.gui.widgets.basic import defining_tip
-from outlierviz.gui.widgets.drawing import CENTRE, SMALL, draw_text
+from outlierviz.gui.widgets import photo_qimage, theme
+from outlierviz.gui.widgets.qpainter_helpers import CENTRE, SMALL, draw_text
+from outlierviz.gui.widgets.small_widgets import defining_tip
 from outlierviz.imaging.geometry import CropTemplate
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -36,7 +36,7 @@ def draw_badge(painter: QPainter, box: QRectF, kind: str, text: str) -> None:
     if kind in _MARKS:
         painter.drawText(sign, CENTRE, _MARKS[kind])
     else:
-        display_image.draw_sign(painter, sign.center(), side / 4, guessed=kind in (GUESSED, NOMINAL))
+        photo_qimage.draw_sign(painter, sign.center(), side / 4, guessed=kind in (GUESSED, NOMINAL))
     draw_text(painter, box.adjusted(side, 0, 0, 0), text, _LEFT)
 
 
@@ -52,7 +52,7 @@ def draw_guides(painter: QPainter, box: QRectF, template: CropTemplate) -> None:
         QLineF(right + across, QPointF(box.right(), right.y())),
         *(QLineF(eye + down * sign, eye + down * 3 * sign) for eye in (left, right) for sign in (-1, 1)),
     ]
-    for pen in (QPen(QColor(0, 0, 0, 60), 2.5), QPen(QColor(display_image.PLACED), 1)):
+    for pen in (QPen(QColor(0, 0, 0, 60), 2.5), QPen(QColor(photo_qimage.PLACED), 1)):
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         painter.setPen(pen)
         painter.drawLines(lines)

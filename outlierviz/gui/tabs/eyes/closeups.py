@@ -10,10 +10,18 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from outlierviz.core.types import Floats, Point
 from outlierviz.gui.tabs.eyes.badges import draw_guides
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.basic import ElidedLine, IconButton, boxed, column, label, row, tip
-from outlierviz.gui.widgets.display_image import GROUND, DisplayImage, draw_eye
-from outlierviz.gui.widgets.drawing import CENTRE, SMALL, draw_image, draw_text, haloed, levels, qimage
-from outlierviz.gui.widgets.photo_view import PhotoView
+from outlierviz.gui.widgets.eye_editor import PhotoView
+from outlierviz.gui.widgets.photo_qimage import GROUND, DisplayImage, draw_eye
+from outlierviz.gui.widgets.qpainter_helpers import (
+    CENTRE,
+    SMALL,
+    draw_image,
+    draw_text,
+    haloed,
+    levels,
+    qimage,
+)
+from outlierviz.gui.widgets.small_widgets import ElidedLine, IconButton, boxed, column, label, row, tip
 from outlierviz.imaging.geometry import CropTemplate
 
 

@@ -14,15 +14,15 @@ from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import NOMINAL, Dataset, Entry
 from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.loading import load
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.compare_pipeline import photo_of
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.workers import error_message
-from outlierviz.gui.widgets.display_image import DisplayImage
 from outlierviz.gui.widgets.image_cache import IMAGES
+from outlierviz.gui.widgets.photo_qimage import DisplayImage
 from outlierviz.imaging.eyes import DetectedFace
+from outlierviz.imaging.face_samples import Photo
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.sample import Photo
 
 MOST_DETAIL = 2**26
 """Pixels. A larger photo is halved for the magnifier."""

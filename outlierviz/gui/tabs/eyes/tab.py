@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QPushButton, QSplitter
 
 from outlierviz.core.types import Eyes, Floats, Point
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry
-from outlierviz.evaluation.workspace import Workspace
+from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import EyesEdited, State, Tab
+from outlierviz.gui.model.state_store import EyesEdited, State, Tab
 from outlierviz.gui.tabs.common.tab_base import Page
 from outlierviz.gui.tabs.eyes import review_status
 from outlierviz.gui.tabs.eyes.badges import Badges
@@ -21,9 +21,19 @@ from outlierviz.gui.tabs.eyes.closeups import Closeups
 from outlierviz.gui.tabs.eyes.contact_sheet import ContactSheet
 from outlierviz.gui.tabs.eyes.photo_loader import PhotoLoader, take_eyes_on_file
 from outlierviz.gui.tabs.eyes.review_status import TO_CHECK, kind_of
-from outlierviz.gui.widgets.basic import STRETCH, ElidedLine, Segments, boxed, button, column, label, row, tip
-from outlierviz.gui.widgets.photo_view import PhotoView
-from outlierviz.reports.command_lines import eyes_words
+from outlierviz.gui.widgets.eye_editor import PhotoView
+from outlierviz.gui.widgets.small_widgets import (
+    STRETCH,
+    ElidedLine,
+    Segments,
+    boxed,
+    button,
+    column,
+    label,
+    row,
+    tip,
+)
+from outlierviz.reports.equivalent_command import eyes_words
 
 _HINT = "Click both eyes, drag one, or press Enter if they are right. F1 lists the keys."
 _SHEET_HINT = "The pupils belong where the guides cross. Double-click a crop to correct it."

@@ -13,12 +13,12 @@ from outlierviz.core.types import Size
 from outlierviz.evaluation.settings import SEED, SIZE
 from outlierviz.evaluation.sweep.parameter_axes import axes_for_each, variable_in
 from outlierviz.evaluation.sweep.runner import passes
+from outlierviz.gui.model.current_sweep import SweepPlan
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import State
-from outlierviz.gui.model.sweep_record import SweepPlan
-from outlierviz.gui.tabs.common.method_list import MethodList, repeats_box
+from outlierviz.gui.model.state_store import State
+from outlierviz.gui.tabs.common.methods_and_seeds import MethodList, repeats_box
 from outlierviz.gui.tabs.common.run_button import PaintAllBox, RunButton
-from outlierviz.gui.widgets.basic import column, combo, label, row, tip
+from outlierviz.gui.widgets.small_widgets import column, combo, label, row, tip
 
 _USUAL = {SEED.name: "0:4:1", SIZE.name: "40x30,80x60,160x120"}
 

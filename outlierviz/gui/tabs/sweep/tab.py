@@ -11,26 +11,35 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural
 from outlierviz.documents import output_folder
 from outlierviz.evaluation.accuracy_caveats import warnings
-from outlierviz.evaluation.opening import refreshed
+from outlierviz.evaluation.open_dataset import refreshed
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.sweep.holdout import Holdout, holdout
 from outlierviz.evaluation.sweep.result import Sweep, SweepGroup, SweepPoint
 from outlierviz.evaluation.sweep.runner import sweep_all
-from outlierviz.gui.model.result_restoring import restore_result
+from outlierviz.gui.model.current_sweep import SweepPlan, SweepRecord
+from outlierviz.gui.model.result_workspace_diff import restore_result
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import State, Tab
-from outlierviz.gui.model.sweep_record import SweepPlan, SweepRecord
+from outlierviz.gui.model.state_store import State, Tab
 from outlierviz.gui.model.workers import Job
 from outlierviz.gui.tabs.common.exporting import PROVISIONAL, Export
 from outlierviz.gui.tabs.common.save_folder import save_folder
 from outlierviz.gui.tabs.common.tab_base import Page
 from outlierviz.gui.tabs.sweep.chart import SweepChart
-from outlierviz.gui.tabs.sweep.current_grid_point import SliderPosition, profile, slider_position
 from outlierviz.gui.tabs.sweep.failure_list import FailureList
 from outlierviz.gui.tabs.sweep.sidebar import SweepSidebar
-from outlierviz.gui.widgets.basic import ElidedLine, Segments, boxed, button, column, defining_tip, label, row
+from outlierviz.gui.tabs.sweep.slider_grid_position import SliderPosition, profile, slider_position
+from outlierviz.gui.widgets.small_widgets import (
+    ElidedLine,
+    Segments,
+    boxed,
+    button,
+    column,
+    defining_tip,
+    label,
+    row,
+)
 from outlierviz.methods.panels import Grid, Row
-from outlierviz.reports.command_lines import command_words
+from outlierviz.reports.equivalent_command import command_words
 from outlierviz.reports.results_folder import SWEEP_FILES, save_sweep
 from outlierviz.reports.sweep_charts import positions
 from outlierviz.reports.sweep_text import (

@@ -1,0 +1,251 @@
+"""One case, ranked and explained: what the Compare tab shows and what a figure of it draws.
+
+One method ranks the gallery. Any number of others may explain the same two candidates beside it.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from outlierviz.core.errors import MethodError
+from outlierviz.core.jupyter_display import Drawn
+from outlierviz.core.types import Floats
+from outlierviz.data.aligned_faces import covered
+from outlierviz.data.dataset import Entry
+from outlierviz.evaluation.alignment_by_pose import turn_words
+from outlierviz.evaluation.comparison_inputs import Case
+from outlierviz.evaluation.enrol_and_rank import Candidate, Enrolment, rank
+from outlierviz.evaluation.evidence_by_blurring import SHARP
+from outlierviz.evaluation.evidence_computation import Contest
+from outlierviz.evaluation.evidence_map import Evidence
+from outlierviz.evaluation.evidence_panels import MapColumn
+from outlierviz.evaluation.fitted_method import FittedMethod, fitted, fitted_beside
+from outlierviz.evaluation.match_decision import Decision
+from outlierviz.evaluation.verdict_text import pair_verdict, ranking_verdict
+from outlierviz.imaging.face_samples import Sample
+from outlierviz.imaging.landmark_alignment import ByLandmarks
+from outlierviz.methods.base import Method
+from outlierviz.methods.panels import Explanation, Note, Pairs, Panel, Picture
+from outlierviz.methods.registry import full_name
+
+TRUE_PERSON = "true person"
+
+
+@dataclass(frozen=True, eq=False)
+class CandidateView:
+    """One row: a person, one of their gallery images, and each method's pictures of that very image."""
+
+    candidate: Candidate
+    rank: int
+    """From 1."""
+    role: str
+    entry: Entry
+    """The gallery image in the pictures: the person's best, unless another is the case's `focus`."""
+    score: float
+    """Of that image."""
+    own: tuple[Entry, ...]
+    """All of the person's usable gallery images."""
+    explanation: Explanation
+    """By the method that ranks."""
+    drawn_by_method: bool
+    """False if the method has no pictures, so that `explanation` shows just the two crops."""
+    others: tuple[Explanation, ...] = ()
+    """By each of the case's `explainers`, once `explained` has added them."""
+
+    def __repr__(self) -> str:
+        return f"<Rank {self.rank}: {self.candidate.person}, {self.entry.name}, score {self.score:.4g}>"
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(Drawn):
+    """One test image against a gallery: what `outlierviz.match` returns.
+
+    Attributes
+    ----------
+    ranking : tuple of Candidate
+        Everyone in the gallery, best first, each with a ``person`` and a ``score``.
+    stands_out : bool
+        Whether the winner is far enough from everyone else to be given their name.
+    stranger_chance : float
+        The chance that a stranger would stand out as far; NaN if that cannot be told.
+    rows : tuple of CandidateView
+        A and B: the true person and their best rival, or else the best two. A gallery of one has only A.
+    evidence : Evidence or None
+        Where on the test face A beats B. It is worked out when first asked for.
+    notes : tuple of str
+        What the methods want the user to know.
+    errors : tuple of MethodError
+        The failures of methods that could not draw their pictures.
+    provisional : bool
+        Whether the ranking is an earlier one, on which the rows lean during a drag. It is never exported.
+    """
+
+    case: Case
+    enrolment: Enrolment
+    held_fit: FittedMethod | None
+    """None for a huge gallery, whose fit must not outlive its place in the cache."""
+    sample: Sample
+    scores: Floats
+    ranking: tuple[Candidate, ...]
+    decision: Decision
+    rows: tuple[CandidateView, ...]
+    notes: tuple[str, ...]
+    errors: tuple[MethodError, ...] = ()
+    provisional: bool = False
+    maps: tuple[MapColumn, ...] = ()
+    """The evidence of each part of a blend, and of each explainer without pictures. `explained` adds them."""
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {self.case.probe.name} by {self.case.method.name}: {self.verdict}>"
+
+    @property
+    def fit(self) -> FittedMethod:
+        return self.held_fit or fitted(self.case.method, self.enrolment.gallery)
+
+    @cached_property
+    def panels(self) -> tuple[tuple[Panel, ...], ...]:
+        """Each row's panels. A method with nothing to show in any row takes no room."""
+        case, rows = self.case, list[tuple[Panel, ...]](() for _ in self.rows)
+        # The explainers' columns are missing until `explained` has added them.
+        columns = zip(*((row.explanation, *row.others) for row in self.rows), strict=True)
+        named = dict(zip((each.name for each in (case.method, *case.explainers)), columns, strict=False))
+        for method in case.columns or (case.method,):
+            column, ranks = named.get(method.name, ()), method.name == case.method.name
+            if any(ranks or not isinstance(panel, Note) for each in column for panel in each.panels):
+                for number, panels in enumerate(_on_one_scale([each.panels for each in column])):
+                    rows[number] += tuple(_credited(panel, method, ranks=ranks) for panel in panels)
+        return tuple(
+            row + tuple(each.halves[number] for each in self.maps) for number, row in enumerate(rows)
+        )
+
+    @cached_property
+    def exact_evidence(self) -> Evidence | None:
+        """The evidence of a method that can give it exactly, which is quick. It follows provisional rows."""
+        if self.has_gap and all(row.drawn_by_method for row in self.rows):
+            return self.contest().from_explanations(self.rows[0].explanation, self.rows[1].explanation)
+        blended = self.has_gap and self.case.method.parts and not self.provisional
+        return self.contest().exact() if blended else None
+
+    def estimated_evidence(self, patches: int = SHARP) -> Evidence:
+        """The evidence from scores alone, which takes patches² of them. It needs `has_gap`."""
+        return self.contest().estimated(patches)
+
+    @cached_property
+    def evidence(self) -> Evidence | None:
+        """Where on the face A beats B: exact if the method allows, else estimated. None without `has_gap`."""
+        return self.exact_evidence or (self.estimated_evidence() if self.has_gap else None)
+
+    @property
+    def settled(self) -> bool:
+        """Whether none of its `maps` is still to be sharpened."""
+        return all(each.final for each in self.maps)
+
+    @property
+    def has_gap(self) -> bool:
+        """Whether there are two rows, and both have a score."""
+        return len(self.rows) == 2 and all(math.isfinite(row.score) for row in self.rows)
+
+    def contest(self, explainer: Method | None = None) -> Contest:
+        """The two rows under the method that ranks, or under another, which may take a fit."""
+        case, settings = self.case, self.case.settings
+        enrolment, fit, test, scores = self.enrolment, None, self.sample, self.scores
+        if explainer:
+            enrolment, test = case.enrolment(explainer), case.sample(explainer)
+            scores = (fit := fitted_beside(explainer, enrolment.gallery)).scores(test)
+        names = [entry.name for entry in enrolment.entries]
+        a, b = (names.index(row.entry.name) for row in self.rows)
+        return Contest(
+            explainer or case.method,
+            enrolment.gallery,
+            lambda: fit or self.fit,
+            test,
+            (a, b),
+            scores,
+            lambda each: covered(case.probe, each, settings.layers, settings.seed),
+        )
+
+    @cached_property
+    def without_key_step(self) -> str:
+        """Who would win without the step that sets the method apart, if that is someone else; else empty."""
+        if (ablation := self.case.method.ablation()) is None or not self.has_gap or self.case.pair:
+            return ""
+        words, plainer = ablation
+        scores = fitted_beside(plainer, self.enrolment.gallery).scores(self.sample)
+        winner = rank(scores, self.enrolment, plainer)[0].person
+        return "" if winner == self.ranking[0].person else f"{words}, {winner} would win."
+
+    @property
+    def shows_red(self) -> bool:
+        """Whether any picture has outliers drawn on it."""
+        return any(isinstance(each, Picture) and each.outliers is not None for each in self.panels[0])
+
+    @property
+    def legend(self) -> str:
+        """What red means, what the score is and which way wins."""
+        method, columns = self.case.method, self.case.columns or (self.case.method,)
+        meanings = [each.red_means for each in (method, *columns) if self.shows_red and each.red_means]
+        direction = f"{'highest' if method.higher_wins else 'lowest'} wins."
+        score = f"The score is {method.score_is}, so the" if method.score_is else "Of the scores, the"
+        return " ".join([*meanings[:1], score, direction])
+
+    @property
+    def hatching(self) -> str:
+        """What the grey stripes mean, followed by a space; empty if there are none."""
+        return "" if self.sample.seen is None else "Grey stripes are unseen, and not compared. "
+
+    @property
+    def alignment(self) -> str:
+        """What aligned the faces, in one sentence."""
+        if isinstance(self.sample.alignment, ByLandmarks):
+            return "The faces are aligned by landmarks of the mesh, without warping."
+        if self.sample.warp is None:
+            return "The faces are aligned by two eyes."
+        turn = turn_words(self.sample.warp.mesh.turn)
+        return f"The faces are aligned by the mesh, and the test face is {turn}."
+
+    @property
+    def true_rank(self) -> int | None:
+        """From 1; None if the true person is unknown or not in the gallery."""
+        truth = None if self.case.pair else self.case.probe.person
+        return next((n for n, each in enumerate(self.ranking, 1) if each.person == truth), None)
+
+    @property
+    def correct(self) -> bool | None:
+        """Whether the true person wins; None if they are unknown or not in the gallery."""
+        return (
+            None if self.true_rank is None else self.true_rank == 1 and math.isfinite(self.ranking[0].score)
+        )
+
+    @property
+    def stranger_chance(self) -> float:
+        return self.decision.chance
+
+    @property
+    def stands_out(self) -> bool:
+        return self.decision.names(self.case.settings.risk)
+
+    @property
+    def verdict(self) -> str:
+        """The result in one sentence."""
+        if self.case.pair:
+            return pair_verdict(self.stranger_chance, same=self.stands_out)
+        return ranking_verdict(self.ranking, self.case.probe.person, self.true_rank, named=self.stands_out)
+
+
+def _credited(panel: Panel, method: Method, *, ranks: bool) -> Panel:
+    """The panel with its method named: in its title unless that method ranks, and in what it can set."""
+    if isinstance(panel, Pairs) and panel.handle:
+        names = {each.name: full_name(method, each) for each in method.parameters()}
+        name = names.get(panel.handle[0])
+        panel = replace(panel, handle=(name, panel.handle[1]) if name else None)
+    credit = method.short_title or method.name
+    return panel if ranks or credit in panel.title else replace(panel, title=f"{credit}: {panel.title}")
+
+
+def _on_one_scale(rows: list[tuple[Panel, ...]]) -> list[tuple[Panel, ...]]:
+    """The rows with the same axes in their scatter plots, so that the band looks as wide in both."""
+    ends = [end for row in rows for panel in row if isinstance(panel, Pairs) for end in panel.limits]
+    return [
+        tuple(replace(p, limits=(min(ends), max(ends))) if isinstance(p, Pairs) else p for p in row)
+        for row in rows
+    ]

@@ -1,0 +1,124 @@
+"""Who leads at each moment of a video. It lives on the window's thread."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.threads import raise_if_cancelled
+from outlierviz.data.eyes.detections import guessed
+from outlierviz.data.video import VideoFile, frame_entry
+from outlierviz.evaluation.comparison_builder import compare
+from outlierviz.evaluation.comparison_result import Comparison
+from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.gui.model.live_feed import LiveFeed
+from outlierviz.gui.model.session import Session
+from outlierviz.gui.model.workers import Job
+
+MOMENTS = 120
+"""A video of any length is cut into this many, or into its frames if those are fewer."""
+
+
+@dataclass(frozen=True)
+class Leader:
+    person: str = ""
+    """Empty if there was no ranking, as when no face was found."""
+    stands_out: bool = False
+
+    @classmethod
+    def of(cls, comparison: Comparison | None) -> "Leader":
+        if comparison is None or not math.isfinite(comparison.ranking[0].score):
+            return cls()
+        return cls(comparison.ranking[0].person, comparison.stands_out)
+
+
+def _scan(
+    path: Path, numbers: Sequence[int], workspace: Workspace, found: Callable[[int, Leader], object]
+) -> None:
+    with closing(VideoFile(path)) as video:
+        for number in numbers:
+            raise_if_cancelled()
+            if (pixels := video.read(number)) is None:
+                return
+            frame = guessed(frame_entry(pixels, video.name))
+            try:
+                found(number, Leader.of(compare(replace(workspace, frame=frame).case())))
+            except UserError:
+                found(number, Leader())
+
+
+class Leaders(QObject):
+    """Moments are scored as they are played. While the video is frozen, a job scores the rest."""
+
+    changed = Signal()
+
+    def __init__(self, session: Session, feed: LiveFeed) -> None:
+        super().__init__(feed)
+        self._session, self._feed = session, feed
+        self._by_frame: dict[int, Leader] = {}
+        self._scored_by: object = None
+        self._job: Job | None = None
+        self.pause = QTimer(self, singleShot=True, interval=500)
+        self.pause.timeout.connect(self._fill)
+        session.drawn.connect(self._on_drawn)
+        session.store.changed.connect(self._renew)
+        feed.changed.connect(self._renew)
+
+    @property
+    def length(self) -> int:
+        """Of the video, in frames; 0 if none is on show."""
+        return self._feed.reader.length if self._feed.reader else 0
+
+    def moments(self) -> list[Leader | None]:
+        """Each moment's leader; None where it has not been scored."""
+        found: list[Leader | None] = [None] * min(self.length, MOMENTS)
+        for number, leader in self._by_frame.items():
+            if number < self.length:
+                found[self._moment(number)] = leader
+        return found
+
+    def _moment(self, number: int) -> int:
+        return number * min(self.length, MOMENTS) // max(self.length, 1)
+
+    def _note(self, scored_by: object, number: int, leader: Leader) -> None:
+        if scored_by is self._scored_by:
+            moment = self._moment(number)
+            self._by_frame = {n: each for n, each in self._by_frame.items() if self._moment(n) != moment}
+            self._by_frame[number] = leader
+            self.changed.emit()
+
+    def _renew(self) -> None:
+        """Forget what other settings gave, and keep the job out of the way of a video that plays."""
+        workspace, feed = self._session.store.state.workspace, self._feed
+        key = workspace and self.length and (feed.reader, workspace.split.gallery, workspace.settings)
+        stale = key != self._scored_by
+        if stale:
+            self._scored_by, self._by_frame = key, {}
+            self.changed.emit()
+        if self._job and (stale or feed.playing):
+            self._job.cancel()
+            self._job = None
+        if key and not (feed.playing or self._job):
+            self.pause.start()
+
+    def _on_drawn(self) -> None:
+        scene, frame = self._session.scene, self._feed.frame
+        # A frame without eyes may not have been searched, so it is left to the job.
+        if scene and frame and frame.entry.eyes and self.length and self._session.up_to_date:
+            self._note(self._scored_by, frame.number, Leader.of(scene.comparison))
+
+    def _fill(self) -> None:
+        path, moments, jobs, key = self._feed.source, self.moments(), self._session.jobs, self._scored_by
+        numbers = [math.ceil(n * self.length / len(moments)) for n, each in enumerate(moments) if not each]
+        if isinstance(path, Path) and numbers and not (self._feed.playing or self._job):
+
+            def found(number: int, leader: Leader) -> None:
+                jobs.post(partial(self._note, key, number, leader))
+
+            work = partial(_scan, path, numbers, self._session.store.workspace, found)
+            self._job = jobs.start("", work, failed=self._session.said.emit)

@@ -1,0 +1,71 @@
+"""Where the sliders stand on a sweep's grid. No Qt here."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from outlierviz.evaluation.sweep.parameter_axes import AMOUNT, Axis
+from outlierviz.evaluation.sweep.result import Sweep, SweepPoint
+from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.gui.model.result_workspace_diff import differences
+from outlierviz.gui.tabs.sweep.slider_sparkline import Profile
+from outlierviz.reports.sweep_text import point_accuracy_text, point_text
+
+
+@dataclass(frozen=True, eq=False)
+class SliderPosition:
+    point: SweepPoint | None
+    """At the sliders' values; for a parameter that takes one pass, at the nearest. None off the grid."""
+    exact: bool
+    changed: list[str]
+    """What else differs from the sweep, in words."""
+    same_data: bool
+
+
+def value_of(workspace: Workspace, name: str) -> Any:
+    settings = workspace.settings
+    if name == AMOUNT:
+        return settings.degrade.amount if settings.degrade else None
+    owners = (settings, settings.method, *workspace.methods)
+    return next((getattr(o, name) for o in owners if any(each.name == name for each in o.parameters())), None)
+
+
+def _place(axis: Axis, workspace: Workspace, *, nearest: bool) -> int:
+    if not axis.applies:
+        return 0
+    size, value = workspace.template.size, value_of(workspace, axis.name)
+    values = [axis.parameter.resolve(each, size) for each in axis.values]
+    value = size if axis.name == "size" and value not in values else axis.parameter.resolve(value, size)
+    if value in values:
+        return values.index(value)
+    if not (nearest and all(isinstance(each, int | float) for each in (value, *values))):
+        return -1
+    return values.index(max(values) if value == math.inf else min(values, key=lambda each: abs(each - value)))
+
+
+def slider_position(sweep: Sweep, workspace: Workspace) -> SliderPosition:
+    together, names = sweep.settings.method.one_pass, [axis.name for axis in sweep.axes]
+    point = sweep.grid.get(
+        tuple(_place(axis, workspace, nearest=axis.name == together) for axis in sweep.axes)
+    )
+    exact = point is None or together not in names or point.values[together] == value_of(workspace, together)
+    changed = differences(workspace, sweep.dataset, sweep.settings, ignoring=names)
+    return SliderPosition(point, exact, changed, workspace.dataset.source == sweep.dataset.source)
+
+
+def profile(sweep: Sweep, position: SliderPosition) -> Profile | None:
+    """The line through the sliders' point along the parameter that takes one pass, if that was varied."""
+    name, point = sweep.settings.method.one_pass, position.point or sweep.best
+    if point is None or name not in point.values or not point.tally.probes or not position.same_data:
+        return None
+    along = [axis.name for axis in sweep.axes].index(name)
+    places = (
+        (*point.index[:along], n, *point.index[along + 1 :]) for n in range(len(sweep.axes[along].values))
+    )
+    points = tuple(sorted((sweep.grid[each].values[name], sweep.grid[each].accuracy) for each in places))
+    off = [] if position.point else [axis.parameter.label for axis in sweep.axes if axis.name != name]
+    if position.changed or not position.point:
+        words = f"Other settings have changed ({', '.join(position.changed + off)}): sweep again."
+        return Profile(name, points, None, words)
+    words = f"The whole set at {point_text(sweep, point)}: {point_accuracy_text(point)}"
+    return Profile(name, points, (point.values[name], point.accuracy), words)
