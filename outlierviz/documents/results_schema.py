@@ -243,7 +243,7 @@ class SavedRun(_Form):
 
 class Snapshot(_Form):
     bookmark: str = ""
-    """See `documents.locations`."""
+    """See `documents.portable_paths`."""
     folder: str = Field(default="", exclude=True)
     """Where the record was saved. Only version 1 wrote it, in place of a bookmark."""
     datasets: Annotated[list[SavedDataset], Field(min_length=1)]

@@ -66,7 +66,7 @@ class WorkspaceDocument(_Strict):
     version: int = Field(default_factory=lambda: WORKSPACE.version)
     paths: dict[Literal["data", "gallery", "probes", "eyes"], _Place] = {}
     bookmark: str = ""
-    """See `documents.locations`."""
+    """See `documents.portable_paths`."""
     reading: dict[str, str] = {}
     """The other fields of the `Source`."""
     settings: dict[str, Any] = {}

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="It uses POSIX s
 SCRIPT = """
 import signal, sys
 from PySide6.QtCore import QTimer
-from outlierviz.gui.app import opening, startup
+from outlierviz.gui.app import file_actions, startup
 from outlierviz.gui.model.recovery_writer import recovery_root
 
 app, number = startup.application(), int(sys.argv[1])
@@ -35,7 +35,7 @@ def step():
 
 timer = QTimer(interval=20, timeout=step)
 timer.start()
-startup.launch(opening.demo)
+startup.launch(file_actions.demo)
 """
 
 
