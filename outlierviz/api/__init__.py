@@ -4,7 +4,7 @@ from outlierviz.api.argument_conversion import load_plugin, method
 from outlierviz.api.batches import diagnose, evaluate, sweep, verify_pairs
 from outlierviz.api.loading import load
 from outlierviz.api.match_and_verify import match, remedies, show, verify
-from outlierviz.api.results import (
+from outlierviz.api.result_export import (
     dataframe,
     figure,
     load_results,

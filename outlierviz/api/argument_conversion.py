@@ -11,7 +11,7 @@ from outlierviz.core.app_folders import typed_path
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import kind_of
 from outlierviz.data.dataset import Dataset
-from outlierviz.evaluation.open_dataset import up_to_date
+from outlierviz.evaluation.dataset_opening import up_to_date
 from outlierviz.evaluation.settings import DEGRADE, Settings
 from outlierviz.methods import plugins, registry
 from outlierviz.methods.base import Method

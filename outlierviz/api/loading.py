@@ -8,7 +8,7 @@ from outlierviz.api.argument_conversion import checked, is_path, path_of
 from outlierviz.core.errors import UserError
 from outlierviz.data import in_memory, loading
 from outlierviz.data.dataset import Dataset, Entry, Source
-from outlierviz.evaluation.open_dataset import open_dataset
+from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace
 

@@ -41,7 +41,7 @@ def shared_options(function: options.F) -> options.F:
 
 def introduced(chosen: Mapping[str, Any]) -> "tuple[Dataset, list[Settings]]":
     """Load the data and print their summary. Returns them with the settings of each method."""
-    from outlierviz.evaluation.dataset_summary import understood
+    from outlierviz.evaluation.protocol_summary import understood
 
     if chosen["gallery"] and not (chosen["probes"] or chosen["data"]):
         raise UserError("--gallery needs test images: add --probes DIR.")

@@ -7,14 +7,14 @@ import click
 
 from outlierviz.cli import options
 from outlierviz.cli.batch_options import named_files
-from outlierviz.cli.exports import Exports, export_options
+from outlierviz.cli.export_options import Exports, export_options
 from outlierviz.cli.terminal_output import print_json, print_table, say, working
 from outlierviz.core.errors import UserError
 
 if TYPE_CHECKING:
     from outlierviz.core.text_table import TextTable
     from outlierviz.evaluation.comparison_result import Comparison
-    from outlierviz.evaluation.failure_remedies import Remedies
+    from outlierviz.evaluation.remedy_results import Remedies
     from outlierviz.evaluation.workspace_state import Workspace
 
 _POINTS = "X,Y,X,Y"
@@ -43,7 +43,7 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
 
     from outlierviz.documents.input_overwrite_guard import input_files
     from outlierviz.evaluation.comparison_builder import compare
-    from outlierviz.evaluation.dataset_summary import understood
+    from outlierviz.evaluation.protocol_summary import understood
     from outlierviz.evaluation.protocols import duplicates
     from outlierviz.reports.explanation_json import why_json
     from outlierviz.reports.match_tables import match_tables

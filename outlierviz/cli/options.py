@@ -197,7 +197,7 @@ def plan_from(
     Only with `any_method` may another method stand in for a workspace's own, where that is not installed.
     """
     from outlierviz.data.dataset import Source
-    from outlierviz.evaluation.open_dataset import open_dataset
+    from outlierviz.evaluation.dataset_opening import open_dataset
     from outlierviz.evaluation.workspace_state import Workspace
 
     named: Path | None = options[argument]

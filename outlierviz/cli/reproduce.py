@@ -8,7 +8,7 @@ import click
 
 from outlierviz.cli import options
 from outlierviz.cli.batch_options import introduced, named_files
-from outlierviz.cli.exports import Exports, export_options
+from outlierviz.cli.export_options import Exports, export_options
 from outlierviz.cli.terminal_output import print_json, print_table, say, working
 from outlierviz.core.errors import UserError
 from outlierviz.evaluation import experiments

@@ -9,7 +9,7 @@ import click
 
 from outlierviz.cli import options
 from outlierviz.cli.batch_options import introduced, named_files, say_skipped, shared_options
-from outlierviz.cli.exports import Exports, check_names, export_options, name_option
+from outlierviz.cli.export_options import Exports, check_names, export_options, name_option
 from outlierviz.cli.terminal_output import print_json, print_table, say, working
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural

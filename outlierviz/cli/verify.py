@@ -7,7 +7,7 @@ import click
 
 from outlierviz.cli import options
 from outlierviz.cli.batch_options import LISTED, named_files
-from outlierviz.cli.exports import export_options
+from outlierviz.cli.export_options import export_options
 from outlierviz.cli.terminal_output import print_json, print_table, say, working
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import score_text
@@ -53,7 +53,7 @@ def _two(*photos: Path, settings: "Settings", chosen: dict[str, Any]) -> None:
     from outlierviz.cli.match import draw
     from outlierviz.data.summary import PROBLEM, summary
     from outlierviz.documents.input_overwrite_guard import input_files
-    from outlierviz.evaluation.pairs.two_photos import Verification, two_photos
+    from outlierviz.evaluation.pairs.pair_workspace import Verification, two_photos
     from outlierviz.reports.tables_and_charts import result_tables
 
     with working(chosen["jobs"]):

@@ -16,10 +16,10 @@ from outlierviz.data.dataset import NOMINAL, Entry
 from outlierviz.data.disk_cache import kept_array
 from outlierviz.data.duplicate_signatures import note_thumbnail
 from outlierviz.data.image_decoding import PixelFormat
-from outlierviz.data.pixel_sources import ImageFile, PixelSource
+from outlierviz.data.image_sources import ImageFile, PixelSource
+from outlierviz.imaging.aligned_samples import Face, Photo, Sample, cut
 from outlierviz.imaging.degradation_kinds import BLOCKS, COVERS
 from outlierviz.imaging.degrade import Layer, degrade
-from outlierviz.imaging.face_samples import Face, Photo, Sample, cut
 from outlierviz.imaging.geometry import CropTemplate, coarsest_reduction, scale
 from outlierviz.imaging.landmark_alignment import beats_two_eyes, cut_by_landmarks
 from outlierviz.imaging.mesh.fitting import FaceMesh, SearchArea, fit_face

@@ -19,7 +19,7 @@ from outlierviz.data.dataset import NOMINAL, Entry
 from outlierviz.data.discovery.public_sets import recognise
 from outlierviz.data.duplicate_signatures import SIDE, has_thumbnail, thumbnail
 from outlierviz.data.file_scanning import current_digest, glimpse
-from outlierviz.data.pixel_sources import PixelSource
+from outlierviz.data.image_sources import PixelSource
 
 _FACE = 32
 """The side, in pixels, at which faces are compared."""

@@ -12,7 +12,7 @@ import numpy as np
 from outlierviz.core.errors import UserError
 from outlierviz.core.types import Floats, Size
 from outlierviz.data.high_bit_depth import luma
-from outlierviz.data.pixel_sources import PixelSource
+from outlierviz.data.image_sources import PixelSource
 
 SIDE = 8
 _MOST = 2**16

@@ -23,7 +23,7 @@ from outlierviz.data.dataset import Dataset, Entry, Source
 from outlierviz.data.discovery.filename_parsing import folder_pattern
 from outlierviz.data.file_scanning import IMAGE_SUFFIXES, is_litter, readable
 from outlierviz.data.image_decoding import read_photo
-from outlierviz.data.pixel_sources import ImageArray
+from outlierviz.data.image_sources import ImageArray
 from outlierviz.imaging.geometry import CropTemplate
 
 REMOVED = ".removed"

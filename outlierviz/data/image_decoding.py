@@ -13,10 +13,10 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.temporary_library_settings import SharedSetting
+from outlierviz.core.library_setting_override import SharedSetting
 from outlierviz.core.types import Floats, Size
 from outlierviz.data.high_bit_depth import BACKDROP, deep_levels, luma, rescaled
-from outlierviz.imaging.face_samples import Photo
+from outlierviz.imaging.aligned_samples import Photo
 
 MAX_PIXELS = 210_000_000
 

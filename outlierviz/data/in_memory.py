@@ -12,9 +12,9 @@ from outlierviz.core.text_formatting import kind_of, plural
 from outlierviz.core.types import Eyes
 from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import Dataset, Entry, Source, digest_of
+from outlierviz.data.eyes.annotation_mismatch_check import upright
 from outlierviz.data.eyes.crop_or_photo import aligned
-from outlierviz.data.eyes.table_against_faces import upright
-from outlierviz.data.pixel_sources import ImageArray, is_image, pixels_of, shared_limits
+from outlierviz.data.image_sources import ImageArray, is_image, pixels_of, shared_limits
 
 
 def typed_eyes(given: Any) -> Eyes:

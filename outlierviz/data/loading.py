@@ -1,6 +1,6 @@
 """Reading data: list the files, read the names, gather the eyes, and freeze the data set.
 
-Between the last two steps, `evaluation.open_dataset` checks the names against the faces.
+Between the last two steps, `evaluation.dataset_opening` checks the names against the faces.
 """
 
 from collections.abc import Iterable, Sequence

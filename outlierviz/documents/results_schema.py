@@ -18,8 +18,8 @@ from outlierviz.evaluation.probe_outcomes import Status
 from outlierviz.evaluation.protocols import Split
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.settings import DEGRADE, EYES, WARP, Settings
+from outlierviz.imaging.aligned_samples import Gallery
 from outlierviz.imaging.degradation_kinds import saved_degradation
-from outlierviz.imaging.face_samples import Gallery
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.methods.base import OUTLIERS, Method, Model
 from outlierviz.methods.registry import method_class, stored_values

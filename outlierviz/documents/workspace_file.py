@@ -17,13 +17,13 @@ from outlierviz.core.types import Eyes
 from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry, Source
 from outlierviz.data.eyes.annotated_image_hashes import file_fingerprint, fingerprint, shows
+from outlierviz.data.eyes.annotation_mismatch_check import fits
 from outlierviz.data.eyes.detections import guessed
-from outlierviz.data.eyes.table_against_faces import fits
 from outlierviz.data.file_scanning import readable
 from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.documents.portable_paths import PathReader, PathWriter, path_readers
 from outlierviz.documents.versioned_reader import Content, FileFormat
-from outlierviz.evaluation.open_dataset import open_dataset
+from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.evaluation.protocols import split, with_gallery
 from outlierviz.evaluation.settings import EYES, WARP, Settings
 from outlierviz.evaluation.workspace_state import Workspace

@@ -9,7 +9,6 @@ from outlierviz.core.memory_cache import is_huge
 from outlierviz.core.types import Floats, Point
 from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.cohort import cohort_for, needs_cohort, people_costs
 from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.comparison_result import TRUE_PERSON, CandidateView, Comparison
 from outlierviz.evaluation.enrol_and_rank import Candidate, enrol, rank
@@ -22,9 +21,10 @@ from outlierviz.evaluation.fitted_method import (
     fitted_beside,
     fitted_with_cohort,
 )
+from outlierviz.evaluation.impostor_cohort import cohort_for, needs_cohort, people_costs
 from outlierviz.evaluation.match_decision import Decision, costs_of
 from outlierviz.evaluation.settings import MESH
-from outlierviz.imaging.face_samples import Sample
+from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Explanation, Note, Picture, Row
 

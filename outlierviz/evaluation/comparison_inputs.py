@@ -6,11 +6,11 @@ from functools import cached_property
 
 from outlierviz.data.aligned_faces import face, mesh, sample, warped
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.alignment_by_pose import gallery_pose
-from outlierviz.evaluation.cohort import cohort_for
+from outlierviz.evaluation.alignment_selection import gallery_pose
 from outlierviz.evaluation.enrol_and_rank import Enrolment, enrol
+from outlierviz.evaluation.impostor_cohort import cohort_for
 from outlierviz.evaluation.settings import EYES, MESH, Settings
-from outlierviz.imaging.face_samples import Gallery, Sample
+from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.mesh.fitting import FaceMesh
 from outlierviz.imaging.mesh.pose_views import turned

@@ -20,7 +20,7 @@ from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.dask_version_check import arithmetic, check_dask, check_outlierviz
 from outlierviz.evaluation.fitted_method import fitted
 from outlierviz.evaluation.prepared_split import Pass, PreparedSplit, Work, worker
-from outlierviz.imaging.face_samples import Face, Gallery, Sample
+from outlierviz.imaging.aligned_samples import Face, Gallery, Sample
 from outlierviz.methods.base import Method
 
 PATIENCE = 10

@@ -9,8 +9,8 @@ from outlierviz.core.memory_cache import cached
 from outlierviz.core.threads import task, thread_map
 from outlierviz.core.types import Floats, Mask, Size
 from outlierviz.evaluation.fitted_method import FittedMethod
+from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.imaging.alignment import TwoEyes
-from outlierviz.imaging.face_samples import Sample
 from outlierviz.imaging.opencv_threads import serial_opencv
 
 COARSE, SHARP = 4, 8

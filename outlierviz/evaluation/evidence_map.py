@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from outlierviz.core.types import Floats, Integers, Mask
+from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.imaging.face_regions import REGIONS, region_map, view_region_map
-from outlierviz.imaging.face_samples import Sample
 from outlierviz.imaging.geometry import shrink
 from outlierviz.imaging.opencv_threads import serial_opencv
 from outlierviz.methods.base import Method

@@ -12,7 +12,7 @@ from outlierviz.core.text_formatting import score_text
 from outlierviz.evaluation.evidence_by_blurring import SHARP
 from outlierviz.evaluation.evidence_computation import Contest
 from outlierviz.evaluation.evidence_map import Evidence
-from outlierviz.imaging.face_samples import Sample
+from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Picture
 from outlierviz.methods.score_blend_model import standardised

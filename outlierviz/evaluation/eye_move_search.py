@@ -10,8 +10,8 @@ from outlierviz.core.memory_cache import cached
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.data.dataset import Entry
 from outlierviz.data.eyes.detections import faces_in
+from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.imaging.crop_kernels import normalise
-from outlierviz.imaging.face_samples import Gallery, Sample
 from outlierviz.imaging.geometry import CropTemplate, shrink, shrunk_size, to_photo, transform
 from outlierviz.methods.blas_threads import serial_blas
 

@@ -14,7 +14,7 @@ import numpy as np
 from outlierviz.core.errors import MethodError, UserError
 from outlierviz.core.memory_cache import cached
 from outlierviz.core.types import Floats, Point
-from outlierviz.imaging.face_samples import Gallery, Sample
+from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.methods.base import Method, Model
 from outlierviz.methods.panels import Explanation, Row
 

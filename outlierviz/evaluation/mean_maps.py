@@ -12,10 +12,10 @@ from outlierviz.core.types import Floats
 from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.comparison_result import Comparison
 from outlierviz.evaluation.evidence_map import Cover, Evidence
+from outlierviz.evaluation.images_to_reload import by_view, evenly, unchanged
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.run_image_selection import by_view, evenly, unchanged
+from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.imaging.alignment import TwoEyes
-from outlierviz.imaging.face_samples import Sample
 from outlierviz.methods.panels import Picture
 
 MOST_IMAGES = 200

@@ -11,12 +11,12 @@ from outlierviz.core.threads import current, task, thread_map
 from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.file_scanning import stamp
-from outlierviz.evaluation.alignment_by_pose import gallery_pose, of_meshes, with_warp
+from outlierviz.evaluation.alignment_selection import gallery_pose, of_meshes, with_warp
 from outlierviz.evaluation.enrol_and_rank import Enrolment, enrol, reason
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted
 from outlierviz.evaluation.protocols import Split, split, without_strangers
 from outlierviz.evaluation.settings import MESH, Settings
-from outlierviz.imaging.face_samples import Sample
+from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.mesh.pose_views import halfway, turned
 

@@ -23,9 +23,9 @@ from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.comparison_result import Comparison
 from outlierviz.evaluation.enrol_and_rank import Enrolment
 from outlierviz.evaluation.eye_move_search import MoveFinder, move_finder, moved_eyes, refound_eyes
-from outlierviz.evaluation.failure_remedies import Cause, Remedies, Remedy
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted
 from outlierviz.evaluation.match_decision import best_images, costs_of
+from outlierviz.evaluation.remedy_results import Cause, Remedies, Remedy
 from outlierviz.evaluation.settings import CROP, FACE
 from outlierviz.imaging.geometry import scale
 from outlierviz.methods.base import Method

@@ -16,12 +16,12 @@ from outlierviz.core.threads import task
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.file_scanning import natural
-from outlierviz.evaluation.alignment_by_pose import NO_MESH, TURN_RANGES, turn_range
-from outlierviz.evaluation.cohort import cohort_for, needs_cohort, people_costs
+from outlierviz.evaluation.alignment_selection import NO_MESH, TURN_RANGES, turn_range
 from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.enrol_and_rank import lead
 from outlierviz.evaluation.error_rates import OpenSet, Tradeoff
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted
+from outlierviz.evaluation.impostor_cohort import cohort_for, needs_cohort, people_costs
 from outlierviz.evaluation.match_decision import (
     FEWEST,
     Decision,
@@ -43,7 +43,7 @@ from outlierviz.evaluation.probe_outcomes import (
 )
 from outlierviz.evaluation.protocols import Split, duplicates
 from outlierviz.evaluation.settings import MESH, Settings
-from outlierviz.imaging.face_samples import Sample
+from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.methods.base import OUTLIERS
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from outlierviz.core.text_formatting import plural
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.open_dataset import refreshed
+from outlierviz.evaluation.dataset_opening import refreshed
 from outlierviz.evaluation.probe_outcomes import Outcome, Status, Tally
 from outlierviz.evaluation.run import Run, evaluate
 

@@ -10,10 +10,10 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.types import Eyes
 from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import Dataset, Entry
-from outlierviz.data.eyes.table_against_faces import upright
+from outlierviz.data.eyes.annotation_mismatch_check import upright
 from outlierviz.data.in_memory import typed_eyes
 from outlierviz.evaluation import protocols
-from outlierviz.evaluation.alignment_by_pose import with_warp
+from outlierviz.evaluation.alignment_selection import with_warp
 from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.settings import Settings
 from outlierviz.imaging.geometry import CropTemplate

@@ -9,10 +9,10 @@ from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.evidence_map import Evidence
 from outlierviz.evaluation.failure_diagnosis import remedies_in
-from outlierviz.evaluation.failure_remedies import Remedies
+from outlierviz.evaluation.images_to_reload import unchanged
 from outlierviz.evaluation.probe_outcomes import Outcome
+from outlierviz.evaluation.remedy_results import Remedies
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.run_image_selection import unchanged
 from outlierviz.methods.panels import Picture
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outlierviz.core.types import Eyes, Floats
+from outlierviz.imaging.aligned_samples import Photo, Sample, cut
 from outlierviz.imaging.alignment import Alignment, Patch
-from outlierviz.imaging.face_samples import Photo, Sample, cut
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.mesh.fitting import SURE_PRESENCE, FaceMesh
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import cv2
 
-from outlierviz.core.temporary_library_settings import SharedSetting
+from outlierviz.core.library_setting_override import SharedSetting
 
 
 @contextmanager

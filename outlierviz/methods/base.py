@@ -12,7 +12,7 @@ from outlierviz.core.parameters import Parameterised
 from outlierviz.core.types import Eyes, Floats, Landmarks, Point, Size
 
 if TYPE_CHECKING:
-    from outlierviz.imaging.face_samples import Gallery, Sample
+    from outlierviz.imaging.aligned_samples import Gallery, Sample
     from outlierviz.imaging.geometry import CropTemplate
     from outlierviz.methods.panels import Explanation, Row
 

@@ -14,7 +14,7 @@ from outlierviz.methods.base import Method, Model
 from outlierviz.methods.network.input_conventions import DISTANCES, FRAMINGS
 
 if TYPE_CHECKING:
-    from outlierviz.imaging.face_samples import Gallery, Sample
+    from outlierviz.imaging.aligned_samples import Gallery, Sample
 
 
 @dataclass(frozen=True)

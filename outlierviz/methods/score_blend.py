@@ -8,7 +8,7 @@ from outlierviz.core.parameters import Parameter
 from outlierviz.methods.base import Method, Model
 
 if TYPE_CHECKING:
-    from outlierviz.imaging.face_samples import Gallery
+    from outlierviz.imaging.aligned_samples import Gallery
     from outlierviz.imaging.geometry import CropTemplate
 
 JOIN = "+"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from outlierviz.core.types import Floats, Integers
-from outlierviz.imaging.face_samples import Gallery, Sample
+from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.methods.base import Method, Model
 
 FEW = 5

@@ -14,8 +14,8 @@ from outlierviz.data.dataset import Dataset, Entry, Source
 from outlierviz.data.discovery.listing import is_manifest, root_of
 from outlierviz.data.eyes.annotations import EYE_TABLE, demo_folder
 from outlierviz.documents.workspace_file import SUFFIX, document, save_workspace
-from outlierviz.evaluation.alignment_by_pose import usual_warp
-from outlierviz.evaluation.open_dataset import open_dataset
+from outlierviz.evaluation.alignment_selection import usual_warp
+from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.settings import PAINT, WARP, Settings
 from outlierviz.evaluation.workspace_state import Workspace

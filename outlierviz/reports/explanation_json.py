@@ -3,7 +3,7 @@
 from typing import Any
 
 from outlierviz.evaluation.comparison_result import Comparison
-from outlierviz.evaluation.failure_remedies import Remedies
+from outlierviz.evaluation.remedy_results import Remedies
 
 
 def why_json(comparison: Comparison, remedies: Remedies) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from outlierviz.core.text_formatting import score_text
 from outlierviz.core.text_table import NumberText, TextTable
 from outlierviz.evaluation.comparison_result import Comparison
 from outlierviz.evaluation.evidence_map import Evidence
-from outlierviz.evaluation.failure_remedies import Remedies
+from outlierviz.evaluation.remedy_results import Remedies
 
 
 def score_cell(score: float) -> str:

@@ -8,16 +8,16 @@ from outlierviz.core.text_table import TextTable
 from outlierviz.evaluation.comparison_result import Comparison
 from outlierviz.evaluation.experiments import ExperimentResult
 from outlierviz.evaluation.failure_diagnosis import Diagnosis
+from outlierviz.evaluation.pairs.pair_workspace import Verification
 from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.evaluation.pairs.two_photos import Verification
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.result import Sweep
 from outlierviz.methods.panels import Note, Row
 from outlierviz.reports import run_charts
+from outlierviz.reports.custom_run_names import naming, renamed_rows, renamed_table
 from outlierviz.reports.diagnosis_charts import diagnosis_rows
 from outlierviz.reports.match_tables import match_tables, score_cell
 from outlierviz.reports.pair_results import pair_charts, pairs_tables
-from outlierviz.reports.run_names import naming, renamed_rows, renamed_table
 from outlierviz.reports.run_tables import group_labels, run_tables
 from outlierviz.reports.sweep_charts import sweep_chart
 from outlierviz.reports.sweep_tables import sweep_table

@@ -11,7 +11,7 @@ from outlierviz.data.aligned_faces import face, sample
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.enrol_and_rank import Enrolment, rank
-from outlierviz.imaging.face_samples import Face, Gallery
+from outlierviz.imaging.aligned_samples import Face, Gallery
 from outlierviz.methods.elastic import Elastic
 
 

@@ -72,8 +72,8 @@ def _open(folder, stage):
     import psutil
 
     from outlierviz.data.dataset import Source
+    from outlierviz.evaluation.dataset_opening import open_dataset
     from outlierviz.evaluation.enrol_and_rank import enrol
-    from outlierviz.evaluation.open_dataset import open_dataset
 
     start = time.perf_counter()
     dataset = open_dataset(Source(Path(folder) if folder else None, trust=stage == "trust"))

@@ -18,7 +18,7 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.enrol_and_rank import Enrolment, enrol, rank
 from outlierviz.evaluation.protocols import split
-from outlierviz.imaging.face_samples import Face, Gallery
+from outlierviz.imaging.aligned_samples import Face, Gallery
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.methods.pem import Pem
 from outlierviz.methods.pem.mixture import ROUNDS, padded, start

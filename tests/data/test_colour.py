@@ -11,9 +11,9 @@ from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Entry, Source
 from outlierviz.data.eyes.detections import guessed
 from outlierviz.data.loading import load
+from outlierviz.imaging.aligned_samples import Gallery
 from outlierviz.imaging.alignment import Alignment
 from outlierviz.imaging.degradation_kinds import Degradation
-from outlierviz.imaging.face_samples import Gallery
 from outlierviz.imaging.geometry import CropTemplate, shift_grid
 from outlierviz.imaging.paint_strokes import Painting, Stroke
 from outlierviz.methods.outlier import Outlier

@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 
 from outlierviz.core.errors import UserError
-from outlierviz.data import aligned_faces, pixel_sources
+from outlierviz.data import aligned_faces, image_sources
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes import atypical_image_search, table_against_faces
+from outlierviz.data.eyes import annotation_mismatch_check, atypical_image_search
 from outlierviz.data.eyes.saving import export_eyes, save_eyes
 from outlierviz.data.loading import load
 from outlierviz.imaging.degradation_kinds import Degradation
@@ -59,17 +59,17 @@ def test_roughly_clicked_eyes_on_covered_faces_raise_no_alarm(make, demo, covers
 def test_a_large_table_costs_a_bounded_number_of_looks_and_then_none(make, monkeypatch):
     make.people(people=7, each=10)
     monkeypatch.setattr(atypical_image_search, "GLANCED", 20)
-    read, plain = [], pixel_sources.read_photo
-    monkeypatch.setattr(pixel_sources, "read_photo", lambda *how: read.append(how) or plain(*how))
+    read, plain = [], image_sources.read_photo
+    monkeypatch.setattr(image_sources, "read_photo", lambda *how: read.append(how) or plain(*how))
     counts = []
     for _ in range(2):
         load(Source(make.root))
         counts.append(len(read))
     assert (
-        table_against_faces.SAMPLE
+        annotation_mismatch_check.SAMPLE
         <= counts[0]
         == counts[1]
-        <= 2 * table_against_faces.SAMPLE + 20 + atypical_image_search.ODDEST
+        <= 2 * annotation_mismatch_check.SAMPLE + 20 + atypical_image_search.ODDEST
     )
 
 

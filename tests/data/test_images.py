@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.memory_cache import clear_cache
-from outlierviz.data import aligned_faces, image_decoding, pixel_sources
+from outlierviz.data import aligned_faces, image_decoding, image_sources
 from outlierviz.data.dataset import Source
 from outlierviz.data.image_decoding import read_photo, read_size
 from outlierviz.data.loading import load
@@ -273,7 +273,7 @@ def test_a_large_photo_is_decoded_once_for_the_gallery(phone, monkeypatch):
     first = aligned_faces.face(large, template)
     clear_cache()
     with monkeypatch.context() as patch:
-        patch.delattr(pixel_sources, "read_photo")
+        patch.delattr(image_sources, "read_photo")
         again = aligned_faces.face(large, template)
     assert again == first
     assert np.array_equal(again.crop, first.crop)

@@ -9,13 +9,13 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
 from outlierviz.cli.main import main
-from outlierviz.data import pixel_sources
+from outlierviz.data import image_sources
 from outlierviz.data.dataset import Source
 from outlierviz.data.eyes.annotated_image_hashes import fingerprint, shows
 from outlierviz.data.eyes.saving import export_eyes, save_eyes
 from outlierviz.data.loading import load
 from outlierviz.documents import results_reader
-from outlierviz.evaluation.open_dataset import refreshed
+from outlierviz.evaluation.dataset_opening import refreshed
 
 NAME = "s1/1.bmp"  # Every picture of one size has the same length.
 
@@ -111,7 +111,7 @@ def test_eyes_that_are_in_no_table_follow_their_picture_through_a_refresh(make, 
 def test_an_unchanged_file_is_not_decoded_to_recognise_it(make, source, monkeypatch):
     placed = place(source)
     shutil.copytree(make.root, copy := make.root.with_name("copy"))
-    monkeypatch.delattr(pixel_sources, "read_photo")
+    monkeypatch.delattr(image_sources, "read_photo")
     assert eyes_of(Source(copy, align="eyes")) == placed
 
 

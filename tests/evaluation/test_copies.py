@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import outlierviz as ov
-from outlierviz.data import pixel_sources
+from outlierviz.data import image_sources
 from outlierviz.documents import results_reader
 from outlierviz.evaluation.probe_outcomes import Status
 from outlierviz.evaluation.protocols import duplicates, split
@@ -57,9 +57,9 @@ def test_a_batch_decodes_each_image_once(tmp_path, monkeypatch):
     data, read, read_photo = (
         ov.load(write_faces(tmp_path, people=3), trust=True),
         [],
-        pixel_sources.read_photo,
+        image_sources.read_photo,
     )
-    monkeypatch.setattr(pixel_sources, "read_photo", lambda *how: read.append(how[0]) or read_photo(*how))
+    monkeypatch.setattr(image_sources, "read_photo", lambda *how: read.append(how[0]) or read_photo(*how))
     ov.evaluate(data, **QUICK)
     assert sorted(read) == sorted(entry.path for entry in data.entries)
 

@@ -13,8 +13,8 @@ from outlierviz.cli.main import main
 from outlierviz.core.errors import UserError
 from outlierviz.data.aligned_faces import photo
 from outlierviz.data.dataset import Source
+from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.evaluation.label_check import fast_similarity
-from outlierviz.evaluation.open_dataset import open_dataset
 from outlierviz.evaluation.protocols import split
 from outlierviz.evaluation.settings import Settings
 from outlierviz.imaging.degradation_kinds import Degradation

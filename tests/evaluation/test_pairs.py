@@ -13,14 +13,14 @@ import outlierviz as ov
 from outlierviz.cli.command_group import outlierviz
 from outlierviz.core.app_folders import resource
 from outlierviz.core.memory_cache import clear_cache
+from outlierviz.data.image_sources import ImageFile
 from outlierviz.data.pair_list import read_pairs
-from outlierviz.data.pixel_sources import ImageFile
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
 from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.false_accepts_rejects import ErrorList, counted_errors
 from outlierviz.evaluation.pairs import scoring
+from outlierviz.evaluation.pairs.pair_workspace import two_photos
 from outlierviz.evaluation.pairs.run import best_threshold
-from outlierviz.evaluation.pairs.two_photos import two_photos
 from outlierviz.evaluation.run import evaluate
 from tests.evaluation.small import QUICK, Likeness, small, write_faces
 

@@ -9,7 +9,7 @@ import outlierviz as ov
 from outlierviz.evaluation import remedy_search as search
 from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.eye_move_search import moved_eyes
-from outlierviz.evaluation.failure_remedies import NOTHING, Cause
+from outlierviz.evaluation.remedy_results import NOTHING, Cause
 from outlierviz.evaluation.remedy_search import remedies
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace

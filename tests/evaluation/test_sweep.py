@@ -8,7 +8,7 @@ from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.open_dataset import refreshed
+from outlierviz.evaluation.dataset_opening import refreshed
 from outlierviz.evaluation.prepared_split import PreparedSplit
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.sweep.holdout import holdout

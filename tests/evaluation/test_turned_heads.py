@@ -19,7 +19,7 @@ from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Entry
 from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
-from outlierviz.evaluation.alignment_by_pose import usual_warp
+from outlierviz.evaluation.alignment_selection import usual_warp
 from outlierviz.evaluation.comparison_builder import compare, preview
 from outlierviz.evaluation.enrol_and_rank import check_memory
 from outlierviz.evaluation.settings import Settings

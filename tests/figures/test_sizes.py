@@ -13,7 +13,7 @@ from outlierviz.figures.comparison import comparison_figure
 from outlierviz.figures.panel_layout import panels_figure
 from outlierviz.figures.size_presets import FigureFormat
 from outlierviz.methods.panels import Curves, Grid, Row, Series
-from outlierviz.reports.run_names import curve_labels, naming, renamed_rows
+from outlierviz.reports.custom_run_names import curve_labels, naming, renamed_rows
 
 LONG = "A run with a very long name that nobody would want to see cut off at the edge of the page"
 X = np.arange(5.0)

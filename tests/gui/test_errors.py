@@ -6,7 +6,7 @@ import pytest
 import outlierviz as ov
 from outlierviz.core.app_folders import resource
 from outlierviz.evaluation.workspace_state import Workspace
-from outlierviz.gui.model.state_store import Tab
+from outlierviz.gui.model.undoable_state import Tab
 from outlierviz.gui.tabs.batch.case_table import CaseFilter
 from outlierviz.gui.widgets import file_dialogs
 from tests.evaluation.small import QUICK, small, write_faces

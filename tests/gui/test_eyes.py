@@ -10,7 +10,7 @@ from PIL import Image
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtWidgets import QApplication
 
-from outlierviz.data import aligned_faces, image_decoding, pixel_sources
+from outlierviz.data import aligned_faces, image_decoding, image_sources
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.settings import Settings
@@ -256,7 +256,7 @@ def test_a_large_set_is_decoded_in_the_background_and_only_where_it_is_seen(driv
         read.append((path.stem, threading.current_thread()))
         return image_decoding.read_photo(path, *how)
 
-    monkeypatch.setattr(pixel_sources, "read_photo", watched)
+    monkeypatch.setattr(image_sources, "read_photo", watched)
     monkeypatch.setattr(image_cache, "BUDGET", 300_000)
     tab = eyes_tab(ui)
     ui.key("End", tab.sheet.verticalScrollBar())

@@ -10,7 +10,7 @@ from outlierviz.core.errors import MethodError
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.result_workspace_diff import differences, restore_result
-from outlierviz.gui.model.state_store import Tab
+from outlierviz.gui.model.undoable_state import Tab
 from outlierviz.gui.widgets import file_dialogs
 from outlierviz.methods import plugins
 from tests.evaluation.small import small

@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 
 from outlierviz.documents.note_store import own_notes
-from outlierviz.evaluation.failure_remedies import NOTHING, Cause
+from outlierviz.evaluation.remedy_results import NOTHING, Cause
 from outlierviz.evaluation.remedy_search import remedies
 from tests.gui.driver import pixels
 from tests.gui.test_batch import opening, ran, shown, spoilt_faces

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QScrollArea
 
 from outlierviz.cli.main import main
 from outlierviz.data.dataset import Source
-from outlierviz.evaluation.open_dataset import open_dataset
+from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.gui.widgets import file_dialogs
 from tests.evaluation.small import write_faces
 from tests.gui.driver import Driver

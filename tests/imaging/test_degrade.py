@@ -8,9 +8,9 @@ from outlierviz.core.errors import UserError
 from outlierviz.data.aligned_faces import photo
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
+from outlierviz.imaging.aligned_samples import cut
 from outlierviz.imaging.degradation_kinds import AMOUNTS, PLACES, Degradation
 from outlierviz.imaging.degrade import degrade
-from outlierviz.imaging.face_samples import cut
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.paint_renderer import packed
 from outlierviz.imaging.paint_strokes import Painting, Sticker, Stroke

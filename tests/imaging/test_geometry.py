@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates, uniform_filter
 
+from outlierviz.imaging.aligned_samples import cut
 from outlierviz.imaging.crop_kernels import normalise, warp
-from outlierviz.imaging.face_samples import cut
 from outlierviz.imaging.geometry import CropTemplate, shift_grid, to_photo, transform
 
 FRAME = CropTemplate.standard()

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from outlierviz.imaging.face_samples import Face, Gallery, cut
+from outlierviz.imaging.aligned_samples import Face, Gallery, cut
 from outlierviz.imaging.geometry import CropTemplate
 
 SIZE = (40, 32)

@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_info
 
 from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.core.threads import task
+from outlierviz.imaging.aligned_samples import Gallery
 from outlierviz.imaging.crop_kernels import normalise
-from outlierviz.imaging.face_samples import Gallery
 from outlierviz.methods.baselines import (
     Correlation,
     Ica,

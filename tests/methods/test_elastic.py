@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from outlierviz.core.errors import Cancelled
 from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
-from outlierviz.imaging.face_samples import Gallery
+from outlierviz.imaging.aligned_samples import Gallery
 from outlierviz.methods.elastic import Elastic
 from outlierviz.methods.elastic import scoring as stages
 from outlierviz.methods.panels import Explanation, Note

@@ -6,7 +6,7 @@ import pytest
 from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
-from outlierviz.imaging.face_samples import Gallery
+from outlierviz.imaging.aligned_samples import Gallery
 from outlierviz.methods.panels import Note
 from outlierviz.methods.pem import Pem
 from outlierviz.methods.pem.preprocessing import prepare

@@ -11,7 +11,7 @@ import pytest
 from outlierviz.core.errors import UserError
 from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
-from outlierviz.imaging.face_samples import Gallery
+from outlierviz.imaging.aligned_samples import Gallery
 from outlierviz.methods.base import Model
 from outlierviz.methods.registry import METHODS, method, parameters
 from tests.methods.invented import face_of, flat, gallery_of, picture, probe_of, sample_of, winner

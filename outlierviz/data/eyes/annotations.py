@@ -25,9 +25,9 @@ from outlierviz.data.eyes.annotation_metadata import (
     picture_in,
     source_of,
 )
+from outlierviz.data.eyes.annotation_mismatch_check import checked, outdated_rows
 from outlierviz.data.eyes.detections import UNKNOWN_CONFIDENCE
 from outlierviz.data.eyes.sidecars import READERS, read_sidecar
-from outlierviz.data.eyes.table_against_faces import checked, outdated_rows
 from outlierviz.data.file_scanning import PathKeys, readable
 
 EYE_TABLE = "eyes.csv"

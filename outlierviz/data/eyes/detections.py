@@ -13,9 +13,9 @@ from outlierviz.core.memory_cache import cached
 from outlierviz.core.types import Point, Size
 from outlierviz.data.dataset import FOUND, Entry
 from outlierviz.data.disk_cache import keep, recall
-from outlierviz.data.pixel_sources import PixelSource
+from outlierviz.data.image_sources import PixelSource
+from outlierviz.imaging.aligned_samples import Photo
 from outlierviz.imaging.eyes import VERSION, DetectedFace, find_faces
-from outlierviz.imaging.face_samples import Photo
 
 _FIRST_LOOK, _CLOSEST_LOOK = 1400, 4200
 """The longest side that the finder is shown: at first, and if it then sees no face large enough."""

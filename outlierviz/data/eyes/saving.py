@@ -25,6 +25,7 @@ from outlierviz.data.eyes.annotation_metadata import (
     source_of,
     write_row,
 )
+from outlierviz.data.eyes.annotation_mismatch_check import distance_to_faces, fitted, outdated_rows
 from outlierviz.data.eyes.annotations import (
     EYE_TABLE,
     eye_tables_above,
@@ -32,7 +33,6 @@ from outlierviz.data.eyes.annotations import (
     with_given_eyes,
 )
 from outlierviz.data.eyes.detections import faces_in
-from outlierviz.data.eyes.table_against_faces import distance_to_faces, fitted, outdated_rows
 from outlierviz.data.file_scanning import PathKeys
 
 PATIENCE = 3.0

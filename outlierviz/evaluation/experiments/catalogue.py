@@ -56,15 +56,17 @@ EXPERIMENTS = {
         Experiment(
             "outlier-fig13",
             "Outlier paper, Fig. 13: outliers by occlusion",
-            "outlier_share_figures.occlusion",
+            "outlier_fraction_figures.occlusion",
         ),
         Experiment(
             "outlier-fig14",
             "Outlier paper, Fig. 14: outliers by lighting",
-            "outlier_share_figures.lighting",
+            "outlier_fraction_figures.lighting",
             _YALE,
         ),
-        Experiment("outlier-fig15", "Outlier paper, Fig. 15: outliers by pose", "outlier_share_figures.pose"),
+        Experiment(
+            "outlier-fig15", "Outlier paper, Fig. 15: outliers by pose", "outlier_fraction_figures.pose"
+        ),
         Experiment("pem-table2", "PEM paper, Table 2: black, white and noise blocks", "pem_tables.blocks"),
         Experiment("pem-table3", "PEM paper, Table 3: sunglasses and scarves", "pem_tables.disguises"),
     )

@@ -19,13 +19,13 @@ from outlierviz.core.threads import current, task, thread_map
 from outlierviz.core.types import Floats
 from outlierviz.data.aligned_faces import face, sample
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.alignment_by_pose import GalleryPose, of_meshes
-from outlierviz.evaluation.cohort import cohort_for, people_costs
+from outlierviz.evaluation.alignment_selection import GalleryPose, of_meshes
 from outlierviz.evaluation.enrol_and_rank import enrol, reason
 from outlierviz.evaluation.fitted_method import fitted
+from outlierviz.evaluation.impostor_cohort import cohort_for, people_costs
 from outlierviz.evaluation.match_decision import in_deviations
 from outlierviz.evaluation.settings import MESH, Settings
-from outlierviz.imaging.face_samples import Gallery, Sample
+from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.mesh.pose_views import turned
 

@@ -12,7 +12,7 @@ from outlierviz.core.threads import current, raise_if_cancelled, task
 from outlierviz.core.types import Integers
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.evaluation import match_decision
-from outlierviz.evaluation.alignment_by_pose import with_warp
+from outlierviz.evaluation.alignment_selection import with_warp
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted
 from outlierviz.evaluation.prepared_split import MainPass, PreparedSplit, check_repeatable, checked_split
 from outlierviz.evaluation.probe_outcomes import Status, judge, trivial_tests
@@ -21,7 +21,7 @@ from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.sweep.checkpoint import SweepCheckpoint, Winners
 from outlierviz.evaluation.sweep.parameter_axes import AMOUNT, Axis, applied, axes_for_each
 from outlierviz.evaluation.sweep.result import STATUSES, Sweep, SweepGroup, SweepPoint
-from outlierviz.imaging.face_samples import Sample
+from outlierviz.imaging.aligned_samples import Sample
 
 
 def _best(values: Sequence[Any], higher_wins: bool, model: FittedMethod, sample: Sample) -> Integers:

@@ -7,10 +7,10 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QProgressBar, QScrollArea, QStatusBar
 
 from outlierviz.core.text_formatting import plural
-from outlierviz.evaluation.dataset_summary import understood
+from outlierviz.evaluation.protocol_summary import understood
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Mode, State
+from outlierviz.gui.model.undoable_state import Mode, State
 from outlierviz.gui.model.workers import Job, progress_text
 from outlierviz.gui.widgets.small_widgets import ElidedLine, IconButton, button, label, row
 from outlierviz.gui.widgets.traceback_dialog import show_details

@@ -11,7 +11,7 @@ from outlierviz.gui.app.banner_and_status_bar import Banner
 from outlierviz.gui.app.enlarged_panel import Enlargement, PanelActions, panel_around
 from outlierviz.gui.app.parameter_panel import ParameterPanel
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Mode, State, Tab
+from outlierviz.gui.model.undoable_state import Mode, State, Tab
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.common.tab_base import Page
 from outlierviz.gui.tabs.compare.tab import CompareTab

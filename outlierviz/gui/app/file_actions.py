@@ -14,12 +14,12 @@ from outlierviz.core.app_folders import in_demo, london_folder
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import PLACED, Dataset, Source
 from outlierviz.data.file_scanning import is_video
+from outlierviz.evaluation.dataset_opening import OpeningStopped, open_dataset, up_to_date
 from outlierviz.evaluation.enrol_and_rank import Enrolment
-from outlierviz.evaluation.open_dataset import OpeningStopped, open_dataset, up_to_date
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Mode
+from outlierviz.gui.model.undoable_state import Mode
 from outlierviz.gui.model.unsaved import unsaved_workspace
 from outlierviz.gui.model.workers import Job
 from outlierviz.gui.widgets.file_dialogs import ask_target, preferences

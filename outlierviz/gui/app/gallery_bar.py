@@ -18,7 +18,7 @@ from outlierviz.gui.app.file_actions import Opener
 from outlierviz.gui.app.video_source_bar import LiveBar
 from outlierviz.gui.model.gallery_editor import GalleryEditor
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Tab
+from outlierviz.gui.model.undoable_state import Tab
 from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.gui.widgets.small_widgets import STRETCH, IconButton, button, column, combo, label, row, tip
 

@@ -15,7 +15,7 @@ from outlierviz.gui.app.central_widget import WindowBody
 from outlierviz.gui.app.shortcuts_help import LEAVE_LESSON, NEXT_STEP, PREVIOUS_STEP, RESTART_STEP
 from outlierviz.gui.model.pixel_selection import Selection
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Brush, Mode, State, Tab
+from outlierviz.gui.model.undoable_state import Brush, Mode, State, Tab
 from outlierviz.gui.model.workers import Job
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.small_widgets import (

@@ -11,7 +11,7 @@ from outlierviz.documents.lesson_authoring import add_step
 from outlierviz.documents.lessons import Step
 from outlierviz.gui.app.central_widget import WindowBody
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Tab
+from outlierviz.gui.model.undoable_state import Tab
 from outlierviz.gui.tabs.compare.tab import CompareTab
 from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.gui.widgets.small_widgets import STRETCH, ElidedLine, button, column, label, plain, row, tip

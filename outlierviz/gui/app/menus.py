@@ -30,7 +30,7 @@ from outlierviz.gui.app.shortcuts_help import (
     ShortcutsDialog,
 )
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Mode, State, Tab
+from outlierviz.gui.model.undoable_state import Mode, State, Tab
 from outlierviz.gui.tabs.common.exporting import Exporter
 from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.reports.score_formats import SCORE_FORMATS

@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from outlierviz.data.dataset import Source
+from outlierviz.evaluation.pairs.pair_workspace import two_photos
 from outlierviz.evaluation.pairs.run import evaluate_pairs
-from outlierviz.evaluation.pairs.two_photos import two_photos
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.app.file_actions import Opener

@@ -9,7 +9,7 @@ from outlierviz.core.parameters import Parameter
 from outlierviz.evaluation.settings import WARP
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Mode, State, Tab
+from outlierviz.gui.model.undoable_state import Mode, State, Tab
 from outlierviz.gui.tabs.sweep.slider_sparkline import AccuracyCurve, Profile
 from outlierviz.gui.widgets.onnx_model_picker import ModelControl
 from outlierviz.gui.widgets.parameter_controls import Control, NumberControl, control_for, method_tip

@@ -12,7 +12,7 @@ from outlierviz.documents.input_overwrite_guard import input_files, refuse_input
 from outlierviz.figures.animation import save_animation
 from outlierviz.gui.app.central_widget import WindowBody
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Tab
+from outlierviz.gui.model.undoable_state import Tab
 from outlierviz.gui.widgets import file_dialogs
 from outlierviz.gui.widgets.parameter_controls import LabelledSlider
 

@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 )
 
 from outlierviz.data.dataset import Source
-from outlierviz.evaluation.open_dataset import OpeningStopped
+from outlierviz.evaluation.dataset_opening import OpeningStopped
 from outlierviz.gui.app.banner_and_status_bar import StatusBar
 from outlierviz.gui.app.central_widget import WindowBody
 from outlierviz.gui.app.enlarged_panel import panel_around
@@ -32,7 +32,7 @@ from outlierviz.gui.app.file_actions import Opener
 from outlierviz.gui.app.menus import Menus
 from outlierviz.gui.app.unsaved_changes_guard import WorkGuard
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Mode
+from outlierviz.gui.model.undoable_state import Mode
 from outlierviz.gui.tabs.common.exporting import Exporter
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.file_dialogs import preferences
@@ -41,7 +41,7 @@ from outlierviz.gui.widgets.small_widgets import STRETCH, boxed, row
 if TYPE_CHECKING:
     from outlierviz.documents.results_reader import Results
     from outlierviz.evaluation.pairs.run import PairRun
-    from outlierviz.gui.app.data_dialog import DataDialog
+    from outlierviz.gui.app.dataset_review_dialog import DataDialog
 
 
 class Window(QMainWindow):
@@ -78,7 +78,7 @@ class Window(QMainWindow):
         self._restore_layout()
 
     def review(self, stopped: OpeningStopped | None = None) -> None:
-        from outlierviz.gui.app.data_dialog import DataDialog
+        from outlierviz.gui.app.dataset_review_dialog import DataDialog
 
         self.data_dialog = self.data_dialog or DataDialog(self.session, self.opener, self)
         self.data_dialog.present(stopped)

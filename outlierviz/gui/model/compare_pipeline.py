@@ -20,7 +20,7 @@ from outlierviz.evaluation.evidence_map import Evidence
 from outlierviz.evaluation.evidence_panels import PENDING
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.workers import Rest, error_message
-from outlierviz.imaging.face_samples import Photo
+from outlierviz.imaging.aligned_samples import Photo
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.landmark_alignment import own_framing
 from outlierviz.methods.base import Method

@@ -15,7 +15,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.types import Eyes
 from outlierviz.data.dataset import PLACED, Dataset, Entry, EyeEdit, Source
 from outlierviz.data.eyes.saving import SaveReport, on_file, save_eyes
-from outlierviz.gui.model.state_store import EyesEdited, Mode, Store
+from outlierviz.gui.model.undoable_state import EyesEdited, Mode, Store
 from outlierviz.gui.model.workers import error_message
 
 _log = logging.getLogger(__name__)

@@ -17,9 +17,9 @@ from outlierviz.data.discovery.filename_parsing import folder_pattern
 from outlierviz.data.eyes.saving import move_eyes, save_eyes
 from outlierviz.data.file_scanning import readable, stamp, walk
 from outlierviz.data.gallery_editing import REMOVED, GalleryChange
-from outlierviz.evaluation.open_dataset import open_dataset
+from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Mode, OutsideStep
+from outlierviz.gui.model.undoable_state import Mode, OutsideStep
 
 _Prepared = tuple[GalleryChange, str, Sequence[Entry]]
 """A change, the words for it, and any new photos whose eyes someone has placed."""

@@ -13,7 +13,7 @@ from outlierviz.data.dataset import Entry
 from outlierviz.data.gallery_editing import png_of, write_new
 from outlierviz.gui.model.frame_reader import Frame, FrameReader
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import State, Tab
+from outlierviz.gui.model.undoable_state import State, Tab
 
 
 class LiveFeed(QObject):

@@ -6,10 +6,10 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from outlierviz.evaluation.comparison_result import Comparison
-from outlierviz.evaluation.failure_remedies import Remedies
+from outlierviz.evaluation.remedy_results import Remedies
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Mode, State, Tab
+from outlierviz.gui.model.undoable_state import Mode, State, Tab
 from outlierviz.gui.model.workers import Job
 from outlierviz.methods.base import Method
 

@@ -10,7 +10,7 @@ from outlierviz.data.dataset import Dataset, EyeEdit
 from outlierviz.evaluation.repeated_runs import repeats
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.run_difference import corrected, declared_corrected
-from outlierviz.gui.model.state_store import EyesEdited, Mode, Store
+from outlierviz.gui.model.undoable_state import EyesEdited, Mode, Store
 from outlierviz.gui.model.workers import Job, Jobs
 from outlierviz.reports.run_text import labels
 

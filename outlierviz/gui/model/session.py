@@ -23,7 +23,7 @@ from outlierviz.gui.model.error_message import Problem
 from outlierviz.gui.model.eye_autosave import EyeAutosaver
 from outlierviz.gui.model.note_autosave import Notebook
 from outlierviz.gui.model.run_history import RunHistory
-from outlierviz.gui.model.state_store import State, Store, Tab
+from outlierviz.gui.model.undoable_state import State, Store, Tab
 from outlierviz.gui.model.unsaved import (
     UnsavedWork,
     WorkKind,

@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 from outlierviz.core.types import Eyes, Point
 from outlierviz.data.csv_table import LEAST_DISTANCE
 from outlierviz.data.dataset import Entry
-from outlierviz.data.eyes.table_against_faces import upright
+from outlierviz.data.eyes.annotation_mismatch_check import upright
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.face_overlay import Tint, Wireframe
 from outlierviz.gui.widgets.photo_qimage import draw_eye

@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QTransform
 
 from outlierviz.gui.widgets.qpainter_helpers import draw_image, haloed, qimage
-from outlierviz.imaging.face_samples import Photo
+from outlierviz.imaging.aligned_samples import Photo
 from outlierviz.imaging.geometry import shrink
 
 GROUND = "#14161a"

@@ -21,7 +21,7 @@ from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.image_cache import IMAGES
 from outlierviz.gui.widgets.photo_qimage import GROUND, DisplayImage
 from outlierviz.gui.widgets.qpainter_helpers import CENTRE
-from outlierviz.imaging.face_samples import Photo
+from outlierviz.imaging.aligned_samples import Photo
 
 
 class PhotoViewport(QWidget):

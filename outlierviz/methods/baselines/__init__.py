@@ -13,7 +13,7 @@ from outlierviz.methods.outlier import Outlier
 from outlierviz.methods.outlier.parameters import PIXELS, SHIFT_MODE, SHIFTS, WINDOW
 
 if TYPE_CHECKING:
-    from outlierviz.imaging.face_samples import Gallery, Sample
+    from outlierviz.imaging.aligned_samples import Gallery, Sample
     from outlierviz.methods.panels import Explanation
 
 DIMENSIONS = Parameter(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from outlierviz.core.types import Floats, Integers
-from outlierviz.imaging.face_samples import Gallery
+from outlierviz.imaging.aligned_samples import Gallery
 
 
 def unit(vectors: Floats) -> Floats:

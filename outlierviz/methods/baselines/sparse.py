@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from outlierviz.core.threads import raise_if_cancelled, thread_map
 from outlierviz.core.types import Floats, Integers
-from outlierviz.imaging.face_samples import Gallery, Sample
+from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.imaging.geometry import shrink, shrunk_size
 from outlierviz.methods.base import Model
 from outlierviz.methods.baselines.shared_helpers import owners, unit

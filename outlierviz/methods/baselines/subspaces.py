@@ -8,7 +8,7 @@ from scipy import linalg
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import current, raise_if_cancelled, thread_map
 from outlierviz.core.types import Floats, Integers, Point
-from outlierviz.imaging.face_samples import Gallery, Sample
+from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.baselines.shared_helpers import owners, unit
 from outlierviz.methods.blas_threads import serial_blas

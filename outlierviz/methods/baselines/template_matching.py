@@ -6,7 +6,7 @@ import numpy as np
 
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats, Integers
-from outlierviz.imaging.face_samples import Gallery, Sample
+from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.blas_threads import serial_blas
 from outlierviz.methods.outlier import Outlier

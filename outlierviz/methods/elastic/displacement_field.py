@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from outlierviz.core.types import Floats, Integers, Mask, Size
-from outlierviz.imaging.face_samples import Face, Sample
+from outlierviz.imaging.aligned_samples import Face, Sample
 from outlierviz.methods.elastic.features import features, resized
 from outlierviz.methods.elastic.kernels import CELL
 from outlierviz.methods.elastic.parameters import ElasticParameters

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from outlierviz.core.types import Floats
-from outlierviz.imaging.face_samples import Face, Sample
+from outlierviz.imaging.aligned_samples import Face, Sample
 from outlierviz.methods.elastic.displacement_field import TileMatch, match_tiles
 from outlierviz.methods.elastic.features import GAIN, LARGEST, ZERO, resized, working_size
 from outlierviz.methods.elastic.parameters import ElasticParameters

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from outlierviz.core.memory_cache import cached
 from outlierviz.core.threads import blocks, thread_map
 from outlierviz.core.types import Floats, Integers, Mask
-from outlierviz.imaging.face_samples import Gallery, Sample
+from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.imaging.geometry import shrink
 from outlierviz.methods.elastic.features import features, mirrored, resized, working_size
 from outlierviz.methods.elastic.kernels import CELL, LANES

@@ -11,7 +11,7 @@ from outlierviz.methods.network.input_conventions import FRAMINGS, OPTIONS, Conv
 from outlierviz.methods.network.model_file import ModelFile, ModelFiles
 
 if TYPE_CHECKING:
-    from outlierviz.imaging.face_samples import Gallery
+    from outlierviz.imaging.aligned_samples import Gallery
 
 AUTO = "auto"
 

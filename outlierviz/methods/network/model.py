@@ -9,7 +9,7 @@ from outlierviz.core.memory_cache import cached
 from outlierviz.core.threads import task, thread_map
 from outlierviz.core.types import Floats
 from outlierviz.core.user_cache_folder import EMBEDDINGS, keep_named, mark_used, recall_named
-from outlierviz.imaging.face_samples import Face, Gallery, Sample
+from outlierviz.imaging.aligned_samples import Face, Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.network.input_conventions import Convention
 from outlierviz.methods.network.model_file import ModelFile

@@ -20,8 +20,8 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.core.user_cache_folder import keep_named, recall_named
+from outlierviz.imaging.aligned_samples import cut
 from outlierviz.imaging.eyes import find_faces
-from outlierviz.imaging.face_samples import cut
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.methods.network.input_conventions import ARCFACE, DLIB, FRAMINGS, OPTIONS, SFACE, Convention
 from outlierviz.methods.network.model_file import ModelFile

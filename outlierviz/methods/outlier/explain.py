@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from outlierviz.core.types import Floats, Integers, Mask
+from outlierviz.imaging.aligned_samples import Face, Sample
 from outlierviz.imaging.crop_kernels import FINE
-from outlierviz.imaging.face_samples import Face, Sample
 from outlierviz.imaging.geometry import shift_grid
 from outlierviz.methods.outlier.fixed_point_encoding import Encoding, face_rows, moved_rows
 from outlierviz.methods.outlier.parameters import THRESHOLD, OutlierParameters

@@ -11,8 +11,8 @@ from outlierviz.core.memory_cache import cached
 from outlierviz.core.simd import blank
 from outlierviz.core.threads import blocks, thread_map
 from outlierviz.core.types import Floats, Integers, Mask, Size
+from outlierviz.imaging.aligned_samples import Face, Gallery, Sample
 from outlierviz.imaging.crop_kernels import FINE, LARGEST, encode
-from outlierviz.imaging.face_samples import Face, Gallery, Sample
 from outlierviz.imaging.geometry import shift_grid
 from outlierviz.methods.outlier.kernels import LANES, hide
 

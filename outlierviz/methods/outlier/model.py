@@ -1,7 +1,7 @@
 """The outlier method as a `Model`: its scores together with its pictures."""
 
 from outlierviz.core.types import Point
-from outlierviz.imaging.face_samples import Gallery, Sample
+from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.outlier.explain import explain
 from outlierviz.methods.outlier.fixed_point_encoding import gallery_rows

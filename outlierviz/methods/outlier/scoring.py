@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from outlierviz.core.memory_cache import cached
 from outlierviz.core.types import Floats, Size
-from outlierviz.imaging.face_samples import Gallery, Sample
+from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.methods.outlier.fixed_point_encoding import EncodedImages, Encoding, shifted_rows
 from outlierviz.methods.outlier.parameters import WINDOW, OutlierParameters
 from outlierviz.methods.outlier.shift_search import ShiftScores, search

@@ -8,8 +8,8 @@ import numpy as np
 from outlierviz.core.memory_cache import cached
 from outlierviz.core.threads import blocks, thread_map
 from outlierviz.core.types import Integers
+from outlierviz.imaging.aligned_samples import Gallery
 from outlierviz.imaging.crop_kernels import LARGEST
-from outlierviz.imaging.face_samples import Gallery
 from outlierviz.methods.outlier.fixed_point_encoding import Encoding, gallery_rows
 from outlierviz.methods.outlier.kernels import moments
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from outlierviz.core.memory_cache import cached
 from outlierviz.core.types import Floats, Mask
-from outlierviz.imaging.face_samples import Sample
+from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.methods.panels import Curves, Explanation, Mark, Note, Picture, Row, Series
 from outlierviz.methods.pem.mixture import densities, padded
 from outlierviz.methods.pem.parameters import MEND

@@ -9,7 +9,7 @@ import numpy as np
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
-from outlierviz.imaging.face_samples import Gallery, Sample
+from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.panels import Explanation, Row
 from outlierviz.methods.pem.explain import explain, inspect

@@ -8,7 +8,7 @@ import numpy as np
 from outlierviz.core.memory_cache import cached
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Floats, Size
-from outlierviz.imaging.face_samples import Gallery
+from outlierviz.imaging.aligned_samples import Gallery
 from outlierviz.imaging.geometry import shrunk_size
 from outlierviz.methods.pem.kernels import judge
 from outlierviz.methods.pem.mixture import fit_mixtures, start

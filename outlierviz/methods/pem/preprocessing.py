@@ -4,8 +4,8 @@ import numpy as np
 
 from outlierviz.core.memory_cache import cached
 from outlierviz.core.types import Floats
+from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.imaging.crop_kernels import normalise
-from outlierviz.imaging.face_samples import Sample
 from outlierviz.imaging.geometry import shrink, shrunk_size
 
 K = 4096

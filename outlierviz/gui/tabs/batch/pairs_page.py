@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QWidget
 
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.false_accepts_rejects import ErrorList, Trial, counted_errors
+from outlierviz.evaluation.pairs.pair_workspace import listed_pair
 from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.evaluation.pairs.two_photos import listed_pair
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Tab
+from outlierviz.gui.model.undoable_state import Tab
 from outlierviz.gui.model.unsaved import unsaved_workspace
 from outlierviz.gui.tabs.batch.roc_threshold_page import ErrorsPage
 from outlierviz.gui.tabs.common.save_folder import save_folder

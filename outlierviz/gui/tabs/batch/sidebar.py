@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 from outlierviz.evaluation.prepared_split import is_random
 from outlierviz.evaluation.settings import Settings
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import State, Tab
+from outlierviz.gui.model.undoable_state import State, Tab
 from outlierviz.gui.tabs.common.methods_and_seeds import MethodList, repeats_box
 from outlierviz.gui.tabs.common.run_button import PaintAllBox, RunButton
 from outlierviz.gui.widgets.protocol_box import protocol_box

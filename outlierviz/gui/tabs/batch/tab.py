@@ -15,23 +15,23 @@ from outlierviz.data.eyes.saving import placed_since
 from outlierviz.documents.results_reader import Results
 from outlierviz.documents.results_schema import MissingMethod
 from outlierviz.evaluation.accuracy_caveats import warnings
+from outlierviz.evaluation.dataset_opening import refreshed
 from outlierviz.evaluation.false_accepts_rejects import ErrorList, Trial
-from outlierviz.evaluation.open_dataset import refreshed
 from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.repeated_runs import repeats
 from outlierviz.evaluation.run import Run, evaluate_all
 from outlierviz.gui.model.result_workspace_diff import Restored, differences, restore_result, scores_agree
 from outlierviz.gui.model.run_history import Batch, RunRecord, with_outcomes
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Tab
+from outlierviz.gui.model.undoable_state import Tab
 from outlierviz.gui.model.unsaved import unsaved_batch
 from outlierviz.gui.model.workers import Job
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.batch.case_table import CaseTable
 from outlierviz.gui.tabs.batch.causes_page import CausesPage, FailureGroup
-from outlierviz.gui.tabs.batch.missing_method_ranking import SavedRanking
 from outlierviz.gui.tabs.batch.pairs_page import PairsPage
 from outlierviz.gui.tabs.batch.roc_threshold_page import ErrorsPage
+from outlierviz.gui.tabs.batch.saved_scores_ranking import SavedRanking
 from outlierviz.gui.tabs.batch.saving import save_batch
 from outlierviz.gui.tabs.batch.sidebar import BatchSidebar
 from outlierviz.gui.tabs.batch.summary import RunSummary, repeats_text, summarise

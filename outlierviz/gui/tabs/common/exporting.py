@@ -21,7 +21,7 @@ from outlierviz.gui.tabs.common.figure_dialog import FigureChoice, FigureDialog
 from outlierviz.gui.widgets import file_dialogs
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Row
-from outlierviz.reports.run_names import renamed_rows
+from outlierviz.reports.custom_run_names import renamed_rows
 from outlierviz.reports.score_formats import SCORE_FORMATS
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from outlierviz.gui.tabs.common.scroll_pages import ScrollPage
 from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.gui.widgets.small_widgets import STRETCH, boxed, button, column, combo, label, row, tip
 from outlierviz.methods.panels import Note, Row
-from outlierviz.reports.run_names import curve_labels
+from outlierviz.reports.custom_run_names import curve_labels
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QProgressBar, QWidget
 
 from outlierviz.evaluation.settings import Settings
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Store
+from outlierviz.gui.model.undoable_state import Store
 from outlierviz.gui.model.workers import Job, progress_text
 from outlierviz.gui.widgets.small_widgets import ElidedLine, button, column, row, tip
 

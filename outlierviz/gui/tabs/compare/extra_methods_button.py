@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
-from outlierviz.gui.model.state_store import Store
+from outlierviz.gui.model.undoable_state import Store
 from outlierviz.gui.widgets.small_widgets import IconButton
 
 

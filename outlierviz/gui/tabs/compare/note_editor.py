@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QMenu, QToolButton, QWidgetAction
 
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Mode
+from outlierviz.gui.model.undoable_state import Mode
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.small_widgets import boxed, plain, small_button, tip
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from outlierviz.core.types import Point
 from outlierviz.evaluation.workspace_state import Workspace
-from outlierviz.gui.model.state_store import Store
+from outlierviz.gui.model.undoable_state import Store
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.compare.paint_gestures import PaintGestures, corners, movable
 from outlierviz.gui.tabs.compare.photo_panel import PhotoPanel, crop_spots, photo_point, photo_points

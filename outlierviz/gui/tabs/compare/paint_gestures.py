@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from outlierviz.core.types import Point
 from outlierviz.evaluation.workspace_state import Workspace
-from outlierviz.gui.model.state_store import Store
+from outlierviz.gui.model.undoable_state import Store
 from outlierviz.imaging import synthetic_occluders
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.paint_renderer import reach

@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QListView, QSizePolicy, QWidget
 
 from outlierviz.core.types import Eyes, Point
 from outlierviz.data.dataset import FOUND, NOMINAL, Entry
-from outlierviz.evaluation.alignment_by_pose import turn_words
+from outlierviz.evaluation.alignment_selection import turn_words
 from outlierviz.evaluation.settings import MESH
 from outlierviz.figures import style
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Mode, State, Tab
+from outlierviz.gui.model.undoable_state import Mode, State, Tab
 from outlierviz.gui.tabs.compare.photo_overlays import evidence_marks, outlier_marks
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.eye_editor import PhotoView

@@ -8,7 +8,7 @@ from outlierviz.core.types import Point
 from outlierviz.evaluation.comparison_result import Comparison
 from outlierviz.evaluation.evidence_map import Evidence
 from outlierviz.gui.model.pixel_selection import Selection
-from outlierviz.gui.model.state_store import State
+from outlierviz.gui.model.undoable_state import State
 from outlierviz.gui.panels.base import pixel_at
 from outlierviz.methods.panels import Pairs, Panel, Picture
 

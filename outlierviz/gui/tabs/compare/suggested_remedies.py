@@ -7,10 +7,10 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.failure_remedies import Cause, Remedy
+from outlierviz.evaluation.remedy_results import Cause, Remedy
 from outlierviz.gui.model.remedy_search_worker import RemedyFinder
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Mode
+from outlierviz.gui.model.undoable_state import Mode
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.small_widgets import STRETCH, label, plain, row, small_button, tip
 

@@ -16,7 +16,7 @@ from outlierviz.evaluation.settings import RISK
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.figures import style
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Mode, State, Tab
+from outlierviz.gui.model.undoable_state import Mode, State, Tab
 from outlierviz.gui.panels.layout import picture_height
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.common.exporting import PROVISIONAL, Export

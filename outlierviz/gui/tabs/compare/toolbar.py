@@ -12,7 +12,7 @@ from outlierviz.core.parameters import Number
 from outlierviz.data.image_decoding import read_picture
 from outlierviz.figures import style
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import Brush, State
+from outlierviz.gui.model.undoable_state import Brush, State
 from outlierviz.gui.tabs.compare.paint_gestures import PaintGestures
 from outlierviz.gui.widgets import file_dialogs
 from outlierviz.gui.widgets.parameter_controls import LabelledSlider

@@ -20,8 +20,8 @@ from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.workers import error_message
 from outlierviz.gui.widgets.image_cache import IMAGES
 from outlierviz.gui.widgets.photo_qimage import DisplayImage
+from outlierviz.imaging.aligned_samples import Photo
 from outlierviz.imaging.eyes import DetectedFace
-from outlierviz.imaging.face_samples import Photo
 from outlierviz.imaging.geometry import CropTemplate
 
 MOST_DETAIL = 2**26

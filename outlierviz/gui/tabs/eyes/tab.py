@@ -13,7 +13,7 @@ from outlierviz.core.types import Eyes, Floats, Point
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import EyesEdited, State, Tab
+from outlierviz.gui.model.undoable_state import EyesEdited, State, Tab
 from outlierviz.gui.tabs.common.tab_base import Page
 from outlierviz.gui.tabs.eyes import review_status
 from outlierviz.gui.tabs.eyes.badges import Badges

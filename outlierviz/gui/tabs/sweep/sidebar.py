@@ -15,7 +15,7 @@ from outlierviz.evaluation.sweep.parameter_axes import axes_for_each, variable_i
 from outlierviz.evaluation.sweep.runner import passes
 from outlierviz.gui.model.current_sweep import SweepPlan
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import State
+from outlierviz.gui.model.undoable_state import State
 from outlierviz.gui.tabs.common.methods_and_seeds import MethodList, repeats_box
 from outlierviz.gui.tabs.common.run_button import PaintAllBox, RunButton
 from outlierviz.gui.widgets.small_widgets import column, combo, label, row, tip

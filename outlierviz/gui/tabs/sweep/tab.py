@@ -11,7 +11,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural
 from outlierviz.documents import output_folder
 from outlierviz.evaluation.accuracy_caveats import warnings
-from outlierviz.evaluation.open_dataset import refreshed
+from outlierviz.evaluation.dataset_opening import refreshed
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.sweep.holdout import Holdout, holdout
 from outlierviz.evaluation.sweep.result import Sweep, SweepGroup, SweepPoint
@@ -19,7 +19,7 @@ from outlierviz.evaluation.sweep.runner import sweep_all
 from outlierviz.gui.model.current_sweep import SweepPlan, SweepRecord
 from outlierviz.gui.model.result_workspace_diff import restore_result
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import State, Tab
+from outlierviz.gui.model.undoable_state import State, Tab
 from outlierviz.gui.model.workers import Job
 from outlierviz.gui.tabs.common.exporting import PROVISIONAL, Export
 from outlierviz.gui.tabs.common.save_folder import save_folder

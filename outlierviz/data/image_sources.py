@@ -15,7 +15,7 @@ from outlierviz.core.text_formatting import kind_of
 from outlierviz.core.types import Size
 from outlierviz.data.high_bit_depth import BACKDROP, limits, rescaled
 from outlierviz.data.image_decoding import PixelFormat, photo_from, pillow_pixels, read_photo, reduced_levels
-from outlierviz.imaging.face_samples import Photo
+from outlierviz.imaging.aligned_samples import Photo
 
 
 @dataclass(frozen=True)

@@ -24,9 +24,9 @@ from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.file_scanning import stamp
 from outlierviz.data.high_bit_depth import luma
 from outlierviz.data.image_decoding import read_size
+from outlierviz.imaging.aligned_samples import Photo
 from outlierviz.imaging.eyes import VERSION
 from outlierviz.imaging.eyes.annotation_check import EyeFit, fit_eyes
-from outlierviz.imaging.face_samples import Photo
 from outlierviz.imaging.geometry import direction, ordered
 
 SAMPLE = 10

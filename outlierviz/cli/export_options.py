@@ -91,7 +91,7 @@ class Exports:
 
 def check_names(names: Sequence[str], methods: Sequence[str]) -> None:
     if names:
-        from outlierviz.reports.run_names import naming
+        from outlierviz.reports.custom_run_names import naming
 
         naming(methods, names)
 

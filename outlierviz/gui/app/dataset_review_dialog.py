@@ -17,12 +17,12 @@ from PySide6.QtWidgets import (
 
 from outlierviz.data.dataset import Source
 from outlierviz.data.discovery.listing import is_manifest
-from outlierviz.evaluation.dataset_summary import understood
-from outlierviz.evaluation.open_dataset import OpeningStopped
+from outlierviz.evaluation.dataset_opening import OpeningStopped
+from outlierviz.evaluation.protocol_summary import understood
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.app.file_actions import Opener
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state_store import State
+from outlierviz.gui.model.undoable_state import State
 from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.gui.widgets.protocol_box import protocol_box
 from outlierviz.gui.widgets.small_widgets import STRETCH, Segments, button, column, label, row, tip

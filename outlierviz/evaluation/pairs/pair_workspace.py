@@ -10,7 +10,7 @@ from outlierviz.core.jupyter_display import Drawn
 from outlierviz.data.dataset import PLACED, Dataset, Entry, Source
 from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.comparison_result import Comparison
-from outlierviz.evaluation.open_dataset import open_dataset
+from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace

@@ -17,7 +17,7 @@ from outlierviz.data.file_scanning import current_digest, natural, stamp
 from outlierviz.data.image_decoding import read_size
 from outlierviz.evaluation.fitted_method import FittedMethod
 from outlierviz.evaluation.match_decision import FEWEST, Decision, by_person, costs_of, winners
-from outlierviz.imaging.face_samples import Sample
+from outlierviz.imaging.aligned_samples import Sample
 
 STAND_IN = "stand-in"
 
