@@ -1,7 +1,7 @@
 """Short vectors of numbers for the kernels, on which one instruction does the work of a small loop.
 
 numba's own vectoriser leaves the busiest loops at under half their speed, and takes seconds to compile them.
-Inside a kernel, `load` gives a vector, which takes + − * & >> and `abs`, `min` and `max`, lane by lane. A
+Inside a kernel, `load` gives a vector, which takes + − * / & >> and `abs`, `min` and `max`, lane by lane. A
 number on the right is converted to the vector's type, and whole numbers wrap around. The vectors are LLVM's
 portable ones, which it lowers for any processor.
 
@@ -170,6 +170,30 @@ def neighbours(context: Any, array: Any, offset: Any, places: Any, start: Any) -
 
 
 @_primitive
+def running_sums(context: Any, array: Any, source: Any, result: Any, pitch: Any, totals: Any) -> Any:
+    """Add two more numbers, in turn, to the totals of four rows that lie `pitch` apart.
+
+    The numbers start at `source`. Each row's total before each of them is written from `result` on.
+    """
+
+    def write(target: Any, build: Any, signature: Any, values: Any) -> Any:
+        pair = ir.VectorType(values[4].type.element, 2)
+        rows = [build.mul(values[3], values[3].type(row)) for row in range(4)]
+        sources, results = (
+            [_address(target, build, array, values[0], build.add(start, row), pair) for row in rows]
+            for start in values[1:3]
+        )
+        pairs = [build.load(each, align=1) for each in sources]
+        even, odd = (_shuffled(build, pairs[row], pairs[row + 2], [0, 1, 2, 3]) for row in (0, 1))
+        between = build.fadd(values[4], _shuffled(build, even, odd, [0, 4, 2, 6]))
+        for row, place in enumerate(results):
+            build.store(_shuffled(build, values[4], between, [row, row + 4]), place, align=1)
+        return build.fadd(between, _shuffled(build, even, odd, [1, 5, 3, 7]))
+
+    return totals(array, types.intp, types.intp, types.intp, totals), write
+
+
+@_primitive
 def byte_distances(context: Any, vector: Any, eight: Any) -> Any:
     """The L1 distance from each run of eight bytes to these `eight`, of 64 bytes in all.
 
@@ -206,6 +230,18 @@ def rounded(context: Any, vector: Any) -> Any:
 
 
 @_primitive
+def root(context: Any, vector: Any) -> Any:
+    """As `sqrt`."""
+    return vector(vector), lambda target, build, _, values: _named("sqrt")(build, *values)
+
+
+@_primitive
+def logarithm(context: Any, vector: Any) -> Any:
+    """As `log`, and no faster than lane by lane."""
+    return vector(vector), lambda target, build, _, values: _named("log")(build, *values)
+
+
+@_primitive
 def excess(context: Any, vector: Any, other: Any) -> Any:
     """By how much an unsigned vector exceeds another, or 0."""
     return vector(vector, other), lambda target, build, _, values: _named("usub.sat")(build, *values)
@@ -226,6 +262,7 @@ _OPERATIONS: dict[Any, tuple[Any, Any, Any]] = {
     operator.iadd: (_real("fadd"), _B.add, _B.add),
     operator.sub: (_real("fsub"), _B.sub, _B.sub),
     operator.mul: (_real("fmul"), _B.mul, _B.mul),
+    operator.truediv: (_real("fdiv"), None, None),
     operator.and_: (None, _B.and_, _B.and_),
     operator.rshift: (None, _B.ashr, _B.lshr),
     min: (_chosen("<"), _named("smin"), _named("umin")),

@@ -1,6 +1,6 @@
 """Making crops: warping, local normalisation and fixed point.
 
-Warping and rounding take several pixels at a time, and a row's last step may run into the next row, which is
+The kernels take several pixels at a time, and a row's last step may run into the next row, which is
 written later. So every crop is put in an array from `simd.blank`, which leaves room after the last row.
 """
 
@@ -11,7 +11,17 @@ import numpy as np
 from numba import njit
 
 from outlierviz.core.numba_kernel import kernel
-from outlierviz.core.simd import blank, converted, load, neighbours, rounded, store
+from outlierviz.core.simd import (
+    blank,
+    converted,
+    load,
+    neighbours,
+    repeated,
+    root,
+    rounded,
+    running_sums,
+    store,
+)
 from outlierviz.core.types import Floats, Integers, Size
 
 FLOOR = 1 / 255
@@ -62,8 +72,9 @@ def normalise(image: Floats, window: Size) -> Floats:
     -------
     (H, W) float32 array
     """
-    out = np.empty(image.shape, np.float32)
-    _normalise(np.ascontiguousarray(image, np.float32), *window, out)
+    source, out = blank(image.shape, np.float32), blank(image.shape, np.float32)
+    source[:] = image
+    _normalise(source, *window, _normalise_room(image.shape[1], window), out)
     return out
 
 
@@ -109,7 +120,13 @@ def _encode(
 ) -> None:
     """With empty matrices, the source is a stack of crops, which need no warp."""
     sides = (int(window[0]), int(window[1])) if window else (1, 1)
-    rooms = _warp_room(size), sides, blank(size, np.float32), blank(size, np.float32)
+    rooms = (
+        _warp_room(size),
+        sides,
+        _normalise_room(size[1], sides),
+        blank(size, np.float32),
+        blank(size, np.float32),
+    )
     _encode_each(source, matrices, bool(window), float(gain * FINE), *rooms, coarse, fine)
 
 
@@ -157,49 +174,57 @@ def _reflect(index: int, length: int) -> int:
     return index if index < length else 2 * length - 1 - index
 
 
-@kernel(error_model="numpy", fastmath={"contract"})
-def _normalise(image: Any, rows: int, columns: int, out: Any) -> None:
+def _normalise_room(width: int, window: Size) -> Floats:
+    """For four rows: the sums down each column of the window and of their squares, and both run along."""
+    return blank((2, 2, 4, -(-(width + window[1]) // _LANES) * _LANES + _LANES), np.float64)
+
+
+@kernel(error_model="numpy")
+def _normalise(image: Any, rows: int, columns: int, room: Any, out: Any) -> None:
     """The window's sums run in float64, since in float32 their rounding would be as large as the floor.
 
     Their cost does not depend on the window's size. Keep their order: ICA magnifies a change in the last bit.
     """
-    height, width = image.shape
+    (height, width), pitch = image.shape, room.shape[3]
     above, beside, share = rows // 2, columns // 2, 1 / (rows * columns)
-    # Sums down each column of the window's rows, with room at both ends for the reflection.
-    padded_sums, padded_squares = np.zeros(width + columns), np.zeros(width + columns)
-    sums, squares = padded_sums[beside : beside + width], padded_squares[beside : beside + width]
-    run_sums, run_squares = np.zeros(width + columns), np.zeros(width + columns)
-    end_sums, end_squares = run_sums[columns:], run_squares[columns:]
-    before, after = np.empty(beside, np.uint32), np.empty(beside, np.uint32)
-    for x in range(beside):
-        before[x], after[x] = beside + _reflect(x - beside, width), beside + _reflect(x + width, width)
-    tail_sums, tail_squares = padded_sums[beside + width :], padded_squares[beside + width :]
-    floor = np.float32(FLOOR**2)
-
+    squares, runs, zero = 4 * pitch, 8 * pitch, repeated(0, np.float64, _LANES)
+    for x in range(0, runs, _LANES):
+        store(room, x, zero)
+    last = 3 * pitch + beside
     for y in range(-above - 1, above):
-        row = image[_reflect(y, height)]
-        for x in range(width):
-            sums[x] += row[x]
-            squares[x] += np.float64(row[x]) ** 2
-    for y in range(height):
-        entering, leaving = image[_reflect(y + above, height)], image[_reflect(y - above - 1, height)]
-        for x in range(width):
-            new, old = np.float64(entering[x]), np.float64(leaving[x])
-            sums[x] += new - old
-            squares[x] += (new - old) * (new + old)
+        entering = _reflect(y, height) * width
+        for x in range(0, width, _LANES):
+            new = converted(load(image, entering + x, _LANES), np.float64)
+            store(room, last + x, load(room, last + x, _LANES) + new)
+            store(room, squares + last + x, load(room, squares + last + x, _LANES) + new * new)
+    for top in range(0, height, 4):
+        for row in range(4):
+            entering = _reflect(top + row + above, height) * width
+            leaving, here = _reflect(top + row - above - 1, height) * width, row * pitch + beside
+            for x in range(0, width, _LANES):
+                new = converted(load(image, entering + x, _LANES), np.float64)
+                old = converted(load(image, leaving + x, _LANES), np.float64)
+                store(room, here + x, load(room, last + x, _LANES) + (new - old))
+                change = (new - old) * (new + old)
+                store(room, squares + here + x, load(room, squares + last + x, _LANES) + change)
+            last = here
         for x in range(beside):
-            padded_sums[x], padded_squares[x] = padded_sums[before[x]], padded_squares[before[x]]
-            tail_sums[x], tail_squares[x] = padded_sums[after[x]], padded_squares[after[x]]
-        total = total_squares = 0.0
-        for x in range(width + columns):
-            run_sums[x], run_squares[x] = total, total_squares
-            total += padded_sums[x]
-            total_squares += padded_squares[x]
-        row, result = image[y], out[y]
-        for x in range(width):
-            mean = (end_sums[x] - run_sums[x]) * share
-            variance = np.float32((end_squares[x] - run_squares[x]) * share - mean * mean)
-            result[x] = np.float32(row[x] - mean) / np.sqrt(max(variance, floor))
+            before, after = beside + _reflect(x - beside, width), beside + _reflect(x + width, width)
+            for start in range(0, runs, pitch):
+                store(room, start + x, load(room, start + before, 1))
+                store(room, start + beside + width + x, load(room, start + after, 1))
+        total = total_squares = repeated(0, np.float64, 4)
+        for x in range(0, width + columns, 2):
+            total = running_sums(room, x, runs + x, pitch, total)
+            total_squares = running_sums(room, squares + x, runs + squares + x, pitch, total_squares)
+        for row in range(min(4, height - top)):
+            for x in range(0, width, _LANES):
+                at, place = runs + row * pitch + x, (top + row) * width + x
+                mean = (load(room, at + columns, _LANES) - load(room, at, _LANES)) * share
+                spread = load(room, squares + at + columns, _LANES) - load(room, squares + at, _LANES)
+                variance = converted(spread * share - mean * mean, np.float32)
+                centred = converted(converted(load(image, place, _LANES), np.float64) - mean, np.float32)
+                store(out, place, centred / root(max(variance, FLOOR**2)))
 
 
 @kernel()
@@ -219,6 +244,7 @@ def _encode_each(
     factor: float,
     row: Any,
     window: Any,
+    sums: Any,
     warped: Any,
     normalised: Any,
     coarse: Any,
@@ -232,5 +258,5 @@ def _encode_each(
         else:
             crop = source[number * len(warped) : (number + 1) * len(warped)]
         if normalising:
-            _normalise(crop, window[0], window[1], normalised)
+            _normalise(crop, window[0], window[1], sums, normalised)
         _round(normalised if normalising else crop, factor, coarse[number], fine[number])

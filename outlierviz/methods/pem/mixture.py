@@ -7,11 +7,14 @@ import math
 
 import numpy as np
 
+from outlierviz.core.simd import blank
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Floats, Size
 from outlierviz.methods.pem.kernels import BLOCK, improve
 
 ROUNDS = 15
+
+_WORK = 250_000  # Samples between checkpoints: a few milliseconds.
 
 
 def padded(errors: Floats, neighbourhood: Size) -> Floats:
@@ -34,13 +37,14 @@ def fit_mixtures(errors: Floats, neighbourhood: Size, first: Floats, *, floor: f
     starts = np.ravel_multi_index(tuple(np.indices((count, *neighbourhood))), planes.shape).ravel()
     values = np.pad(planes.ravel(), (0, BLOCK + planes.shape[2]))
     length = height * planes.shape[2]
-    blocks = np.empty((-(-length // BLOCK), *first.shape, BLOCK), np.float32)
+    blocks = blank((-(-length // BLOCK), *first.shape, BLOCK), np.float32)
     blocks[:] = first[..., None]
-    work = np.empty((7, first.shape[1], BLOCK), np.float32)
-    for number, block in enumerate(blocks):
+    work, stride = blank((6, first.shape[1], BLOCK), np.float32), max(1, _WORK // (len(starts) * BLOCK))
+    for number in range(0, len(blocks), stride):
         raise_if_cancelled()
-        improve(values[number * BLOCK :], starts, block, np.float32(floor), ROUNDS, work)
-    whole = np.concatenate(list(blocks), axis=-1)[..., :length]
+        some = blocks[number : number + stride]
+        improve(values[number * BLOCK :], starts, some, np.float32(floor), ROUNDS, work)
+    whole = np.moveaxis(blocks, 0, 2).reshape(*first.shape, -1)[..., :length]
     return np.ascontiguousarray(whole.reshape(*first.shape, height, -1)[..., :width])
 
 
