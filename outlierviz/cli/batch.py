@@ -12,6 +12,7 @@ from outlierviz.cli.export_options import Exports, check_names, export_options, 
 from outlierviz.cli.terminal_output import print_json, print_table, say, working
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural, score_text, some
+from outlierviz.core.threads import task
 from outlierviz.reports.score_formats import LONG, SCORE_FORMATS, score_files
 
 if TYPE_CHECKING:
@@ -77,7 +78,8 @@ def command(
         from outlierviz.reports.results_folder import REPORT, check_results_folder, save_results
 
         check_results_folder(out, len(methods) * repeats, overwrite=overwrite, inputs=named_files(chosen))
-    with working(jobs), connected(scheduler):
+    # The report needs the gallery and its fit again.
+    with working(jobs), connected(scheduler), task(remember=bool(out)):
         runs = evaluate_all(*introduced(chosen), repeats=repeats)
     say_skipped([pair for run in runs for pair in run.skipped])
     say(*dict.fromkeys(line for run in runs for line in warnings(run.duplicates, run.notes)))

@@ -1,4 +1,4 @@
-"""What is set up when the program owns its process: signals, standard output and garbage collection."""
+"""What is set up when the program owns its process: signals, standard output and the interpreter."""
 
 import atexit
 import errno
@@ -49,6 +49,7 @@ class Process:
             file = None if sys.stdout is None else io.FileIO(sys.stdout.fileno(), "w", closefd=False)
             self._output = _DeferredErrors(file)
             sys.stdout = io.TextIOWrapper(io.BufferedWriter(self._output), "utf-8", line_buffering=True)
+        sys.setswitchinterval(0.0005)  # Else a thread in plain Python makes the kernels' threads wait.
         # The libraries' objects live to the end, so searching them for garbage only takes time.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)

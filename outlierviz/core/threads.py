@@ -110,6 +110,17 @@ def thread_map(function: Callable[[T], R], items: Sequence[T], *, label: str | N
     return results
 
 
+def side_by_side(*functions: Callable[[], T]) -> list[T]:
+    """The result of each. Each may spread its own work, so one that is plain Python leaves no core idle."""
+    outer = current()
+
+    def run(function: Callable[[], T]) -> T:
+        with task(jobs=outer.jobs, report=outer.report):
+            return function()
+
+    return thread_map(run, functions)
+
+
 def blocks(total: int, *, most: int, multiple: int = 1) -> list[slice]:
     """Cut `range(total)` into near-equal slices of about `most` items at most, some for each thread.
 

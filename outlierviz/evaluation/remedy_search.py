@@ -7,6 +7,7 @@ applied to the whole gallery, and the label is read only afterwards, to say whic
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -15,7 +16,7 @@ import numpy as np
 from outlierviz.core.errors import UserError
 from outlierviz.core.memory_cache import cached
 from outlierviz.core.parameters import Number, Parameter
-from outlierviz.core.threads import raise_if_cancelled, task
+from outlierviz.core.threads import raise_if_cancelled, side_by_side, task
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import Entry
@@ -27,6 +28,7 @@ from outlierviz.evaluation.fitted_method import FittedMethod, fitted
 from outlierviz.evaluation.match_decision import best_images, costs_of
 from outlierviz.evaluation.remedy_results import Cause, Remedies, Remedy
 from outlierviz.evaluation.settings import CROP, FACE
+from outlierviz.imaging.aligned_samples import Gallery
 from outlierviz.imaging.geometry import scale
 from outlierviz.methods.base import Method
 from outlierviz.methods.registry import ALTERNATIVES, METHODS, full_name, with_values
@@ -232,23 +234,27 @@ def _variant_cases(request: _Request) -> Iterator[tuple[Remedy, Case]]:
         yield change(Cause.METHOD, f"the method {method.name}", {"method": method.name}), other
 
 
+def _variant(case: Case, gallery: Gallery) -> _Scorer | str:
+    """The case's fit, or the reason why it has none."""
+    if len(gallery) * math.prod(gallery.size) > MOST_PIXELS:
+        return "the gallery is too large to fit again."
+    try:
+        return _Scorer.of(case)
+    except UserError as error:
+        return str(error)
+
+
 @cached
 def _search(request: _Request) -> RemedySearch:
-    variants, left_out = [], []
     # The search holds its own fits. In the cache they would push out those that are on screen.
     with task(remember=False):
-        own = _Scorer.of(request.case)
+        own, cases = _Scorer.of(request.case), list(_variant_cases(request))
         gallery = own.enrolment.gallery
-        for remedy, case in _variant_cases(request):
-            raise_if_cancelled()
-            if len(gallery) * math.prod(gallery.size) > MOST_PIXELS:
-                left_out.append(f"With {remedy.change}: the gallery is too large to fit again.")
-                continue
-            try:
-                variants.append((remedy, _Scorer.of(case)))
-            except UserError as error:
-                left_out.append(f"With {remedy.change}: {error}")
-        return RemedySearch(own, move_finder(gallery), tuple(variants), tuple(left_out))
+        fits = side_by_side(*(partial(_variant, case, gallery) for _, case in cases))
+        tried = [(remedy, fit) for (remedy, _), fit in zip(cases, fits, strict=True)]
+        variants = tuple((remedy, fit) for remedy, fit in tried if isinstance(fit, _Scorer))
+        left_out = tuple(f"With {remedy.change}: {fit}" for remedy, fit in tried if isinstance(fit, str))
+        return RemedySearch(own, move_finder(gallery), variants, left_out)
 
 
 def remedy_search(case: Case, offered: Sequence[Method] = ()) -> RemedySearch:

@@ -1,6 +1,5 @@
 """A run's failures in pictures: the test image against the true person, and against the wrong winner."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -8,10 +7,8 @@ from outlierviz.core.errors import UserError
 from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.evidence_map import Evidence
-from outlierviz.evaluation.failure_diagnosis import remedies_in
 from outlierviz.evaluation.images_to_reload import unchanged
 from outlierviz.evaluation.probe_outcomes import Outcome
-from outlierviz.evaluation.remedy_results import Remedies
 from outlierviz.evaluation.run import Run
 from outlierviz.methods.panels import Picture
 
@@ -22,7 +19,6 @@ class FailurePictures:
     pictures: tuple[Picture, ...]
     """There are none if an image has changed or gone since the run."""
     evidence: Evidence | None = None
-    remedies: Remedies | None = None
 
 
 def _illustrated(case: Case, outcome: Outcome) -> FailurePictures:
@@ -39,17 +35,14 @@ def _illustrated(case: Case, outcome: Outcome) -> FailurePictures:
     return FailurePictures(outcome, tuple(pictures), comparison.evidence)
 
 
-def worst(run: Run, count: int, known: Mapping[str, Remedies]) -> list[FailurePictures]:
-    """The failures in which the true person is furthest behind. Only what was scored is drawn.
-
-    The `known` remedies are not searched for again.
-    """
+def worst(run: Run, count: int) -> list[FailurePictures]:
+    """The failures in which the true person is furthest behind. Only what was scored is drawn."""
     outcomes, failures = [each for each in run.failures if each.winner][:count], []
     drawable = unchanged(run, [each.entry for each in outcomes])
-    remedies = {**known, **remedies_in(run, [each for each in outcomes if each.entry.name not in known])}
     for outcome in outcomes:
-        failure, name = FailurePictures(outcome, ()), outcome.entry.name
+        failure = FailurePictures(outcome, ())
         with suppress(UserError):
-            failure = _illustrated(run.case(name), outcome) if outcome.entry in drawable else failure
-        failures.append(replace(failure, remedies=remedies.get(name)))
+            if outcome.entry in drawable:
+                failure = _illustrated(run.case(outcome.entry.name), outcome)
+        failures.append(failure)
     return failures

@@ -1,29 +1,25 @@
-"""The HTML report of one run or several."""
+"""The HTML report of one run or several.
 
-from collections.abc import Sequence
+`html_pages` is imported late, so that matplotlib loads while the remedies are tried.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
-from typing import Any
 
 from outlierviz.core.threads import task
 from outlierviz.documents.notes import CaseNotes
 from outlierviz.evaluation import metrics
 from outlierviz.evaluation.accuracy_caveats import warnings
-from outlierviz.evaluation.failure_diagnosis import Diagnosis, diagnose
-from outlierviz.evaluation.mean_maps import group_maps
 from outlierviz.evaluation.probe_outcomes import Tally
 from outlierviz.evaluation.repeated_runs import deviation, pooled, pooled_conditions, pooled_turns, repeats
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.run_difference import RunDifference
-from outlierviz.figures.failure_pictures import worst
-from outlierviz.figures.html_pages import figure_address, page, picture_address
+from outlierviz.figures.report_failure_section import FailureSection
 from outlierviz.methods.panels import Curves, Note, Picture, Row
 from outlierviz.reports import diagnosis_charts, error_rate_text, run_charts, run_text
 
-FAILURES = 16
-"""How many failures are shown in pictures. The runs share them, and each has at least two."""
-DIAGNOSED = 60
-"""Failures on which remedies are tried, shared among the runs. Each has at least ten."""
 LISTED = 50
 """The most lines in a list of files."""
 
@@ -52,28 +48,15 @@ class _Group:
         return pooled_turns(self.runs)
 
 
-@dataclass(frozen=True, eq=False)
-class _Causes:
-    """Why a run's failures failed."""
+def _address(drawn: Picture | Curves | Note | Row) -> str:
+    """The image as text, for a page to hold. A note has none."""
+    from outlierviz.figures.html_pages import figure_address, picture_address
 
-    diagnosis: Diagnosis
-    winners: tuple[Picture, ...]
-    maps: str
-    """The address of the figure of the mean maps, if there are any."""
-    maps_title: str
-
-    @classmethod
-    def of(cls, run: Run, most: int) -> "_Causes":
-        diagnosis = diagnose(run, most=most)
-        maps = group_maps(run, [each.entry.name for each in run.failures], most)
-        row = diagnosis_charts.maps_row(maps, "failure")
-        address = figure_address([row]) if maps else ""
-        return cls(diagnosis, diagnosis_charts.wrong_winner_pictures(diagnosis), address, row.title)
-
-
-def _chart(panel: Curves | Note) -> dict[str, Any]:
-    drawn = isinstance(panel, Curves)
-    return {"panel": panel, "address": figure_address([Row("", (panel,))]) if drawn else ""}
+    if isinstance(drawn, Note):
+        return ""
+    if isinstance(drawn, Picture):
+        return picture_address(drawn)
+    return figure_address([drawn if isinstance(drawn, Row) else Row("", (drawn,))])
 
 
 def _changes(groups: Sequence[_Group]) -> list[tuple[str, str, RunDifference]]:
@@ -87,29 +70,28 @@ def report(runs: Sequence[Run], annotations: CaseNotes | None = None) -> str:
     """One page that needs no other file and no network. It holds pictures of the faces that failed worst."""
     repeated = repeats(runs)
     groups = list(map(_Group, run_text.labels([each[0] for each in repeated]), repeated))
-    source, count = runs[0].dataset.source, 2 * max(1, FAILURES // 2 // max(2, len(groups)))
+    charts = [run_charts.cmc_chart(runs), run_charts.roc_chart(runs), run_charts.det_chart(runs)]
+    scores = {group: run_charts.scores_chart(group.run) for group in groups}
+    address = cache(_address)
+
+    def draw(pictures: Iterable[Picture | Row]) -> None:
+        for each in (*charts, *scores.values(), *pictures):
+            address(each)
+
     with task(remember=True):  # One gallery and one fit serve all of a run's pictures.
-        failures, causes = {}, {}
-        for group in groups:
-            causes[group] = _Causes.of(group.run, max(10, DIAGNOSED // len(groups)))
-            failures[group] = worst(group.run, count, causes[group].diagnosis.remedies)
+        failures = {group: FailureSection.of(group.run, len(groups), draw) for group in groups}
+    from outlierviz.figures.html_pages import page
+
     return page(
         "report.html.jinja",
-        data=source.title,
+        data=runs[0].dataset.source.title,
         groups=groups,
         conditions=list(dict.fromkeys(name for group in groups for name in group.conditions)),
         turns=list(pooled_turns(runs)),
         changes=_changes(groups),
-        charts=[
-            _chart(run_charts.cmc_chart(runs)),
-            _chart(run_charts.roc_chart(runs)),
-            _chart(run_charts.det_chart(runs)),
-        ],
         rates=error_rate_text.rates_rows(repeated),
         terms=error_rate_text.TERMS,
-        scores={group: _chart(run_charts.scores_chart(group.run)) for group in groups},
         failures=failures,
-        diagnoses=causes,
         most_listed=diagnosis_charts.MOST_LISTED,
         annotations={name: each for name, each in (annotations or {}).items() if each.tag or each.note},
         listed=LISTED,
@@ -118,5 +100,7 @@ def report(runs: Sequence[Run], annotations: CaseNotes | None = None) -> str:
         run_text=run_text,
         deviation=deviation,
         warnings=warnings,
-        picture=picture_address,
+        charts=charts,
+        scores=scores,
+        address=address,
     )

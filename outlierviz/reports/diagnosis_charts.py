@@ -9,7 +9,7 @@ import numpy as np
 from outlierviz.core.text_formatting import plural
 from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.failure_diagnosis import Diagnosis
+from outlierviz.evaluation.failure_diagnosis import Diagnosis, wrong_winners
 from outlierviz.evaluation.images_to_reload import unchanged
 from outlierviz.evaluation.mean_maps import GroupMaps
 from outlierviz.evaluation.run import Run
@@ -58,9 +58,9 @@ def _faces(run: Run, labelled: Iterable[tuple[Entry, str, str]]) -> tuple[Pictur
     )
 
 
-def wrong_winner_pictures(diagnosis: Diagnosis) -> tuple[Picture, ...]:
+def wrong_winner_pictures(run: Run) -> tuple[Picture, ...]:
     """The gallery faces that win wrongly most often."""
-    run, groups = diagnosis.run, diagnosis.wrong_winners.items()
+    groups = wrong_winners(run).items()
     return _faces(
         run, ((run.dataset.named[name], name, f"wins {plural(len(won), 'failure')}") for name, won in groups)
     )
@@ -85,7 +85,7 @@ def diagnosis_rows(diagnosis: Diagnosis) -> tuple[Row, ...]:
     rows = (
         Row("What mends them", (_remedy_chart(diagnosis),)),
         Row("The people who fail most often", _person_pictures(diagnosis)),
-        Row("The gallery faces that win wrongly most often", wrong_winner_pictures(diagnosis)),
+        Row("The gallery faces that win wrongly most often", wrong_winner_pictures(diagnosis.run)),
         maps_row(diagnosis.maps(), "failure"),
     )
     return tuple(row for row in rows if row.panels)

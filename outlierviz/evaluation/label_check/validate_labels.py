@@ -2,7 +2,7 @@
 
 Failing to see a likeness proves nothing, since hard data show little. So the likeliest reading stands unless
 the faces speak against it: by showing one face under several names, or several faces under one.
-Where the quick likeness leaves a rival reading in doubt, `ambiguous_labels` takes a closer look.
+Where the quick likeness leaves a rival reading in doubt, `labelling_tiebreak` takes a closer look.
 """
 
 import math
