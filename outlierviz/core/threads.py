@@ -12,7 +12,7 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count, pairwise
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from outlierviz.core.errors import Cancelled
 
@@ -34,6 +34,8 @@ class Task:
     jobs: int = CORES
     remember: bool = True
     """Whether the cache keeps results. Work that passes over each input once turns this off."""
+    meanwhile: Callable[[], object] | None = None
+    """Work in plain Python that will be needed later. It is called beside each `kernel_map`, if any comes."""
 
 
 _current = ContextVar("task", default=Task())  # noqa: B039 (frozen)
@@ -119,6 +121,15 @@ def side_by_side(*functions: Callable[[], T]) -> list[T]:
             return function()
 
     return thread_map(run, functions)
+
+
+def kernel_map(function: Callable[[T], R], items: Sequence[T], *, label: str) -> list[R]:
+    """`thread_map` for work that is mostly kernels, which leave the interpreter to the task's `meanwhile`."""
+    if (meanwhile := current().meanwhile) is None:
+        return thread_map(function, items, label=label)
+    with task(meanwhile=None):
+        results, _ = side_by_side(lambda: thread_map(function, items, label=label), meanwhile)
+    return cast(list[R], results)
 
 
 def blocks(total: int, *, most: int, multiple: int = 1) -> list[slice]:

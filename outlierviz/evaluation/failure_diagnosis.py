@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from outlierviz.core.errors import UserError
 from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.text_formatting import plural
-from outlierviz.core.threads import side_by_side, task, thread_map
+from outlierviz.core.threads import kernel_map, task
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.images_to_reload import by_view, evenly, unchanged
 from outlierviz.evaluation.mean_maps import GroupMaps, group_maps
@@ -58,7 +58,7 @@ class Diagnosis(Drawn):
     failures : tuple of Outcome
         Those that were looked into: all of the run's, unless a limit was set.
     remedies : mapping of str to Remedies
-        By the test image's name. An image that could not be scored has none.
+        The changes that mend each, by the test image's name. An image that could not be scored has none.
     by_remedy : dict
         Each failure under the first remedy that mends it, which is its likeliest cause.
     mended_by : dict
@@ -128,40 +128,26 @@ class Diagnosis(Drawn):
         return group_maps(self.run, [each.entry.name for each in self.failures] if names is None else names)
 
 
-def remedies_in(
-    run: Run,
-    outcomes: Sequence[Outcome],
-    offered: Sequence[Method] = (),
-    meanwhile: Callable[[], object] | None = None,
-) -> dict[str, Remedies]:
-    """The remedies of those of these test images that were scored, and whose files are as they were then.
-
-    `meanwhile` runs beside each pass over them, whose kernels leave the interpreter free. There may be none.
-    """
+def remedies_in(run: Run, outcomes: Sequence[Outcome], offered: Sequence[Method] = ()) -> dict[str, Remedies]:
+    """What mends those of these failures that were scored, and whose files are as they were then."""
     entries = [each.entry for each in outcomes if each.entry.name not in run.unusable]
     entries = unchanged(run, [each for each in entries if each.person in run.numbers])
     rows, found = {entry.name: row for row, entry in enumerate(run.split.probes)}, dict[str, Remedies]()
 
     def remedies(search: RemedySearch, entry: Entry) -> None:
-        found[entry.name] = search.remedies(entry, run.scores[rows[entry.name]])
+        found[entry.name] = search.mends(entry, run.scores[rows[entry.name]])
 
     for group in by_view(run, entries):
         search = remedy_search(run.case(group[0].name), offered)
-        trying = partial(thread_map, partial(remedies, search), group, label="Trying remedies")
         with task(remember=False):
-            side_by_side(trying, *filter(None, [meanwhile]))
+            kernel_map(partial(remedies, search), group, label="Trying remedies")
     return {entry.name: found[entry.name] for entry in entries}
 
 
-def diagnose(
-    run: Run,
-    offered: Sequence[Method] = (),
-    most: int | None = None,
-    meanwhile: Callable[[], object] | None = None,
-) -> Diagnosis:
-    """Try every remedy on each failure, or on `most` of them. The rest is as for `remedies_in`."""
+def diagnose(run: Run, offered: Sequence[Method] = (), most: int | None = None) -> Diagnosis:
+    """Try every remedy on each failure, or on `most` of them. `offered` is as for `remedy_search`."""
     if most is not None and most < 1:
         raise UserError(f"The most failures to look into must be 1 or more, not {most}.")
     failures = run.failures
     chosen = evenly(failures, most or len(failures))
-    return Diagnosis(run, tuple(chosen), remedies_in(run, chosen, offered, meanwhile))
+    return Diagnosis(run, tuple(chosen), remedies_in(run, chosen, offered))

@@ -42,6 +42,9 @@ _MULTIPLES = (0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 1, 1.125, 1.25, 1.5, 1.75, 2
 _MISPLACED = 0.06
 """Eyes that move by more than this share of the distance between them were out of place."""
 
+_RIVALS = 8
+"""A diagnosis first sets the true person against so many of the closest gallery images."""
+
 _FACE_ONLY = "hair and background left out"
 
 
@@ -53,6 +56,9 @@ class _Standing:
     merit: float
     """The winner's score, with the sign that makes higher better."""
     clearance: float
+
+
+_NOBODY = _Standing(None, -math.inf, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +79,7 @@ class _Scorer:
         best = best_images(costs_of(scores, higher_wins=higher_wins), self.enrolment.gallery.owners)
         merits = scores[best] if higher_wins else -scores[best]
         if not math.isfinite(merits[0]):
-            return _Standing(None, -math.inf, 0.0)
+            return _NOBODY
         others = merits[1:][np.isfinite(merits[1:])]
         spread = others.std() if len(others) > 1 else 0.0
         clearance = float((merits[0] - others.mean()) / spread) if spread else 0.0
@@ -82,6 +88,16 @@ class _Scorer:
     def tried(self, probe: Entry) -> _Standing:
         raise_if_cancelled()
         return self.standing(self.fit.scores(self.case.with_probe(probe).sample()))
+
+    def tried_over(self, probe: Entry, values: list[float], screen: Sequence[int]) -> dict[float, _Standing]:
+        """At each value of the `one_pass` parameter that gets through the `screen`."""
+        sample = self.case.with_probe(probe).sample()
+        with task(remember=True):  # Both passes take the same shifted crops.
+            if screen and (few := self.fit.few_scores_over(sample, values, screen)) is not None:
+                winners = (self.standing(scores).winner for scores in few)
+                values = [value for value, who in zip(values, winners, strict=True) if who == probe.person]
+            scores = self.fit.scores_over(sample, values) if values else ()
+        return dict(zip(values, map(self.standing, scores), strict=True))
 
 
 def _values_of(parameter: Parameter, kind: Number) -> list[float]:
@@ -119,14 +135,25 @@ class RemedySearch:
     """The changes that need a fit of their own, as yet without a winner."""
     left_out: tuple[str, ...]
 
-    def remedies(self, probe: Entry, scores: Floats) -> Remedies:
-        """Try every change on a test image, whose scores with nothing changed are given."""
+    def mends(self, probe: Entry, scores: Floats) -> Remedies:
+        """Those of the `remedies` after which the true person wins. The others need not all be finished."""
+        gallery = self.own.enrolment.gallery
+        closest = np.argsort(costs_of(scores, higher_wins=self.own.case.method.higher_wins))[:_RIVALS]
+        own = gallery.people.get(probe.person or "", ())
+        found = self.remedies(probe, scores, sorted({*closest.tolist(), *own}))
+        return replace(found, tried=tuple(each for each in found.tried if each.winner == found.truth))
+
+    def remedies(self, probe: Entry, scores: Floats, screen: Sequence[int] = ()) -> Remedies:
+        """Try every change on a test image, whose scores with nothing changed are given.
+
+        A parameter's value is dropped if the true person loses with it even among the `screen`'s images.
+        """
         now, left_out = self.own.standing(scores), list(self.left_out)
         tried: list[Remedy] = []
         attempts: list[tuple[str, Callable[[], Iterator[Remedy]]]] = [
             ("Moving the eyes", lambda: self._eyes_moved(probe, now)),
             ("Finding the eyes", lambda: self._eyes_found(probe)),
-            ("The range of a parameter", lambda: self._parameter_spans(probe)),
+            ("The range of a parameter", lambda: self._parameter_spans(probe, screen)),
         ]
         for name, attempt in attempts:
             try:
@@ -173,16 +200,15 @@ class RemedySearch:
         if eyes and moved and (after := self._with_eyes(probe, eyes)):
             yield _eye_remedy(title, title, probe.eyes, eyes, after)
 
-    def _parameter_spans(self, probe: Entry) -> Iterator[Remedy]:
+    def _parameter_spans(self, probe: Entry, screen: Sequence[int]) -> Iterator[Remedy]:
         """Each range of the method's `one_pass` parameter over which one person wins."""
         method = self.own.case.method
         parameter = next((each for each in method.parameters() if each.name == method.one_pass), None)
         if parameter is None or not isinstance(kind := parameter.kind, Number):
             return
         values, label = _values_of(parameter, kind), _in_sentence(parameter.label)
-        scores = self.own.fit.scores_over(self.own.case.with_probe(probe).sample(), values)
-        standings = dict(zip(values, map(self.own.standing, scores), strict=True))
-        for winner, group in groupby(values, key=lambda value: standings[value].winner):
+        standings = self.own.tried_over(probe, values, screen)
+        for winner, group in groupby(values, key=lambda value: standings.get(value, _NOBODY).winner):
             if len(span := list(group)) < 2 or winner is None:  # A win at one value is luck.
                 continue
             value = parameter.default if parameter.default in span else span[(len(span) - 1) // 2]

@@ -1,7 +1,4 @@
-"""The HTML report of one run or several.
-
-`html_pages` is imported late, so that matplotlib loads while the remedies are tried.
-"""
+"""The HTML report of one run or several."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,6 +13,7 @@ from outlierviz.evaluation.probe_outcomes import Tally
 from outlierviz.evaluation.repeated_runs import deviation, pooled, pooled_conditions, pooled_turns, repeats
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.run_difference import RunDifference
+from outlierviz.figures.html_pages import figure_address, page, picture_address
 from outlierviz.figures.report_failure_section import FailureSection
 from outlierviz.methods.panels import Curves, Note, Picture, Row
 from outlierviz.reports import diagnosis_charts, error_rate_text, run_charts, run_text
@@ -50,7 +48,6 @@ class _Group:
 
 def _address(drawn: Picture | Curves | Note | Row) -> str:
     """The image as text, for a page to hold. A note has none."""
-    from outlierviz.figures.html_pages import figure_address, picture_address
 
     if isinstance(drawn, Note):
         return ""
@@ -80,8 +77,6 @@ def report(runs: Sequence[Run], annotations: CaseNotes | None = None) -> str:
 
     with task(remember=True):  # One gallery and one fit serve all of a run's pictures.
         failures = {group: FailureSection.of(group.run, len(groups), draw) for group in groups}
-    from outlierviz.figures.html_pages import page
-
     return page(
         "report.html.jinja",
         data=runs[0].dataset.source.title,

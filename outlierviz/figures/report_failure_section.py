@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from outlierviz.core.threads import task
 from outlierviz.evaluation.failure_diagnosis import Diagnosis, diagnose, remedies_in
 from outlierviz.evaluation.mean_maps import group_maps
 from outlierviz.evaluation.remedy_results import Remedies
@@ -36,6 +37,7 @@ class FailureSection:
         shown = worst(run, 2 * max(1, SHOWN // 2 // max(2, runs)))
         pictures = [*winners, *(picture for each in shown for picture in each.pictures)]
         pictures += [each.evidence.picture for each in shown if each.evidence]
-        diagnosis = diagnose(run, most=most, meanwhile=lambda: draw([*pictures, maps] if maps else pictures))
+        with task(meanwhile=lambda: draw([*pictures, maps] if maps else pictures)):
+            diagnosis = diagnose(run, most=most)
         others = [each.outcome for each in shown if each.outcome.entry.name not in diagnosis.remedies]
         return cls(diagnosis, winners, maps, shown, {**diagnosis.remedies, **remedies_in(run, others)})
