@@ -1,7 +1,6 @@
 """`outlierviz batch`."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -79,9 +78,8 @@ def command(
         from outlierviz.reports.results_folder import REPORT, check_results_folder, save_results
 
         check_results_folder(out, len(methods) * repeats, overwrite=overwrite, inputs=named_files(chosen))
-    # The report needs the gallery and its fit again, and matplotlib, which is slow to load.
-    for_report = {"remember": True, "meanwhile": lambda: import_module("outlierviz.figures.html_report")}
-    with working(jobs), connected(scheduler), task(**for_report if out else {}):
+    # The report needs the gallery and its fit again.
+    with working(jobs), connected(scheduler), task(remember=bool(out), meanwhile=out and _prepare_report):
         runs = evaluate_all(*introduced(chosen), repeats=repeats)
     say_skipped([pair for run in runs for pair in run.skipped])
     say(*dict.fromkeys(line for run in runs for line in warnings(run.duplicates, run.notes)))
@@ -102,6 +100,13 @@ def command(
 
         written = save_scores(runs, scores, scores_format or LONG, names=names_for(runs, names))
         say(f"The scores are in {some(map(str, written))}.")
+
+
+def _prepare_report() -> None:
+    """Load matplotlib and the templates, which takes half a second."""
+    from outlierviz.figures.html_pages import compile_templates
+
+    compile_templates()
 
 
 def _print(runs: Sequence["Run"]) -> None:

@@ -276,7 +276,7 @@ def _search(request: _Request) -> RemedySearch:
     with task(remember=False):
         own, cases = _Scorer.of(request.case), list(_variant_cases(request))
         gallery = own.enrolment.gallery
-        fits = side_by_side(*(partial(_variant, case, gallery) for _, case in cases))
+        fits = side_by_side(*(partial(_variant, case, gallery) for _, case in cases[::-1]))[::-1]
         tried = [(remedy, fit) for (remedy, _), fit in zip(cases, fits, strict=True)]
         variants = tuple((remedy, fit) for remedy, fit in tried if isinstance(fit, _Scorer))
         left_out = tuple(f"With {remedy.change}: {fit}" for remedy, fit in tried if isinstance(fit, str))

@@ -158,6 +158,7 @@ def coarsest_reduction(template: CropTemplate, eyes: Eyes) -> int:
     return reduction
 
 
+@lru_cache
 def shift_grid(shifts: Size, *, together: bool = False) -> tuple[Floats, Integers]:
     """The distinct eye movements of an r×c grid, and where each cell of the grid is among them.
 
@@ -180,7 +181,9 @@ def shift_grid(shifts: Size, *, together: bool = False) -> tuple[Floats, Integer
     every = who[:, None, None, :, None] * np.stack([dx, dy], axis=-1)[None, :, :, None, :]
     moves, cells = np.unique(every.reshape(-1, 4), axis=0, return_inverse=True)
     order = np.argsort((moves**2).sum(axis=1), kind="stable")
-    return moves[order].reshape(-1, 2, 2).astype(float), np.argsort(order)[cells].reshape(-1, *shifts)
+    moves, cells = moves[order].reshape(-1, 2, 2).astype(float), np.argsort(order)[cells].reshape(-1, *shifts)
+    moves.flags.writeable = cells.flags.writeable = False  # Every caller gets the same two.
+    return moves, cells
 
 
 def to_photo(template: CropTemplate, eyes: Eyes, moves: Floats | None = None) -> Floats:
