@@ -193,6 +193,29 @@ def running_sums(context: Any, array: Any, source: Any, result: Any, pitch: Any,
     return totals(array, types.intp, types.intp, types.intp, totals), write
 
 
+def _has_avx2(target: Any) -> bool:
+    """Then some work is one instruction, for which LLVM has no portable name."""
+    return "+avx2" in target.codegen().magic_tuple()[2]
+
+
+@_primitive
+def clipped_bytes(context: Any, vector: Any) -> Any:
+    """32 uint16 numbers below 2¹⁵ as uint8, clipped to 255. Their order depends on the processor."""
+    kind = Vector(types.uint8, 32)
+
+    def write(target: Any, build: Any, signature: Any, values: Any) -> Any:
+        numbers, result = values[0], target.get_value_type(kind)
+        if _has_avx2(target):
+            halves = [_shuffled(build, numbers, numbers, [*range(i, i + 16)]) for i in (0, 16)]
+            pack = ir.FunctionType(result, [half.type for half in halves])
+            return build.call(
+                cgutils.get_or_insert_function(build.module, pack, "llvm.x86.avx2.packuswb"), halves
+            )
+        return build.trunc(_named("umin")(build, numbers, numbers.type([255] * 32)), result)
+
+    return (kind(vector), write) if vector == Vector(types.uint16, 32) else None
+
+
 @_primitive
 def byte_distances(context: Any, vector: Any, eight: Any) -> Any:
     """The L1 distance from each run of eight bytes to these `eight`, of 64 bytes in all.
@@ -203,9 +226,7 @@ def byte_distances(context: Any, vector: Any, eight: Any) -> Any:
 
     def write(target: Any, build: Any, signature: Any, values: Any) -> Any:
         one, other = values[0], _shuffled(build, values[1], values[1], [*range(8)] * kind.lanes)
-        if (
-            "+avx2" in target.codegen().magic_tuple()[2]
-        ):  # One instruction, for which LLVM has no portable name.
+        if _has_avx2(target):
             halves = [[_shuffled(build, v, v, [*range(i, i + 32)]) for v in (one, other)] for i in (0, 32)]
             sad = ir.FunctionType(ir.VectorType(ir.IntType(64), 4), [half.type for half in halves[0]])
             function = cgutils.get_or_insert_function(build.module, sad, "llvm.x86.avx2.psad.bw")

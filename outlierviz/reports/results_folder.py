@@ -11,7 +11,7 @@ import numpy as np
 from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import strict_json
-from outlierviz.core.threads import thread_map
+from outlierviz.core.threads import side_by_side, thread_map
 from outlierviz.data.dataset import Entry
 from outlierviz.data.file_scanning import current_digest, stamp
 from outlierviz.documents import output_folder
@@ -79,6 +79,20 @@ def _earlier_files(folder: Path) -> set[str]:
     return {REPORT, *(name for n, run in enumerate(runs) for name in matrix_files(n, run.measurements))}
 
 
+def _write_numbers(runs: Sequence[Run], remarks: CaseNotes, draft: Path, folder: Path) -> None:
+    """The record, the tables and the matrices, into the draft of a folder."""
+    snapshot = _snapshot(runs, folder.resolve()).model_dump()
+    output_folder.write_text(
+        draft / RECORD, strict_json(_heading(runs[0]) | batch_json(runs) | {"snapshot": snapshot})
+    )
+    write_images(draft / IMAGES, runs, remarks)
+    save_in_every_format(run_tables(runs), draft, TABLES)
+    for index, run in enumerate(runs):
+        matrices = run.scores, *run.measurements.values()
+        for name, matrix in zip(matrix_files(index, run.measurements), matrices, strict=True):
+            write_matrix(draft / name, run, matrix)
+
+
 def save_results(
     runs: Sequence[Run],
     folder: Path,
@@ -98,19 +112,11 @@ def save_results(
         (folder / name for name in (RECORD, IMAGES, REPORT, NOTES, *table_files(TABLES), *names, *earlier)),
         input_files(*(run.dataset for run in runs)),
     )
-    snapshot = _snapshot(runs, folder.resolve()).model_dump()
     with output_folder.filling(folder, overwrite=overwrite) as draft:
-        output_folder.write_text(
-            draft / RECORD, strict_json(_heading(runs[0]) | batch_json(runs) | {"snapshot": snapshot})
-        )
-        write_images(draft / IMAGES, runs, remarks)
-        save_in_every_format(run_tables(runs), draft, TABLES)
-        for index, run in enumerate(runs):
-            matrices = run.scores, *run.measurements.values()
-            for name, matrix in zip(matrix_files(index, run.measurements), matrices, strict=True):
-                write_matrix(draft / name, run, matrix)
+        writers = [lambda: _write_numbers(runs, remarks, draft, folder)]
         if report:
-            output_folder.write_text(draft / REPORT, report(runs, remarks))
+            writers.insert(0, lambda: output_folder.write_text(draft / REPORT, report(runs, remarks)))
+        side_by_side(*writers)
         earlier -= {file.name for file in draft.iterdir()}
     for name in earlier:
         with suppress(OSError):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from outlierviz.core.numba_kernel import kernel
-from outlierviz.core.simd import blank, converted, excess, load, repeated, store, total, viewed
+from outlierviz.core.simd import blank, clipped_bytes, converted, excess, load, repeated, store, total, viewed
 from outlierviz.imaging.crop_kernels import FINE
 
 LANES = 32
@@ -25,17 +25,19 @@ def kept_sums(gallery: Any, tests: Any, limit: int, sums: Any, counts: Any) -> N
     """Add the sum and the number of kept differences to zeroed (len(gallery), len(tests)) arrays (Eq. 4).
 
     A pixel's slack is how far its difference stays under the limit plus one, and 0 if it is not kept. Slacks
-    are added in 16 bits for as long a run as cannot overflow, which is twice as fast as in 32.
+    are added in 16 bits for as long a run as cannot overflow, which is twice as fast as in 32. A span's
+    counts fit in 8 bits.
     """
     last, width, bound = len(gallery) - 1, gallery.shape[1], limit + 1
     run, zero = 0xFFFF // bound * LANES, repeated(0, np.uint16, LANES)
-    bounds, unit = zero + bound, zero + min(bound, 1)  # Given a plain 1, LLVM counts in a slower way.
+    bounds, none = zero + bound, repeated(0, np.uint8, LANES)
+    unit = none + min(bound, 1)  # Given a plain 1, LLVM counts in a slower way.
     for start in range(0, width, _SPAN):
         stop = min(start + _SPAN, width)
         for one in range(0, last + 1, GROUP):
             two = min(one + 1, last)
             for test in range(len(tests)):
-                count_one = count_two = zero
+                count_one = count_two = none
                 sum_one = sum_two = viewed(zero, np.uint32)
                 first = start
                 while first < stop:
@@ -44,18 +46,22 @@ def kept_sums(gallery: Any, tests: Any, limit: int, sums: Any, counts: Any) -> N
                         pixels = load(tests, test * width + x, LANES)
                         apart = abs(load(gallery, one * width + x, LANES) - pixels)
                         slack = excess(bounds, viewed(apart, np.uint16))
-                        slack_one, count_one = slack_one + slack, count_one + min(slack, unit)
+                        slack_one, count_one = slack_one + slack, count_one + min(clipped_bytes(slack), unit)
                         apart = abs(load(gallery, two * width + x, LANES) - pixels)
                         slack = excess(bounds, viewed(apart, np.uint16))
-                        slack_two, count_two = slack_two + slack, count_two + min(slack, unit)
+                        slack_two, count_two = slack_two + slack, count_two + min(clipped_bytes(slack), unit)
                     sum_one += (viewed(slack_one, np.uint32) & 0xFFFF) + (viewed(slack_one, np.uint32) >> 16)
                     sum_two += (viewed(slack_two, np.uint32) & 0xFFFF) + (viewed(slack_two, np.uint32) >> 16)
                     first += run
-                sums[one, test] += total(count_one) * bound - total(sum_one)
-                counts[one, test] += total(count_one)
+                kept_one, kept_two = (
+                    total(converted(count_one, np.int16)),
+                    total(converted(count_two, np.int16)),
+                )
+                sums[one, test] += kept_one * bound - total(sum_one)
+                counts[one, test] += kept_one
                 if two > one:
-                    sums[two, test] += total(count_two) * bound - total(sum_two)
-                    counts[two, test] += total(count_two)
+                    sums[two, test] += kept_two * bound - total(sum_two)
+                    counts[two, test] += kept_two
 
 
 @kernel()
