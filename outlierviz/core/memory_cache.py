@@ -42,6 +42,8 @@ def _declared_bytes(value: Any) -> int | None:
 
 
 def _weight(value: Any) -> int:
+    if declared := _declared_bytes(value):
+        return declared
     return sum(_declared_bytes(each) or sys.getsizeof(each) for each in _parts(value))
 
 
@@ -79,6 +81,22 @@ def snapshot(value: Any) -> Hashable:
     return _Identity(value)
 
 
+class _Key:
+    """A call's arguments, hashed once. A whole gallery may be among them."""
+
+    __slots__ = "hash", "parts"
+
+    def __init__(self, arguments: tuple[Any, ...]) -> None:
+        self.parts = tuple([getattr(argument, "key", argument) for argument in arguments])
+        self.hash = hash(self.parts)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Key) and other.parts == self.parts
+
+    def __hash__(self) -> int:
+        return self.hash
+
+
 class _Stage:
     def __init__(self) -> None:
         self.kept: dict[Hashable, tuple[Any, int]] = {}  # Oldest first.
@@ -98,7 +116,7 @@ class _Stage:
         return self.alive.get(key)
 
     def keep(self, key: Hashable, value: Any) -> None:
-        with suppress(TypeError):  # Numbers and tuples have no weak references.
+        if type(value).__weakrefoffset__:  # Numbers and tuples have no weak references.
             self.alive[key] = value
         if current().remember and key not in self.kept:
             weight = _weight(value) + _ENTRY
@@ -145,7 +163,7 @@ def cached(function: F) -> F:
 
     @wraps(function)
     def lookup(*arguments: Any) -> Any:
-        key = tuple([getattr(argument, "key", argument) for argument in arguments])
+        key = _Key(arguments)
         with _lock:
             if (value := stage.find(key)) is None:
                 stage.make_room()

@@ -13,6 +13,7 @@ Arrays must be contiguous, and are addressed as if they were flat. No bound is c
 import math
 import operator
 from collections.abc import Callable
+from ctypes import addressof, c_char
 from typing import Any
 
 import numpy as np
@@ -28,9 +29,8 @@ _INDEX = ir.IntType(32)
 
 def blank(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """An unfilled array that starts on a cache line, with room for a vector to run past its end."""
-    length = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.empty(length + 3 * _LINE, np.uint8)
-    return memory[-memory.ctypes.data % _LINE :][:length].view(dtype).reshape(shape)
+    memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + 3 * _LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory.data, -addressof(c_char.from_buffer(memory.data)) % _LINE)
 
 
 class Vector(types.Type):  # type: ignore[misc]

@@ -102,7 +102,7 @@ def _reason(path: Path, error: Exception) -> str:
 def _opened(path: Path) -> Iterator[tuple[Image.Image, BinaryIO]]:
     try:
         # Through a file object, because Pillow maps a named file, and one that then shrinks ends the process.
-        with decoding(), path.open("rb") as file, _identified(file) as image:
+        with decoding, path.open("rb") as file, _identified(file) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             yield image, file

@@ -29,7 +29,7 @@ def _profiles(length: int, count: int) -> Floats:
 
 def blurred(sample: Sample) -> Floats:
     """The crop without its detail."""
-    with serial_opencv():
+    with serial_opencv:
         sigma = BLUR * min(sample.template.size)
         return np.asarray(cv2.GaussianBlur(sample.crop, (0, 0), sigma, borderType=cv2.BORDER_REFLECT))
 

@@ -117,7 +117,7 @@ def _carried(points: Floats, source: Sample, target: Sample) -> Floats:
     return end.to_crop(np.column_stack([places.real, places.imag]))
 
 
-@serial_opencv()
+@serial_opencv
 def _laid_on(sample: Sample, evidence: Evidence) -> Floats:
     """An evidence map on another crop of its photo. What falls outside is spread evenly, to keep the sum."""
     (height, width), (rows, columns) = sample.template.size, evidence.sample.template.size

@@ -22,7 +22,7 @@ TIE = 0.15
 """A region with less than this share of the strongest region's evidence is called a tie."""
 
 
-@serial_opencv()
+@serial_opencv
 def _blurred(values: Floats, sigma: float) -> Floats:
     """Three box filters are nearly a Gaussian, and as quick at any σ. A reflected border keeps the sum."""
     side = 2 * round(sigma - 0.5) + 1

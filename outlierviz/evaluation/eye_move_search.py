@@ -51,7 +51,7 @@ class MoveFinder:
         """The distinct (dx, dy), in crop pixels, that best line the sample up with some gallery face."""
         sketch, side = _sketch(sample.crop), 2 * self.reach + 1
         views = sliding_window_view(sketch, (len(sketch) - side + 1, sketch.shape[1] - side + 1))
-        with serial_blas():
+        with serial_blas:
             fits = (self.middles @ _unit_rows(views.reshape(side * side, -1)).T).reshape(-1, side, side)
         step = np.divide(sample.template.size, sketch.shape)[::-1]
         found: list[Floats] = []

@@ -203,7 +203,8 @@ class Gallery:
 
     def of(self, person: str) -> "Gallery":
         """One person's faces."""
-        return Gallery(tuple(self.faces[index] for index in self.people[person]))
+        own = self.people[person]
+        return self if len(own) == len(self.faces) else Gallery(tuple([self.faces[index] for index in own]))
 
 
 @lru_cache(maxsize=32)
@@ -262,7 +263,7 @@ def cut(image: Floats, eyes: Eyes, template: CropTemplate, *, key: Hashable) -> 
     region = np.array(image[rows, columns], np.float32, order="C")
     if (factor := scale(template, eyes)) > 1.05:
         sigma = 0.5 * math.sqrt(factor**2 - 1)
-        with serial_opencv():
+        with serial_opencv:
             cv2.GaussianBlur(region, (0, 0), sigma, region, borderType=cv2.BORDER_REPLICATE)
     left, right = ((x - columns.start, y - rows.start) for x, y in eyes)
     if template.face_only:

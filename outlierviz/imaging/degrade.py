@@ -24,7 +24,7 @@ from outlierviz.imaging.synthetic_occluders import Overlay
 Layer = Degradation | Painting
 
 
-@serial_opencv()
+@serial_opencv
 def degrade(
     image: Floats, eyes: Eyes, template: CropTemplate, layers: Sequence[Layer], *, seed: int = 0
 ) -> Floats:

@@ -205,10 +205,11 @@ def to_photo(template: CropTemplate, eyes: Eyes, moves: Floats | None = None) ->
     left, right = (complex(*eye) for eye in eyes)
     home, other = (complex(*eye) for eye in template.eyes)
     unit = (right - left) / (other - home)
-    steps = np.zeros(2) if moves is None else unit * (moves[..., 0] + 1j * moves[..., 1])
-    a = unit + (steps[..., 1] - steps[..., 0]) / (other - home)
-    b = left + steps[..., 0] - a * home
-    return np.array([a.real, -a.imag, b.real, a.imag, a.real, b.imag]).T.copy().reshape(*a.shape, 2, 3)
+    first, second = (0, 0) if moves is None else (unit * (moves[..., 0] + 1j * moves[..., 1])).T
+    a = unit + (second - first) / (other - home)
+    b = left + first - a * home
+    entries = np.array([a.real, -a.imag, b.real, a.imag, a.real, b.imag]).T.copy()
+    return entries.reshape(*entries.shape[:-1], 2, 3)
 
 
 def transform(matrix: Floats, points: Floats) -> Floats:
@@ -222,7 +223,7 @@ def shrunk_size(size: Size, pixels: int) -> Size:
     return round(size[0] * factor), round(size[1] * factor)
 
 
-@serial_opencv()
+@serial_opencv
 def shrink(image: Floats, size: Size) -> Floats:
     """Resize a grey or colour image to a (height, width) by averaging, which does not alias."""
     return np.asarray(cv2.resize(image, size[::-1], interpolation=cv2.INTER_AREA))

@@ -97,7 +97,7 @@ def _mask(u: Floats, v: Floats, random: np.random.Generator) -> tuple[Floats, Fl
     return paint, np.maximum(cloth, strap)
 
 
-@serial_opencv()
+@serial_opencv
 def _texture(shape: tuple[int, int], unit: float, random: np.random.Generator) -> Floats:
     """A patch like cloth or skin: stripes at a random angle, bent by blotches. `unit` is the eye distance."""
     noise = random.standard_normal(shape, dtype=np.float32)

@@ -182,10 +182,10 @@ def test_blas_gets_its_threads_back_when_the_last_thread_leaves():
     def threads():
         return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
 
-    before, first = threads(), serial_blas()
+    before, first = threads(), serial_blas
     with ThreadPoolExecutor(1) as other:
         other.submit(first.__enter__).result()
-        with serial_blas():
+        with serial_blas:
             other.submit(first.__exit__, None, None, None).result()
             assert threads() == {1}
         assert threads() == before

@@ -43,7 +43,7 @@ def _recalled(name: str) -> list[Header]:
 
 
 def _read_all(paths: Sequence[Path]) -> list[Header]:
-    with decoding(), task(jobs=1):  # Headers are parsed in Python, so threads would only wait in turn.
+    with decoding, task(jobs=1):  # Headers are parsed in Python, so threads would only wait in turn.
         return thread_map(_read, paths, label="Reading the files")
 
 

@@ -41,7 +41,7 @@ def _crop(entry: Entry) -> Floats:
     return shrink(np.asarray(crop, np.float32), _FACE.size)
 
 
-@serial_opencv()
+@serial_opencv
 def _describe(entry: Entry) -> Floats | None:
     """An array of (rows, columns, directions), or None if the image gives no face."""
     try:

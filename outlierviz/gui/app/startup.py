@@ -84,7 +84,7 @@ def launch(opener: "Callable[[], Opened]", path: Path | None = None) -> bool:
         each: signal.signal(each, lambda *_: QTimer.singleShot(0, window.close_unasked)) for each in endings
     }
     try:
-        with serial_opencv():
+        with serial_opencv:
             app.exec()
     finally:
         for each, handler in previous.items():

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from outlierviz.core.types import Integers, Mask
+from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.figures import style
 from outlierviz.gui.widgets.qpainter_helpers import levels
 from outlierviz.methods.panels import Pairs, Picture
@@ -67,6 +67,14 @@ def _point_colours(dark: bool) -> Integers:
     return table.reshape(-1, 4).view(np.uint32).ravel()
 
 
+def _places(values: Floats, start: float, extent: float, side: int) -> Integers:
+    """Each value's bin along one axis. A bin at each end catches the points that are out of view."""
+    places = np.subtract(values.ravel(), start, dtype=np.float32)
+    places *= side / extent * (1 - 1e-6)
+    places += 1
+    return np.asarray(places.clip(0, side + 1, out=places), np.int32)
+
+
 def scatter_pixels(
     pairs: Pairs, area: tuple[float, float, float], side: int, selected: Mask | None, *, dark: bool
 ) -> Integers:
@@ -75,29 +83,20 @@ def scatter_pixels(
     `area` is the least x, the least y and the extent of both. A bin that holds an outlier is red.
     """
     left, bottom, extent = area
-    # A border of bins catches the points that are out of view.
-    x, y = (
-        ((values - start) * (side / extent * (1 - 1e-6)) + 1).clip(0, side + 1).astype(np.int32).ravel()
-        for values, start in (
-            (pairs.gallery, left),
-            (pairs.test, bottom),
-        )
-    )
-    bins, outliers = y * (side + 2) + x, pairs.outliers.ravel()
+    x, y = _places(pairs.gallery, left, extent, side), _places(pairs.test, bottom, extent, side)
+    bins, outliers = (y * (side + 2) + x).astype(np.intp), pairs.outliers.ravel()
     if pairs.unseen is not None:
         bins[pairs.unseen.ravel()] = 0
     counts = np.bincount(bins, minlength=(side + 2) ** 2).astype(np.float32).reshape(side + 2, -1)
     counts[0, 0] = 0
     density = np.sqrt(cv2.GaussianBlur(counts, (5, 5), 0))
-    shades = (density * (253 / max(density[1:-1, 1:-1].max(), 1e-6))).clip(0, 253).astype(
-        np.int16
-    ).ravel() + 1
-    index = np.where(counts.ravel() > 0, shades, 0)
-    index[bins[outliers]] = 255
+    shades = cv2.convertScaleAbs(density, alpha=253 / max(float(density[1:-1, 1:-1].max()), 1e-6), beta=1)
+    index = (shades * (counts > 0)).ravel().astype(np.int16)
+    index[bins.compress(outliers)] = 255
     if selected is not None:
-        chosen = selected.ravel()
+        chosen = bins.compress(selected.ravel())
         index += 256
-        index[bins[chosen]] = shades[bins[chosen]]
-        index[bins[chosen & outliers]] = 255
-    words = _point_colours(dark)[index.reshape(side + 2, -1)[1:-1, 1:-1]]
+        index[chosen] = shades.take(chosen)
+        index[bins.compress(selected.ravel() & outliers)] = 255
+    words = _point_colours(dark).take(index.reshape(side + 2, -1)[1:-1, 1:-1])
     return words.view(np.uint8).reshape(side, side, 4)

@@ -67,7 +67,8 @@ class PairsView(PlotView):
 
     def redraw(self) -> None:
         low, high = self.panel.limits
-        if not self.image.isNull() and np.allclose((low, high), self._limits, 0, _STEADY * (high - low)):
+        change = max(abs(low - self._limits[0]), abs(high - self._limits[1]))
+        if not self.image.isNull() and change <= _STEADY * (high - low):
             low, high = self._limits
         self._zoomed &= self._limits == (low, high)
         self._limits = low, high

@@ -46,7 +46,7 @@ def _look(pyramid: Pyramid, eyes: Eyes) -> tuple[float, float]:
     return mesh.presence, float(np.linalg.norm(mesh.eyes - np.array(eyes), axis=1).max() / math.dist(*eyes))
 
 
-@serial_opencv()
+@serial_opencv
 def fit_eyes(image: Floats, eyes: Eyes) -> EyeFit:
     """Check a pair of eyes, and find which way up their face is. This is far quicker than `find_faces`.
 

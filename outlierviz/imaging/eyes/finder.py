@@ -47,7 +47,7 @@ class _Face:
     evidence: float
 
 
-@serial_opencv()
+@serial_opencv
 def find_faces(image: Floats) -> list[DetectedFace]:
     """Find the faces in an image, and their pupils.
 

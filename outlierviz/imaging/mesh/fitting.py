@@ -111,7 +111,7 @@ def _smoother() -> Floats:
 def fit_face(image: Floats, area: SearchArea) -> FaceMesh:
     """The mesh of the face in this area of a grey image. Its `fitted` says whether there is one."""
     square = Square(np.array(area.centre), 3 * area.unit, area.angle)
-    with serial_opencv():
+    with serial_opencv:
         pyramid = Pyramid(image)
         proposals = near_faces(pyramid, replace(square, side=2 * square.side))
         square = next((each.view for each in proposals if each.view.meets(square)), square)

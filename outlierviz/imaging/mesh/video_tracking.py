@@ -32,7 +32,7 @@ class FaceTracker:
     def __init__(self, image: Floats, eyes: Eyes) -> None:
         self._eyes = np.array(eyes, float)
         pyramid = Pyramid(image)
-        with serial_opencv():
+        with serial_opencv:
             mesh = fit_mesh(pyramid, fit_mesh(pyramid, square_around(eyes)).square())
         self._square, self._frames = mesh.square(), 0
         self._offsets = self._offsets_of(self._eyes, mesh)
@@ -42,7 +42,7 @@ class FaceTracker:
     def _offsets_of(pupils: Floats, mesh: Mesh) -> Floats:
         return np.asarray((pupils - mesh.eyes) @ np.linalg.pinv(_axes(mesh)))
 
-    @serial_opencv()
+    @serial_opencv
     def follow(self, image: Floats) -> tuple[Eyes, FaceMesh] | None:
         """The pupils and the mesh in the next frame, or None if the face is lost."""
         pyramid, square = Pyramid(image), self._square

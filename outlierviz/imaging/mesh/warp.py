@@ -127,7 +127,7 @@ class MeshWarp(Alignment):
         left, top = (points.min(axis=0) - reach).clip(0, last).astype(int).tolist()
         right, bottom = (points.max(axis=0) + reach).clip(0, last).astype(int).tolist()
         region = np.array(image[top : bottom + 1, left : right + 1], np.float32)
-        with serial_opencv():
+        with serial_opencv:
             x, y = self._places(origin, reduction)
             seen = self._traced[2] & (x > -0.5) & (x < width - 0.5) & (y > -0.5) & (y < height - 0.5)
             if sigma > 0.15:  # Detail that is too fine for the crop would alias.
@@ -156,7 +156,7 @@ class MeshWarp(Alignment):
         zoom = np.divide(values.shape[:2], size)[::-1]
         x, y = raster.spread((view_points(size, self._turn)[:, :2] + 0.5) * zoom - 0.5)
         x[~raster.inside] = -9
-        with serial_opencv():
+        with serial_opencv:
             carried = np.asarray(cv2.remap(values, x, y, cv2.INTER_NEAREST))
         return Patch(carried, np.array([(pitch, 0, corner[0]), (0, pitch, corner[1])]))
 

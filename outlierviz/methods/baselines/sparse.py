@@ -51,7 +51,7 @@ class SparseModel(Model):
 
     def scores(self, sample: Sample) -> Floats:
         test = _vector(sample.crop, self.pixels)
-        with serial_blas():
+        with serial_blas:
             x, e = self.represent(test)
         shares = csr_array((x, (self.people, np.arange(len(x)))))
         return np.asarray(np.linalg.norm(test - e - shares @ self.atoms, axis=1)[self.people], float)
@@ -59,7 +59,7 @@ class SparseModel(Model):
 
 def fit(pixels: str, gallery: Gallery) -> SparseModel:
     atoms = np.array(thread_map(lambda face: _vector(face.crop, pixels), gallery.faces, label="Fitting src"))
-    with serial_blas():
+    with serial_blas:
         wide = atoms.astype(float)
         inverse = solve(np.eye(atoms.shape[1]) + wide.T @ wide, wide.T, assume_a="pos").T
     return SparseModel(pixels, atoms, np.ascontiguousarray(inverse, np.float32), owners(gallery))

@@ -37,14 +37,14 @@ class SubspaceModel(Model):
 
     def scores(self, sample: Sample) -> Floats:
         image = prepare(sample.crop, self.pixels).ravel()
-        with serial_blas():
+        with serial_blas:
             return np.asarray(self.templates @ unit(self.axes @ (image - self.mean)) + self.offsets, float)
 
     def inspect(self, sample: Sample, shown: tuple[int, ...], spot: Point) -> tuple[Row, ...]:
         """The first basis faces; and the test face as they rebuild it, which is all that the method sees."""
         test = prepare(sample.crop, self.pixels)
         greys = (-2.5, 2.5) if self.pixels == "normalised" else (0.0, 1.0)
-        with serial_blas():
+        with serial_blas:
             shares = np.linalg.lstsq(self.axes.T, test.ravel() - self.mean, rcond=None)[0]
             rebuilt = (self.mean + shares @ self.axes).reshape(test.shape)
         basis = tuple(
@@ -165,7 +165,7 @@ def fit(
     images -= mean
     if abs(images).max() < _FLAT:
         raise UserError(f"{name} needs at least two different gallery images: add some.")
-    with serial_blas():
+    with serial_blas:
         axes, values = _components(images, min(dimensions, len(images) - 1, images.shape[1]))
         axes = axes[values >= _FLAT * values[0]]
         raise_if_cancelled()

@@ -69,7 +69,7 @@ class CorrelationModel(Model):
             sample, self.encoding, self.method.shifts, self.method.shift_mode == "together"
         )
         tests = _standard(shifted.coarse, self.encoding).T
-        with serial_blas():
+        with serial_blas:
             best = thread_map(
                 lambda first: (self.rows[first : first + _BLOCK] @ tests).max(axis=1),
                 range(0, len(self.rows), _BLOCK),

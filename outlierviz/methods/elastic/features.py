@@ -28,20 +28,20 @@ def working_size(size: Size) -> Size:
     return height, width
 
 
-@serial_opencv()
+@serial_opencv
 def resized(crop: Floats) -> Floats:
     """The crop at its working size."""
     size = working_size((crop.shape[0], crop.shape[1]))
     return shrink(crop, size) if crop.size > PIXELS else np.asarray(cv2.resize(crop, size[::-1]))
 
 
-@serial_opencv()
+@serial_opencv
 def band_pass(image: Floats) -> Floats:
     """The detail between noise and shading."""
     return np.asarray(cv2.GaussianBlur(image, (0, 0), 0.6) - cv2.GaussianBlur(image, (0, 0), 1.5))
 
 
-@serial_opencv()
+@serial_opencv
 def features(grey: Floats) -> Integers:
     """(3, h, w) uint8: the band's slope across, its slope down and its value, each over its local size."""
     band = band_pass(np.log(grey + np.float32(0.01)))

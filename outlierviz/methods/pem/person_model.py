@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -66,23 +67,29 @@ def fit_person(method: PemParameters, person: Gallery) -> PersonModel:
     return PersonModel((method, person.key), person.faces[0].person, method, split, mixtures)
 
 
-@dataclass(frozen=True, eq=False)
-class Similarity:
+class Similarity(NamedTuple):
     score: float
     """PEMS (Eq. 8)."""
     weights: Floats
     """w, (M,)."""
-    error: Floats
-    """(h, w), as is `similarity`."""
-    similarity: Floats
+    images: Floats
+    """(2, h, w)."""
+
+    @property
+    def error(self) -> Floats:
+        return np.asarray(self.images[0])
+
+    @property
+    def similarity(self) -> Floats:
+        return np.asarray(self.images[1])
 
 
 def similarity_to(person: PersonModel, test: Floats) -> Similarity:
     """How like the person a `query` is (Section 2.3)."""
     split = person.split
-    weights, out = np.empty(len(split.low), np.float32), np.empty_like(test[:2])
+    weights, out = np.empty(len(split.low), np.float32), np.empty((2, test.shape[1]), np.float32)
     score = judge(test, split.low, split.lengths, person.mixtures, weights, out)
-    for seen in test[2:]:
-        out *= seen
+    if len(test) > 2:
+        out *= test[2]
         score = float(np.square(out[1], dtype=float).sum() ** 0.5)
-    return Similarity(score, weights, out[0].reshape(split.size), out[1].reshape(split.size))
+    return Similarity(score, weights, out.reshape(2, *split.size))

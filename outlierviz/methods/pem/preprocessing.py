@@ -22,13 +22,16 @@ def prepare(crop: Floats, pixels: str) -> Floats:
 
 def centred(images: Floats) -> Floats:
     """(n, K) rows less their means; zero for a flat one."""
-    rest = images - images.mean(axis=1, keepdims=True)
-    return np.asarray(rest * (abs(rest).max(axis=1, keepdims=True) > _FLAT))
+    rest = images - images.sum(axis=1, keepdims=True) / images.shape[1]
+    rest[abs(rest).max(axis=1) <= _FLAT] = 0
+    return np.asarray(rest)
 
 
 @cached
 def query(sample: Sample, pixels: str) -> Floats:
     """(2, K): the prepared test image, and the same less its mean. With the mesh, a third row: 1 if seen."""
     image = prepare(sample.crop, pixels).reshape(1, -1)
-    seen = [] if sample.seen is None else [prepare(sample.seen.astype(np.float32), "raw").ravel() > 0.5]
-    return np.vstack([image, centred(image), *seen], dtype=np.float32)
+    seen = (
+        [] if sample.seen is None else [prepare(sample.seen.astype(np.float32), "raw").reshape(1, -1) > 0.5]
+    )
+    return np.concatenate([image, centred(image), *seen], dtype=np.float32)

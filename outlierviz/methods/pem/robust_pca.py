@@ -27,7 +27,7 @@ def _schedule(largest: float, sparsity: float, width: int) -> Floats:
     return np.array(steps)
 
 
-@serial_blas()
+@serial_blas
 def robust_pca(images: Floats, sparsity: float) -> tuple[Floats, Floats, int]:
     """Split (M, K) float32 images into L + E, with the least ‖L‖* + λ‖E‖₁ (Eqs. 1–3). λ is `sparsity` / √K.
 
