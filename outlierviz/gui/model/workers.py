@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -110,8 +111,6 @@ class LatestWorker(_Messenger):
         self._waiting: Callable[[], Iterator[Any]] | None = None
         self._undelivered: list[Any] = []
         self._due = 0.0
-        self._painted = threading.Event()
-        """Clear from the moment that a request yields something until the window has painted it."""
         self._wake = threading.Condition()
         self.thread_ = threading.Thread(target=self._serve, name="outlierviz-lane", daemon=True)
         self.thread_.start()
@@ -147,15 +146,16 @@ class LatestWorker(_Messenger):
         self.job = job = Job("", _reported=time.monotonic() + 2 * _REPORTS)
         deadline = time.monotonic() + GRACE
         overdue = time.monotonic() > self._due
-        self._painted.set()
+        painted = threading.Event()  # Clear from a yield until the window has painted that very result.
+        painted.set()
 
         def stop() -> bool:
             """A request that has shown something lets the window paint it before it takes the cores again."""
             nonlocal deadline
-            if not self._painted.is_set():
+            if not painted.is_set():
                 began = time.monotonic()
-                self._painted.wait(GRACE)
-                self._painted.set()
+                painted.wait(GRACE)
+                painted.set()
                 deadline += time.monotonic() - began
             return self._closed or (self._waiting is not None and time.monotonic() > deadline)
 
@@ -168,8 +168,8 @@ class LatestWorker(_Messenger):
                         continue
                     with self._wake:
                         self._undelivered[:] = [result]
-                    self._painted.clear()
-                    self.post(self._deliver)
+                    painted = threading.Event()
+                    self.post(partial(self._deliver, painted))
                     deadline = deadline if overdue else 0
             self._due = time.monotonic() + PATIENCE
         except Cancelled:
@@ -183,13 +183,13 @@ class LatestWorker(_Messenger):
         with self._wake:
             return bool(self._wake.wait_for(lambda: self._waiting or self._closed, moment - time.monotonic()))
 
-    def _deliver(self) -> None:
+    def _deliver(self, painted: threading.Event) -> None:
         """Show only the newest result, if several have arrived since the window last had time."""
         with self._wake:
             results, self._undelivered = self._undelivered, []
         for result in results:
             self.produced.emit(result)
-        QTimer.singleShot(0, self._painted.set)
+        QTimer.singleShot(0, painted.set)
 
 
 class Jobs(_Messenger):
