@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
 from typing import Any, Self
 
 from outlierviz.core.errors import UserError
@@ -210,6 +211,11 @@ class Parameter:
         return field(default=self.default, metadata={"parameter": self})
 
 
+@lru_cache
+def _declared_by(holder: Any) -> tuple[Parameter, ...]:
+    return tuple(each.metadata["parameter"] for each in fields(holder) if "parameter" in each.metadata)
+
+
 @dataclass(frozen=True)
 class Parameterised:
     """A frozen dataclass whose parameter fields are checked, and may be given as text."""
@@ -220,7 +226,7 @@ class Parameterised:
 
     @classmethod
     def parameters(cls) -> tuple[Parameter, ...]:
-        return tuple(each.metadata["parameter"] for each in fields(cls) if "parameter" in each.metadata)
+        return _declared_by(cls)
 
     def with_parameters(self, values: Mapping[str, Any]) -> Self:
         """A copy with those of the values that are parameters of this object."""

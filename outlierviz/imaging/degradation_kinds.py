@@ -103,7 +103,7 @@ class Degradation:
     @property
     def steps(self) -> "tuple[Degradation, ...]":
         """This degradation and those that follow it, each by itself."""
-        return replace(self, then=None), *(self.then.steps if self.then else ())
+        return (replace(self, then=None), *self.then.steps) if self.then else (self,)
 
     def __str__(self) -> str:
         own = f"{self.kind}:{self.amount:.10g}" if self.amounts else self.kind

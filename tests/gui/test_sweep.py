@@ -59,7 +59,7 @@ def test_the_whole_set_follows_a_drag_of_theta(ui):
     assert_scores_are(ui, evaluate(ui.workspace.dataset, ui.workspace.settings))
     assert curve.isVisible() and accented(curve) > 40
     editor = ui.control("threshold").editor
-    assert editor.x_of(1.25) == pytest.approx(slider.x() + ui.handle(slider).x(), abs=2)
+    assert editor.x_mapping()(1.25) == pytest.approx(slider.x() + ui.handle(slider).x(), abs=2)
 
     ui.type(ui.control("degrade").editor.box, "0.3")
     assert accented(curve) == 0 and "Degrade" in curve.profile.words

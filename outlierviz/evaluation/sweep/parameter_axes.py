@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal, DecimalException
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -33,7 +34,7 @@ class Axis:
     def name(self) -> str:
         return self.parameter.name
 
-    @property
+    @cached_property
     def labels(self) -> tuple[str, ...]:
         """Each value as one would type it."""
         plain = map(self.parameter.json, self.values)

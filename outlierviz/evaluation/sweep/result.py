@@ -1,5 +1,6 @@
 """What a sweep found: its points, and the sweeps of several methods side by side."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -83,8 +84,8 @@ class SweepPoint:
     def failures(self) -> list[tuple[Entry, Entry | None]]:
         """Each test image that counts as wrong, with the gallery image that won."""
         rows = np.flatnonzero(self.counted & ~self.right)
-        pairs = zip(rows.tolist(), self.winners[rows].tolist(), strict=True)
-        return [(self.probes[row], self.enrolled[won] if won >= 0 else None) for row, won in pairs]
+        winners = map((*self.enrolled, None).__getitem__, self.winners[rows].clip(-1).tolist())
+        return list(zip(map(self.probes.__getitem__, rows.tolist()), winners, strict=True))
 
     def among(self, chosen: Callable[[Entry], bool]) -> Tally:
         """The tally of some of the test images, such as those of one condition."""
@@ -164,6 +165,11 @@ class SweepGroup(tuple[Sweep, ...], Drawn):
     def points(self) -> tuple[SweepPoint, ...]:
         """Every method's points, one method after another."""
         return tuple(point for each in self for point in each.points)
+
+    @property
+    def planned(self) -> int:
+        """How many `points` it has once it is finished."""
+        return sum(math.prod(len(axis.values) for axis in each.axes) for each in self)
 
     @property
     def accuracies(self) -> Floats:

@@ -31,4 +31,4 @@ class SweepRecord:
 
     @property
     def complete(self) -> bool:
-        return len(self.result.points) == self.result.accuracies.size
+        return len(self.result.points) == self.result.planned

@@ -1,7 +1,7 @@
 """What counts as unsaved work, and how far the user's workspace is from the one that was opened or saved."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
@@ -52,8 +52,8 @@ class WorkspacePart(Enum):
 def _settings(workspace: Workspace) -> tuple[object, ...]:
     settings = workspace.settings
     protocol = settings.protocol or workspace.dataset.protocol
-    plain = replace(settings, paint=None, size=workspace.template.size)
-    return settings.method.name, protocol, *(getattr(plain, each.name) for each in plain.parameters())
+    values = {each.name: getattr(settings, each.name) for each in settings.parameters()}
+    return settings.method.name, protocol, values | {"paint": None, "size": workspace.template.size}
 
 
 def _demo_eyes(workspace: Workspace) -> dict[Path, object]:

@@ -175,21 +175,22 @@ class PanelView(QWidget):
         if self.panel is None:
             return
         with QPainter(self) as painter:
-            colours, content, below = theme.colours(), self.content, self.body.bottom() + 2
+            colours, body, content, lines = theme.colours(), self.body, self.content, self.caption_lines
+            below = body.bottom() + 2
             if event.rect().top() < content.top():
                 painter.setPen(colours.text)
                 painter.setFont(theme.font(self.title_size))
-                self._centred(painter, 0, theme.em(), self.panel.title)
+                self._centred(painter, content, 0, theme.em(), self.panel.title)
             painter.setFont(theme.font(SMALL))
             painter.setPen(colours.muted)
-            if self.caption_lines > 1:
+            if lines > 1:
                 flags = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(
                     QRect(0, below, self.width(), self.height() - below), flags, self.panel.caption
                 )
-            elif self.caption_lines and event.rect().bottom() >= below:
-                self._centred(painter, below, self.height() - below, self.panel.caption)
-            beside = QRect(self.body.right() + 1, 0, self.width(), below - 1)
+            elif lines and event.rect().bottom() >= below:
+                self._centred(painter, content, below, self.height() - below, self.panel.caption)
+            beside = QRect(body.right() + 1, 0, self.width(), below - 1)
             if event.region().intersects(beside) and (key := self.key):
                 self._draw_key(painter, key, content)
             self.draw(painter, content)
@@ -197,9 +198,9 @@ class PanelView(QWidget):
     def draw(self, painter: QPainter, content: QRectF) -> None:
         """Paint the content, unless a child widget does."""
 
-    def _centred(self, painter: QPainter, top: int, height: int, text: str) -> None:
+    def _centred(self, painter: QPainter, content: QRectF, top: int, height: int, text: str) -> None:
         """Over the content if it fits there, else over the whole view, in smaller type if need be."""
-        needed, content = painter.fontMetrics().horizontalAdvance(text), self.content
+        needed = painter.fontMetrics().horizontalAdvance(text)
         box = QRectF(content.left(), top, content.width(), height)
         if needed >= box.width():
             box = QRectF(0, top, self.width(), height)

@@ -100,7 +100,8 @@ class CurvesView(PlotView):
             return
         self._drawn = curves.series
         while len(self.items) < len(curves.series):
-            self.items.append(self.plot.plot())
+            self.items.append(item := self.plot.plot())
+            item.curve.setCacheMode(item.CacheMode.DeviceCoordinateCache)  # Marks move, and curves stay.
         while len(self.items) > len(curves.series):
             self.plot.removeItem(self.items.pop())
         candidates = any(series.role in ("a", "b") for series in curves.series)

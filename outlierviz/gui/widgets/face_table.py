@@ -25,6 +25,7 @@ from outlierviz.gui.widgets.thumbnail_loader import Portrait, Thumbnails
 
 Index: TypeAlias = QModelIndex | QPersistentModelIndex
 
+_FITTED, _SMOOTH = Qt.AspectRatioMode.KeepAspectRatio, QPainter.RenderHint.SmoothPixmapTransform
 _ROLES, _ROOT = Qt.ItemDataRole, QModelIndex()
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
@@ -58,10 +59,10 @@ def draw_face(painter: QPainter, frame: QRectF, portrait: Portrait, thumbnails: 
         painter.setPen(theme.colours().muted)
         painter.drawText(frame, CENTRE, "" if image is None else "?")
         return
-    size = image.size().toSizeF().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio)
+    size = image.size().toSizeF().scaled(frame.size(), _FITTED)
     box = QRectF(frame.topLeft(), size)
     box.moveCenter(frame.center())
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    painter.setRenderHint(_SMOOTH)
     painter.drawImage(box, image)
 
 

@@ -1,6 +1,7 @@
 """A control for each kind of parameter, made from its declaration."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -122,10 +123,11 @@ class LabelledSlider(QWidget):
             if value != self.box.value():
                 self.box.setValue(value)
 
-    def x_of(self, value: float) -> float:
-        """Where the middle of the slider's handle is at a value."""
-        share = min((value - self._kind.low) / self._kind.step / max(self.slider.maximum(), 1), 1)
-        return self.slider.x() + _HANDLE / 2 + share * (self.slider.width() - _HANDLE)
+    def x_mapping(self) -> Callable[[float], float]:
+        """From a value to where the middle of the slider's handle is at that value."""
+        low, span = self._kind.low, self._kind.step * max(self.slider.maximum(), 1)
+        left, length = self.slider.x() + _HANDLE / 2, self.slider.width() - _HANDLE
+        return lambda value: left + min((value - low) / span, 1) * length
 
     def _slid(self, steps: int) -> None:
         value = round(self._kind.low + steps * self._kind.step, 6)

@@ -15,12 +15,11 @@ from outlierviz.gui.widgets import theme
 SMALL = 0.88
 """The size of captions and keys, relative to other text."""
 CENTRE = Qt.AlignmentFlag.AlignCenter
+_IN_THE_MIDDLE = Qt.TextElideMode.ElideMiddle  # PySide is slow to look these up.
 
 
 def draw_text(painter: QPainter, box: QRect | QRectF, text: str, flags: Qt.AlignmentFlag = CENTRE) -> None:
-    painter.drawText(
-        box, flags, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(box.width()))
-    )
+    painter.drawText(box, flags, painter.fontMetrics().elidedText(text, _IN_THE_MIDDLE, int(box.width())))
 
 
 def draw_upright(painter: QPainter, box: QRectF, text: str, flags: Qt.AlignmentFlag = CENTRE) -> None:

@@ -50,10 +50,11 @@ class AccuracyCurve(QWidget):
             return
         colours, bottom = theme.colours(), self.height() - 2
         low, high = (pick(accuracy for _, accuracy in profile.points) for pick in (min, max))
+        x_of = editor.x_mapping()
 
         def spot(value: float, accuracy: float) -> QPointF:
             share = (accuracy - low) / (high - low) if high > low else 0.5
-            return QPointF(editor.x_of(value), bottom - 2 - share * (bottom - 6))
+            return QPointF(x_of(value), bottom - 2 - share * (bottom - 6))
 
         line = [spot(*point) for point in profile.points if math.isfinite(point[0])]
         ink = QColor(colours.accent if profile.now else colours.muted)

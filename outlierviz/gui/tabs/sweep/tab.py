@@ -212,7 +212,8 @@ class SweepTab(Page):
         self._follow_sliders()
 
     def _update_button_text(self) -> None:
-        self.side.run_button.go.setText("Resume" if self._resumes(self._wanted()) else "Sweep")
+        resumes = not self.complete and self._resumes(self._wanted())
+        self.side.run_button.go.setText("Resume" if resumes else "Sweep")
 
     def _show(self, result: SweepGroup) -> None:
         first, *second = result[0].axes
@@ -285,7 +286,7 @@ class SweepTab(Page):
         self.accounting.setToolTip(defining_tip("", self.accounting.text()))
         lines = list(warnings(result.duplicates, result.notes))
         if not (self.complete or self.side.run_button.job):
-            whole = len(self.sweeps) * result.accuracies.size
+            whole = self.sweeps.planned
             lines.insert(0, f"Stopped after {len(self.sweeps.points):,} of {whole:,} points.")
         if position.changed:
             lines.insert(
