@@ -35,7 +35,6 @@ def _run(arguments: list[str] | None, process: Process) -> tuple[str, int]:
     import click
 
     from outlierviz.cli.command_group import outlierviz
-    from outlierviz.core.text_formatting import option_for
     from outlierviz.core.threads import task
 
     try:
@@ -48,6 +47,8 @@ def _run(arguments: list[str] | None, process: Process) -> tuple[str, int]:
     except UserError as error:
         if process.stop_signal or _is_out_of_memory(error):
             raise
+        from outlierviz.core.text_formatting import option_for
+
         return f"{error} See {option_for(error.setting)}." if error.setting else str(error), 1
     if lost := process.output_error():
         return f"The standard output could not be written ({lost.strerror}): send it elsewhere.", 1

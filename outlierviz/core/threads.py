@@ -9,10 +9,9 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from dataclasses import dataclass, replace
 from functools import cache
 from itertools import count, pairwise
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from outlierviz.core.errors import Cancelled
 
@@ -25,8 +24,7 @@ R = TypeVar("R")
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(NamedTuple):
     stop: Callable[[], bool] = lambda: False
     """Whether to give up. It may also wait, to let more urgent work pass."""
     report: Callable[[str, int, int], None] = lambda label, done, total: None
@@ -38,7 +36,7 @@ class Task:
     """Work in plain Python that will be needed later. It is called beside each `kernel_map`, if any comes."""
 
 
-_current = ContextVar("task", default=Task())  # noqa: B039 (frozen)
+_current = ContextVar("task", default=Task())  # noqa: B039 (immutable)
 
 
 @cache
@@ -56,7 +54,7 @@ def current() -> Task:
 @contextmanager
 def task(**changes: Any) -> Iterator[None]:
     """Run the block with some fields of the current `Task` changed."""
-    token = _current.set(replace(current(), **changes))
+    token = _current.set(current()._replace(**changes))
     try:
         yield
     finally:
@@ -83,7 +81,7 @@ def thread_map(function: Callable[[T], R], items: Sequence[T], *, label: str | N
     taken, finished, failed = count(), count(1), threading.Event()
 
     def work() -> None:
-        inner = {"jobs": 1, "report": Task.report} if threads > 1 else {}
+        inner = {"jobs": 1, "report": Task().report} if threads > 1 else {}
         with task(stop=lambda: failed.is_set() or outer.stop(), **inner):
             while (index := next(taken)) < len(items):
                 raise_if_cancelled()
