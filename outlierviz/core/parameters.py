@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import option_for
@@ -226,7 +226,7 @@ class Parameterised:
 
     @classmethod
     def parameters(cls) -> tuple[Parameter, ...]:
-        return _declared_by(cls)
+        return _declared_by(cast(type, cls))
 
     def with_parameters(self, values: Mapping[str, Any]) -> Self:
         """A copy with those of the values that are parameters of this object."""

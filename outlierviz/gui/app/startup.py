@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger(__name__)
 
+_LIBRARY = 20  # So many new modules are taken for a library.
+
 
 def application() -> "QApplication":
     """The one QApplication, set up for a window that shares the interpreter with busy threads."""
@@ -47,17 +49,28 @@ def application() -> "QApplication":
         # Qt objects must die on this thread, so the collector runs here rather than wherever it falls due.
         # The timer also lets Python see Ctrl-C.
         timer = QTimer(app, interval=250)
-        timer.timeout.connect(_collect)
+        timer.timeout.connect(_Collector())
         timer.start()
     gc.disable()
     sys.setswitchinterval(0.0005)
     return app
 
 
-def _collect() -> None:
-    due = [count > limit for count, limit in zip(gc.get_count(), gc.get_threshold(), strict=True)]
-    if any(due):
-        gc.collect(max(generation for generation, is_due in enumerate(due) if is_due))
+class _Collector:
+    """Collects the garbage that is due."""
+
+    def __init__(self) -> None:
+        self._modules = 0
+
+    def __call__(self) -> None:
+        imported, self._modules = len(sys.modules) - self._modules, len(sys.modules)
+        due = [count > limit for count, limit in zip(gc.get_count(), gc.get_threshold(), strict=True)]
+        if imported > _LIBRARY and not gc.get_freeze_count():
+            # A library's objects live on, so they go to the oldest generation without being searched.
+            gc.freeze()
+            gc.unfreeze()
+        elif any(due):
+            gc.collect(max(generation for generation, is_due in enumerate(due) if is_due))
 
 
 def launch(opener: "Callable[[], Opened]", path: Path | None = None) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
@@ -10,26 +11,31 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from outlierviz.gui.panels.bars import BarsView
 from outlierviz.gui.panels.base import Marks, NoteView, PanelView
-from outlierviz.gui.panels.curves import CurvesView
 from outlierviz.gui.panels.heat_map import GridView
 from outlierviz.gui.panels.layout import arrange
 from outlierviz.gui.panels.picture import PictureView
-from outlierviz.gui.panels.scatter import PairsView
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.qpainter_helpers import CENTRE, draw_text
 from outlierviz.gui.widgets.small_widgets import defining_tip
 from outlierviz.methods.panels import Bars, Curves, Grid, Note, Pairs, Panel, Picture, Row
 
-_VIEWS: dict[type, type[PanelView]] = {
-    Picture: PictureView,
-    Pairs: PairsView,
-    Curves: CurvesView,
-    Grid: GridView,
-    Bars: BarsView,
-    Note: NoteView,
-}
-
 _ALL_HIDDEN = "Hidden. View ▸ Show All Panels brings it back."
+
+
+@cache
+def _views() -> dict[type, type[PanelView]]:
+    """The view of each kind of panel. The plots load late, so that the window is up before pyqtgraph is."""
+    from outlierviz.gui.panels.curves import CurvesView
+    from outlierviz.gui.panels.scatter import PairsView
+
+    return {
+        Picture: PictureView,
+        Pairs: PairsView,
+        Curves: CurvesView,
+        Grid: GridView,
+        Bars: BarsView,
+        Note: NoteView,
+    }
 
 
 class PanelGrid(QWidget):
@@ -73,7 +79,7 @@ class PanelGrid(QWidget):
     def show_rows(self, rows: Sequence[Row], *, empty: str | None = None) -> None:
         titles = [row.title for row in self.rows]
         self.rows, self.empty = tuple(rows), self.empty if empty is None else empty
-        kinds = [[_VIEWS[type(panel)] for panel in row.panels] for row in self.rows]
+        kinds = [[_views()[type(panel)] for panel in row.panels] for row in self.rows]
         if kinds != [[type(view) for view in views] for views in self.views]:
             self._spare[:0] = (view for views in self.views for view in views)
             self.views = [[self._view(kind) for kind in row] for row in kinds]
@@ -143,7 +149,7 @@ class PanelGrid(QWidget):
         for name in ("pointed", "selected", "painted", "adjusted", "released"):
             if hasattr(view, name):
                 getattr(view, name).connect(getattr(self, name))
-        if isinstance(view, CurvesView | GridView | BarsView):
+        if hasattr(view, "picked"):
             view.picked.connect(lambda first, second: self.picked.emit(view.panel, first, second))
         return view
 
