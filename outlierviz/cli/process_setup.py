@@ -51,7 +51,7 @@ class Process:
             sys.stdout = io.TextIOWrapper(io.BufferedWriter(self._output), "utf-8", line_buffering=True)
         sys.setswitchinterval(0.0005)  # Else a thread in plain Python makes the kernels' threads wait.
         # The libraries' objects live to the end, so searching them for garbage only takes time.
-        gc.set_threshold(50_000)
+        gc.set_threshold(50_000, 20)
         atexit.register(gc.freeze)
 
     def output_error(self) -> OSError | None:

@@ -91,7 +91,7 @@ class _Key:
         self.hash = hash(self.parts)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Key) and other.parts == self.parts
+        return isinstance(other, type(self)) and other.parts == self.parts
 
     def __hash__(self) -> int:
         return self.hash

@@ -1,7 +1,8 @@
 """The search for what would have changed a result.
 
 A search that knew the label could crown almost anyone. So every change is chosen from the scores alone and
-applied to the whole gallery, and the label is read only afterwards, to say which changes mend a failure.
+applied to the whole gallery. The label says only which changes mend a failure, so a search for those alone
+may drop a change as soon as the true person has lost with it.
 """
 
 import math
@@ -16,18 +17,17 @@ import numpy as np
 from outlierviz.core.errors import UserError
 from outlierviz.core.memory_cache import cached
 from outlierviz.core.parameters import Number, Parameter
-from outlierviz.core.threads import raise_if_cancelled, side_by_side, task
+from outlierviz.core.threads import side_by_side, task
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.comparison_result import Comparison
-from outlierviz.evaluation.enrol_and_rank import Enrolment
 from outlierviz.evaluation.eye_move_search import MoveFinder, move_finder, moved_eyes, refound_eyes
-from outlierviz.evaluation.fitted_method import FittedMethod, fitted
-from outlierviz.evaluation.match_decision import best_images, costs_of
+from outlierviz.evaluation.match_decision import costs_of
 from outlierviz.evaluation.remedy_results import Cause, Remedies, Remedy
-from outlierviz.evaluation.settings import CROP, FACE
+from outlierviz.evaluation.remedy_scoring import NOBODY, RemedyScorer, Standing
+from outlierviz.evaluation.settings import CROP, EYES, FACE
 from outlierviz.imaging.aligned_samples import Gallery
 from outlierviz.imaging.geometry import scale
 from outlierviz.methods.base import Method
@@ -48,58 +48,6 @@ _RIVALS = 8
 _FACE_ONLY = "hair and background left out"
 
 
-@dataclass(frozen=True)
-class _Standing:
-    """Who wins with some scores, and how well."""
-
-    winner: str | None
-    merit: float
-    """The winner's score, with the sign that makes higher better."""
-    clearance: float
-
-
-_NOBODY = _Standing(None, -math.inf, 0.0)
-
-
-@dataclass(frozen=True, eq=False)
-class _Scorer:
-    """A case's gallery with its method fitted, ready for any test image."""
-
-    case: Case
-    enrolment: Enrolment
-    fit: FittedMethod
-
-    @classmethod
-    def of(cls, case: Case) -> "_Scorer":
-        enrolment = case.enrolment()
-        return cls(case, enrolment, fitted(case.method, enrolment.gallery))
-
-    def standing(self, scores: Floats) -> _Standing:
-        higher_wins = self.case.method.higher_wins
-        best = best_images(costs_of(scores, higher_wins=higher_wins), self.enrolment.gallery.owners)
-        merits = scores[best] if higher_wins else -scores[best]
-        if not math.isfinite(merits[0]):
-            return _NOBODY
-        others = merits[1:][np.isfinite(merits[1:])]
-        spread = others.std() if len(others) > 1 else 0.0
-        clearance = float((merits[0] - others.mean()) / spread) if spread else 0.0
-        return _Standing(self.enrolment.gallery.faces[best[0]].person, float(merits[0]), clearance)
-
-    def tried(self, probe: Entry) -> _Standing:
-        raise_if_cancelled()
-        return self.standing(self.fit.scores(self.case.with_probe(probe).sample()))
-
-    def tried_over(self, probe: Entry, values: list[float], screen: Sequence[int]) -> dict[float, _Standing]:
-        """At each value of the `one_pass` parameter that gets through the `screen`."""
-        sample = self.case.with_probe(probe).sample()
-        with task(remember=True):  # Both passes take the same shifted crops.
-            if screen and (few := self.fit.few_scores_over(sample, values, screen)) is not None:
-                winners = (self.standing(scores).winner for scores in few)
-                values = [value for value, who in zip(values, winners, strict=True) if who == probe.person]
-            scores = self.fit.scores_over(sample, values) if values else ()
-        return dict(zip(values, map(self.standing, scores), strict=True))
-
-
 def _values_of(parameter: Parameter, kind: Number) -> list[float]:
     """The rising values at which a parameter is tried, each on a step of its slider."""
     around = [parameter.default * each for each in _MULTIPLES] if (parameter.default or 0) > 0 else []
@@ -115,7 +63,7 @@ def _move_words(move: Floats) -> str:
     return " and ".join(steps)
 
 
-def _eye_remedy(title: str, change: str, before: Eyes, eyes: Eyes, after: _Standing) -> Remedy:
+def _eye_remedy(title: str, change: str, before: Eyes, eyes: Eyes, after: Standing) -> Remedy:
     far = max(map(math.dist, before, eyes)) > _MISPLACED * math.dist(*before)
     return Remedy(Cause.EYES, title, change, after.winner, after.clearance, eyes=eyes, corrects=far)
 
@@ -129,9 +77,9 @@ def _in_sentence(label: str) -> str:
 class RemedySearch:
     """The fits that every test image's remedies share. It holds them, so that none is made twice."""
 
-    own: _Scorer
+    own: RemedyScorer
     finder: MoveFinder
-    variants: tuple[tuple[Remedy, _Scorer], ...]
+    variants: tuple[tuple[Remedy, RemedyScorer], ...]
     """The changes that need a fit of their own, as yet without a winner."""
     left_out: tuple[str, ...]
 
@@ -146,12 +94,12 @@ class RemedySearch:
     def remedies(self, probe: Entry, scores: Floats, screen: Sequence[int] = ()) -> Remedies:
         """Try every change on a test image, whose scores with nothing changed are given.
 
-        A parameter's value is dropped if the true person loses with it even among the `screen`'s images.
+        A change may be dropped if the true person loses with it even among the `screen`'s images.
         """
         now, left_out = self.own.standing(scores), list(self.left_out)
         tried: list[Remedy] = []
         attempts: list[tuple[str, Callable[[], Iterator[Remedy]]]] = [
-            ("Moving the eyes", lambda: self._eyes_moved(probe, now)),
+            ("Moving the eyes", lambda: self._eyes_moved(probe, now, screen)),
             ("Finding the eyes", lambda: self._eyes_found(probe)),
             ("The range of a parameter", lambda: self._parameter_spans(probe, screen)),
         ]
@@ -162,7 +110,7 @@ class RemedySearch:
                 left_out.append(f"{name}: {error}")
         for remedy, scorer in self.variants:
             try:
-                after = scorer.tried(probe)
+                after = scorer.tried(probe) if scorer.may_be_right(probe, screen) else NOBODY
                 tried.append(replace(remedy, winner=after.winner, clearance=after.clearance))
             except UserError as error:
                 left_out.append(f"With {remedy.change}: {error}")
@@ -174,19 +122,23 @@ class RemedySearch:
         truth = probe.person if probe.person in self.own.enrolment.gallery.people else None
         return Remedies((*own, *others), now.winner, truth, tuple(left_out))
 
-    def _with_eyes(self, probe: Entry, eyes: Eyes) -> _Standing | None:
+    def _with_eyes(self, probe: Entry, eyes: Eyes) -> Standing | None:
         """With the mesh, other eyes may call for another view of the gallery, which takes its own fit."""
         if fault(eyes, probe.size):
             return None
         case = replace(self.own.case, probe=probe.with_eyes(eyes), borrowed=None)
-        return (self.own if case.view == self.own.case.view else _Scorer.of(case)).tried(case.probe)
+        return (self.own if case.view == self.own.case.view else RemedyScorer.of(case)).tried(case.probe)
 
-    def _eyes_moved(self, probe: Entry, now: _Standing) -> Iterator[Remedy]:
+    def _eyes_moved(self, probe: Entry, now: Standing, screen: Sequence[int]) -> Iterator[Remedy]:
         """The move of both eyes that gives the best score to anyone, if it beats staying."""
         assert probe.eyes
         sample, best, title = self.own.case.with_probe(probe).sample(), None, "both eyes moved"
-        for move in self.finder.moves(sample):
-            eyes = moved_eyes(probe.eyes, sample.template, move)
+        moves = [(move, moved_eyes(probe.eyes, sample.template, move)) for move in self.finder.moves(sample)]
+        moved = (probe.with_eyes(eyes) for _, eyes in moves if not fault(eyes, probe.size))
+        hopeful = (self.own.may_be_right(each, screen) for each in moved)
+        if self.own.case.settings.warp == EYES and not any(hopeful):  # A mesh may call for another view.
+            return
+        for move, eyes in moves:
             if (after := self._with_eyes(probe, eyes)) and after.merit > now.merit:
                 best, now = _eye_remedy(title, f"{title} {_move_words(move)}", probe.eyes, eyes, after), after
         if best:
@@ -208,7 +160,7 @@ class RemedySearch:
             return
         values, label = _values_of(parameter, kind), _in_sentence(parameter.label)
         standings = self.own.tried_over(probe, values, screen)
-        for winner, group in groupby(values, key=lambda value: standings.get(value, _NOBODY).winner):
+        for winner, group in groupby(values, key=lambda value: standings.get(value, NOBODY).winner):
             if len(span := list(group)) < 2 or winner is None:  # A win at one value is luck.
                 continue
             value = parameter.default if parameter.default in span else span[(len(span) - 1) // 2]
@@ -260,12 +212,12 @@ def _variant_cases(request: _Request) -> Iterator[tuple[Remedy, Case]]:
         yield change(Cause.METHOD, f"the method {method.name}", {"method": method.name}), other
 
 
-def _variant(case: Case, gallery: Gallery) -> _Scorer | str:
+def _variant(case: Case, gallery: Gallery) -> RemedyScorer | str:
     """The case's fit, or the reason why it has none."""
     if len(gallery) * math.prod(gallery.size) > MOST_PIXELS:
         return "the gallery is too large to fit again."
     try:
-        return _Scorer.of(case)
+        return RemedyScorer.of(case)
     except UserError as error:
         return str(error)
 
@@ -274,11 +226,12 @@ def _variant(case: Case, gallery: Gallery) -> _Scorer | str:
 def _search(request: _Request) -> RemedySearch:
     # The search holds its own fits. In the cache they would push out those that are on screen.
     with task(remember=False):
-        own, cases = _Scorer.of(request.case), list(_variant_cases(request))
+        own, cases = RemedyScorer.of(request.case), list(_variant_cases(request))
         gallery = own.enrolment.gallery
+        # In this order, a fit that is mostly kernels runs beside one that is mostly Python.
         fits = side_by_side(*(partial(_variant, case, gallery) for _, case in cases[::-1]))[::-1]
         tried = [(remedy, fit) for (remedy, _), fit in zip(cases, fits, strict=True)]
-        variants = tuple((remedy, fit) for remedy, fit in tried if isinstance(fit, _Scorer))
+        variants = tuple((remedy, fit) for remedy, fit in tried if isinstance(fit, RemedyScorer))
         left_out = tuple(f"With {remedy.change}: {fit}" for remedy, fit in tried if isinstance(fit, str))
         return RemedySearch(own, move_finder(gallery), variants, left_out)
 

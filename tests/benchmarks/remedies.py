@@ -31,7 +31,7 @@ def measure(failures=FAILURES, clock=time.perf_counter, **size):
         remedies(compare(warm.case(warm.split.probes[0].name)))
         data = load(Source(folder))
         batch, run = seconds(evaluate, data, Settings(protocol="first:1"))
-        # The narrowest wins make up the number if too few fail. They cost the same.
+        # The narrowest wins make up the number if too few fail. They cost more, since no screen stops them.
         worst = sorted(run.outcomes, key=lambda each: each.margin)[: failures + 6]
         clear_cache()
         cases = [seconds(remedies, compare(run.case(each.entry.name)))[0] for each in worst[failures:]]

@@ -8,7 +8,18 @@ import numpy as np
 import pytest
 from numba import njit
 
-from outlierviz.core.simd import blank, byte_distances, converted, load, repeated, store
+from outlierviz.core.simd import (
+    blank,
+    byte_distances,
+    clipped_bytes,
+    converted,
+    load,
+    logarithm,
+    repeated,
+    root,
+    running_sums,
+    store,
+)
 from outlierviz.methods.outlier.kernels import LANES, kept_sums, kept_sums_over
 
 
@@ -30,7 +41,27 @@ def test_operators_work_lane_by_lane():
     assert np.array_equal(whole, np.minimum(abs(values * 10 - 3), 12).astype(int) >> 1)
 
 
-def check_byte_distances():
+def test_roots_logarithms_and_quotients_are_numpys():
+    @njit
+    def run(values, out):
+        store(out, 0, logarithm(load(values, 0, 8)) / root(load(values, 0, 8)))
+
+    run(values := np.geomspace(0.01, 90, 8), out := np.empty(8))
+    assert out == pytest.approx(np.log(values) / np.sqrt(values), rel=1e-14)
+
+
+def test_running_sums_add_each_row_in_its_own_order():
+    @njit
+    def run(planes):
+        totals = repeated(0, np.float64, 4)
+        for x in range(0, 10, 2):
+            totals = running_sums(planes, x, 40 + x, 10, totals)
+
+    run(planes := np.random.default_rng(0).normal(size=(2, 4, 10)))
+    assert not planes[1, :, 0].any() and np.array_equal(planes[1, :, 1:], planes[0].cumsum(axis=1)[:, :-1])
+
+
+def check_bytes():
     @njit
     def run(many, eight, out):
         store(out, 0, byte_distances(load(many, 0, 64), load(eight, 0, 8)))
@@ -41,11 +72,18 @@ def check_byte_distances():
         out.view(np.uint16).reshape(8, 4).sum(axis=1), abs(np.int16(many) - eight).sum(axis=1)
     )
 
+    @njit
+    def clip(numbers, out):
+        store(out, 0, clipped_bytes(load(numbers, 0, 32)))
 
-def test_byte_distances_are_the_same_with_and_without_avx2():
-    check_byte_distances()
+    clip(numbers := np.uint16([0, 256, 32767, *range(1, 400, 14)]), clipped := np.empty(32, np.uint8))
+    assert sorted(clipped) == sorted(numbers.clip(0, 255))
+
+
+def test_the_steps_on_bytes_are_the_same_with_and_without_avx2():
+    check_bytes()
     plain = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
-    code = "from tests.core.test_vectors import check_byte_distances; check_byte_distances()"
+    code = "from tests.core.test_vectors import check_bytes; check_bytes()"
     assert subprocess.run([sys.executable, "-c", code], env=plain, check=False).returncode == 0
 
 

@@ -41,8 +41,17 @@ def test_every_failure_is_in_one_group_of_each_kind_and_misplaced_eyes_lead(run)
     outcomes = {each.entry.name: each for each in run.failures}
     for winner, names in found.wrong_winners.items():
         assert {outcomes[name].winner.entry.name for name in names} == {winner}
-    name, tried = next(iter(found.remedies.items()))
-    assert tried == remedies(compare(run.case(name)))
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"threshold": 0.1}, {"threshold": 6, "degrade": "black:0.3"}, {"method": "elastic"}]
+)
+def test_a_diagnosis_names_exactly_the_mends_of_the_whole_search(run, changes):
+    run = evaluate(run.dataset, SETTINGS.changed(changes))
+    found = diagnose(run).remedies
+    assert any(found.values())
+    for name, mends in found.items():
+        assert mends.tried == mends.decisive == remedies(compare(run.case(name))).decisive
 
 
 def test_a_limit_is_kept_and_stated(run):

@@ -158,9 +158,8 @@ def test_failures_in_several_views_are_diagnosed_each_in_its_own(london):
     assert len({run.case(each.entry.name).view for each in run.failures}) > 1
     diagnosis = ov.diagnose(run)
     for each in run.failures:
-        assert (
-            diagnosis.remedies[each.entry.name].tried == ov.remedies(compare(run.case(each.entry.name))).tried
-        )
+        whole = ov.remedies(compare(run.case(each.entry.name)))
+        assert diagnosis.remedies[each.entry.name].tried == whole.decisive
     assert 0 < diagnosis.maps().used < len(run.failures)
 
 

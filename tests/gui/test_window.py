@@ -1,11 +1,34 @@
 """The menus, the banner's details, and the one announcement of an edit to the eyes."""
 
+import gc
+import threading
+import weakref
+
 from PySide6.QtWidgets import QMenu, QPlainTextEdit
 
 
 def test_no_menu_is_empty_before_it_is_opened(ui):
     menus = [menu for menu in ui.window.menuWidget().findChildren(QMenu) if menu.title()]
     assert len(menus) >= 8 and not any(menu.isEmpty() for menu in menus)
+
+
+def test_the_window_collects_garbage_on_its_own_thread(ui):
+    class Loop:
+        pass
+
+    assert not gc.isenabled()
+    loops, gone = [], []
+
+    def litter():
+        """More at each look, in case an import has just spared the last."""
+        for _ in range(300):
+            loop = Loop()
+            loop.itself = loop
+            loops.append(weakref.ref(loop, lambda _: gone.append(threading.current_thread())))
+        return gone
+
+    ui.until(litter)
+    assert set(gone) == {threading.main_thread()}
 
 
 def test_a_failed_job_offers_its_traceback_and_the_next_message_does_not(ui, caplog):
