@@ -8,9 +8,9 @@ from outlierviz.core.types import Eyes
 from outlierviz.data.dataset import Dataset
 from outlierviz.data.image_sources import pixels_of
 from outlierviz.evaluation import remedy_search
-from outlierviz.evaluation.comparison_builder import compare
-from outlierviz.evaluation.comparison_result import Comparison
 from outlierviz.evaluation.pairs.pair_workspace import Verification, pair_workspace, two_photos
+from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.evaluation.remedy_results import Remedies
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.methods.registry import DEFAULT, FOR_PAIRS

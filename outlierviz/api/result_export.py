@@ -14,15 +14,15 @@ from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.text_formatting import kind_of
 from outlierviz.core.text_table import TextTable
 from outlierviz.data.dataset import Dataset
-from outlierviz.evaluation.comparison_result import Comparison
 from outlierviz.evaluation.pairs.run import PairRun
+from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.evaluation.repeated_runs import RunGroup
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.result import Sweep, SweepGroup
 from outlierviz.figures.size_presets import AUTO, FigureFormat
 from outlierviz.methods import plugins
 from outlierviz.methods.base import Method
-from outlierviz.reports.score_formats import LONG
+from outlierviz.reports.score_file_formats import LONG
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,7 +13,7 @@ from outlierviz.cli.terminal_output import print_json, print_table, say, working
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural, score_text, some
 from outlierviz.core.threads import task
-from outlierviz.reports.score_formats import LONG, SCORE_FORMATS, score_files
+from outlierviz.reports.score_file_formats import LONG, SCORE_FORMATS, score_files
 
 if TYPE_CHECKING:
     from outlierviz.evaluation.run import Run
@@ -104,7 +104,7 @@ def command(
 
 def _prepare_report() -> None:
     """Load matplotlib and the templates, which takes half a second."""
-    from outlierviz.figures.html_pages import compile_templates
+    from outlierviz.figures.self_contained_html import compile_templates
 
     compile_templates()
 

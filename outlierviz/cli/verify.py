@@ -51,7 +51,7 @@ def command(paths: tuple[Path, ...], pairs: Path | None, **chosen: Any) -> None:
 def _two(*photos: Path, settings: "Settings", chosen: dict[str, Any]) -> None:
     from outlierviz.cli.gui import show
     from outlierviz.cli.match import draw
-    from outlierviz.data.summary import PROBLEM, summary
+    from outlierviz.data.dataset_summary import PROBLEM, summary
     from outlierviz.documents.input_overwrite_guard import input_files
     from outlierviz.evaluation.pairs.pair_workspace import Verification, two_photos
     from outlierviz.reports.tables_and_charts import result_tables

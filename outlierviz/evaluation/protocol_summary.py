@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from outlierviz.core.text_formatting import plural, some
 from outlierviz.data.dataset import Dataset
-from outlierviz.data.summary import summary
+from outlierviz.data.dataset_summary import summary
 from outlierviz.evaluation.accuracy_caveats import enrolled_text
 from outlierviz.evaluation.protocols import Split
 

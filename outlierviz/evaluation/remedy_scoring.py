@@ -9,10 +9,10 @@ import numpy as np
 from outlierviz.core.threads import raise_if_cancelled, task
 from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.enrol_and_rank import Enrolment
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted
 from outlierviz.evaluation.match_decision import best_images, costs_of
+from outlierviz.evaluation.probe_comparison_inputs import Case
 
 
 @dataclass(frozen=True)

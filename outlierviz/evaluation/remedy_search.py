@@ -21,10 +21,10 @@ from outlierviz.core.threads import side_by_side, task
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.comparison_inputs import Case
-from outlierviz.evaluation.comparison_result import Comparison
 from outlierviz.evaluation.eye_move_search import MoveFinder, move_finder, moved_eyes, refound_eyes
 from outlierviz.evaluation.match_decision import costs_of
+from outlierviz.evaluation.probe_comparison_inputs import Case
+from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.evaluation.remedy_results import Cause, Remedies, Remedy
 from outlierviz.evaluation.remedy_scoring import NOBODY, RemedyScorer, Standing
 from outlierviz.evaluation.settings import CROP, EYES, FACE

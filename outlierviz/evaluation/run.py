@@ -17,7 +17,6 @@ from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.file_scanning import natural
 from outlierviz.evaluation.alignment_selection import NO_MESH, TURN_RANGES, turn_range
-from outlierviz.evaluation.comparison_inputs import Case
 from outlierviz.evaluation.enrol_and_rank import lead
 from outlierviz.evaluation.error_rates import OpenSet, Tradeoff
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted
@@ -32,6 +31,7 @@ from outlierviz.evaluation.match_decision import (
     stranger_chances,
 )
 from outlierviz.evaluation.prepared_split import MainPass, PreparedSplit, check_repeatable
+from outlierviz.evaluation.probe_comparison_inputs import Case
 from outlierviz.evaluation.probe_outcomes import (
     BestImage,
     Outcome,

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
-from outlierviz.evaluation.comparison_builder import explained
-from outlierviz.evaluation.comparison_result import Comparison
 from outlierviz.evaluation.experiments import ExperimentResult
 from outlierviz.evaluation.failure_diagnosis import Diagnosis
 from outlierviz.evaluation.pairs.pair_workspace import Verification
 from outlierviz.evaluation.pairs.run import PairRun
+from outlierviz.evaluation.probe_comparison_builder import explained
+from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.figures.comparison import comparison_figure
 from outlierviz.figures.panel_layout import panels_figure
 from outlierviz.figures.size_presets import FigureFormat

@@ -13,8 +13,8 @@ from outlierviz.evaluation.probe_outcomes import Tally
 from outlierviz.evaluation.repeated_runs import deviation, pooled, pooled_conditions, pooled_turns, repeats
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.run_difference import RunDifference
-from outlierviz.figures.html_pages import figure_address, page, picture_address
 from outlierviz.figures.report_failure_section import FailureSection
+from outlierviz.figures.self_contained_html import figure_address, page, picture_address
 from outlierviz.methods.panels import Curves, Note, Picture, Row
 from outlierviz.reports import diagnosis_charts, error_rate_text, run_charts, run_text
 

@@ -8,7 +8,7 @@ from outlierviz.documents import output_folder
 from outlierviz.evaluation.experiments import ExperimentResult
 from outlierviz.figures.export import save_figure
 from outlierviz.figures.figure_dispatch import result_figure
-from outlierviz.figures.html_pages import figure_address, page
+from outlierviz.figures.self_contained_html import figure_address, page
 from outlierviz.figures.size_presets import USUAL
 from outlierviz.reports.table_formats import save_in_every_format, table_files
 

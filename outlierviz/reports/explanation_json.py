@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from outlierviz.evaluation.comparison_result import Comparison
+from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.evaluation.remedy_results import Remedies
 
 

@@ -4,8 +4,8 @@ import math
 
 from outlierviz.core.text_formatting import score_text
 from outlierviz.core.text_table import NumberText, TextTable
-from outlierviz.evaluation.comparison_result import Comparison
 from outlierviz.evaluation.evidence_map import Evidence
+from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.evaluation.remedy_results import Remedies
 
 

@@ -18,7 +18,7 @@ from outlierviz.evaluation.repeated_runs import repeats
 from outlierviz.evaluation.run import Run
 from outlierviz.reports.csv_export import number_cells
 from outlierviz.reports.run_tables import group_labels
-from outlierviz.reports.score_formats import BOB_CSV, LONG, SCORE_FORMATS, score_files
+from outlierviz.reports.score_file_formats import BOB_CSV, LONG, SCORE_FORMATS, score_files
 
 LONG_COLUMNS = (
     *("run", "method", "seed", "test_image", "test_person", "condition", "status"),

@@ -20,6 +20,7 @@ from outlierviz.evaluation.settings import Settings
 from tests.benchmarks.inputs import AR_SIZE, faces
 from tests.benchmarks.textbook import Textbook
 
+MORE = "more is better"
 TIMED = 12
 """Test images on which the textbook version is timed."""
 SAMPLED = 40
@@ -114,9 +115,9 @@ def measure():
         return [
             (f"{what}, 5×5, files to result", seconds, "s", ""),
             (f"{what}, 5×5, against textbook NumPy", textbook / seconds, "times", "≥ 150"),
-            (f"{what}, 5×5, against textbook NumPy, both on one thread", textbook / alone, "times", ""),
+            (f"{what}, 5×5, against textbook NumPy, both on one thread", textbook / alone, "times", MORE),
             (f"{what}, elastic, files to result", elastic, "s", ""),
-            (f"{what}, 5×5, the whole command against textbook NumPy", textbook / command[0], "times", ""),
+            (f"{what}, 5×5, the whole command against textbook NumPy", textbook / command[0], "times", MORE),
             (f"{what}, 5×5, peak memory", command[1] / 1e6, "MB", "≤ 1000"),
             (f"{what}, same winner as float64", 100 * same, "%", "≥ 99.9"),
             ("Demo, first:1, same winner as float64", 100 * against_float64(demo)[0], "%", "≥ 99.9"),

@@ -15,7 +15,7 @@ from outlierviz.documents.lessons import open_lesson
 from outlierviz.documents.results_reader import read
 from outlierviz.documents.results_schema import SavedMethod
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
-from outlierviz.evaluation.comparison_builder import compare
+from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.methods.network import runtime, sface_download

@@ -8,7 +8,7 @@ import pytest
 from outlierviz.cli.main import main
 from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import save_workspace
-from outlierviz.evaluation.comparison_builder import compare
+from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.methods import plugins

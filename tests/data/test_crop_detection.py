@@ -7,10 +7,10 @@ from PIL import Image, ImageDraw
 from outlierviz.core.threads import task
 from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Source
+from outlierviz.data.dataset_summary import summary
 from outlierviz.data.eyes import atypical_image_search, crop_or_photo, detections
 from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.loading import load
-from outlierviz.data.summary import summary
 from outlierviz.imaging.eyes import DetectedFace
 from outlierviz.imaging.geometry import CropTemplate
 

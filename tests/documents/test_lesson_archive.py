@@ -15,8 +15,8 @@ from outlierviz.data.image_decoding import read_photo, without_metadata
 from outlierviz.documents import lesson_archive
 from outlierviz.documents.lesson_authoring import add_step, export_lesson
 from outlierviz.documents.lessons import Step, built_in, open_lesson
-from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.dataset_opening import open_dataset
+from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace
 

@@ -9,7 +9,7 @@ import pytest
 from outlierviz.documents import results_reader
 from outlierviz.documents.lessons import open_lesson
 from outlierviz.documents.workspace_file import open_workspace
-from outlierviz.evaluation.comparison_builder import compare
+from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.run import evaluate
 from tests.evaluation.small import Likeness
 

@@ -15,8 +15,8 @@ from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
 from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
-from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.dataset_opening import open_dataset, up_to_date
+from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace

@@ -9,9 +9,9 @@ from sklearn.metrics import roc_curve
 import outlierviz as ov
 from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
-from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.impostor_cohort import cohort_for
 from outlierviz.evaluation.match_decision import Decision, best_images, costs_of, placings, stranger_chances
+from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.probe_outcomes import Status
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.student_t import tail, tail_inverse

@@ -7,10 +7,10 @@ import pytest
 from matplotlib.text import Text
 
 import outlierviz as ov
-from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.eye_move_search import moved_eyes
 from outlierviz.evaluation.failure_diagnosis import diagnose
 from outlierviz.evaluation.mean_maps import group_maps
+from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.remedy_search import remedies
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings

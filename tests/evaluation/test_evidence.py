@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import outlierviz as ov
 from outlierviz.data.aligned_faces import covered
-from outlierviz.evaluation.comparison_builder import compare, preview
 from outlierviz.evaluation.evidence_by_blurring import blended, blurred
 from outlierviz.evaluation.evidence_map import Evidence
+from outlierviz.evaluation.probe_comparison_builder import compare, preview
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.imaging.face_regions import REGIONS, region_map

@@ -16,11 +16,11 @@ from outlierviz.core.memory_cache import clear_cache
 from outlierviz.data.image_sources import ImageFile
 from outlierviz.data.pair_list import read_pairs
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
-from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.false_accepts_rejects import ErrorList, counted_errors
-from outlierviz.evaluation.pairs import scoring
+from outlierviz.evaluation.pairs import pair_similarity
 from outlierviz.evaluation.pairs.pair_workspace import two_photos
 from outlierviz.evaluation.pairs.run import best_threshold
+from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.run import evaluate
 from tests.evaluation.small import QUICK, Likeness, small, write_faces
 
@@ -158,11 +158,13 @@ def test_each_image_is_prepared_once_and_never_scored_against_itself(faces, monk
 
             return Checked()
 
-    monkeypatch.setattr(scoring, "BLOCK", 3)
+    monkeypatch.setattr(pair_similarity, "BLOCK", 3)
     dataset = ov.verify_pairs(write_pairs(faces), faces, Likeness(), **SMALL)
     clear_cache()
     monkeypatch.setattr(ImageFile, "read", lambda self, *a: reads.append(self.path) or read(self, *a))
-    scoring.score_pairs(dataset.pairs, dataset.dataset.template, replace(dataset.settings, method=Watched()))
+    pair_similarity.score_pairs(
+        dataset.pairs, dataset.dataset.template, replace(dataset.settings, method=Watched())
+    )
     assert sorted(path for path in reads if path.is_relative_to(faces)) == sorted(faces.glob("*/*.png"))
 
 

@@ -7,8 +7,8 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.evaluation import remedy_search as search
-from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.eye_move_search import moved_eyes
+from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.remedy_results import NOTHING, Cause
 from outlierviz.evaluation.remedy_search import remedies
 from outlierviz.evaluation.settings import Settings

@@ -10,8 +10,8 @@ from outlierviz.core.threads import task
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.accuracy_caveats import warnings
-from outlierviz.evaluation.comparison_builder import compare
 from outlierviz.evaluation.dataset_opening import refreshed
+from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.probe_outcomes import Status
 from outlierviz.evaluation.run import evaluate, evaluate_all
 from outlierviz.evaluation.settings import Settings

@@ -9,8 +9,8 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import score_text
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.comparison_builder import compare, explained, own_view
-from outlierviz.evaluation.comparison_inputs import Case
+from outlierviz.evaluation.probe_comparison_builder import compare, explained, own_view
+from outlierviz.evaluation.probe_comparison_inputs import Case
 from outlierviz.evaluation.protocols import split
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace

@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 import outlierviz as ov
-from outlierviz.evaluation.comparison_builder import explained
+from outlierviz.evaluation.probe_comparison_builder import explained
 from outlierviz.figures.comparison import comparison_figure
 from outlierviz.figures.panel_layout import panels_figure
 from outlierviz.figures.size_presets import FigureFormat

@@ -10,7 +10,7 @@ from PySide6.QtCore import QPointF, Qt
 
 import outlierviz as ov
 from outlierviz.core import memory_cache
-from outlierviz.evaluation.comparison_builder import compare
+from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace

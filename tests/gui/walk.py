@@ -27,9 +27,9 @@ from PySide6.QtWidgets import (
 
 from outlierviz.core import memory_cache
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.comparison_builder import compare, explained
+from outlierviz.evaluation.probe_comparison_builder import compare, explained
 from outlierviz.gui.app.gallery_bar import GalleryBar
-from outlierviz.gui.model import frame_reader
+from outlierviz.gui.model import video_frame_reader
 from outlierviz.gui.panels.base import PanelView
 from outlierviz.gui.tabs.compare.score_strip import ScoreStrip
 from outlierviz.gui.widgets.eye_editor import PhotoView
@@ -93,7 +93,7 @@ class Walk:
         try:
             with (
                 patch.object(sface_download, "fetch", self._refuse),
-                patch.object(frame_reader, "Camera", self._refuse),
+                patch.object(video_frame_reader, "Camera", self._refuse),
             ):
                 yield
         finally:

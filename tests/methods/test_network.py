@@ -16,7 +16,7 @@ from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
 from outlierviz.data.aligned_faces import face, mesh, sample
 from outlierviz.data.dataset import NOMINAL
-from outlierviz.evaluation.comparison_builder import compare
+from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.imaging.aligned_samples import Gallery, Photo
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.landmark_alignment import ByLandmarks, cut_by_landmarks

@@ -8,10 +8,10 @@ import numpy as np
 from outlierviz.core.errors import UserError
 from outlierviz.core.jupyter_display import Drawn
 from outlierviz.data.dataset import PLACED, Dataset, Entry, Source
-from outlierviz.evaluation.comparison_builder import compare
-from outlierviz.evaluation.comparison_result import Comparison
 from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.evaluation.pairs.run import PairRun
+from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace
 

@@ -17,7 +17,7 @@ from outlierviz.data.loading import load_listed
 from outlierviz.data.pair_list import read_pairs
 from outlierviz.evaluation.alignment_selection import with_warp
 from outlierviz.evaluation.error_rates import Tradeoff
-from outlierviz.evaluation.pairs.scoring import Pair, PairCosts, score_pairs
+from outlierviz.evaluation.pairs.pair_similarity import Pair, PairCosts, score_pairs
 from outlierviz.evaluation.settings import Settings
 
 FOLDS = 10

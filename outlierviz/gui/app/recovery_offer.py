@@ -8,7 +8,7 @@ from typing import NamedTuple
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, EyeEdit
 from outlierviz.documents import results_reader
-from outlierviz.documents.recovery import RecoveryFolder, RecoveryIndex
+from outlierviz.documents.crash_recovery import RecoveryFolder, RecoveryIndex
 from outlierviz.documents.workspace_file import open_workspace
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.app.central_widget import WindowBody

@@ -11,9 +11,9 @@ from PySide6.QtCore import QObject, Signal
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Entry
 from outlierviz.data.gallery_editing import png_of, write_new
-from outlierviz.gui.model.frame_reader import Frame, FrameReader
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import State, Tab
+from outlierviz.gui.model.video_frame_reader import Frame, FrameReader
 
 
 class LiveFeed(QObject):

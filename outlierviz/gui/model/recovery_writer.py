@@ -16,7 +16,7 @@ from outlierviz.gui.model.unsaved import WorkKind
 from outlierviz.gui.model.workers import Job
 
 if TYPE_CHECKING:
-    from outlierviz.documents.recovery import RecoveryFolder
+    from outlierviz.documents.crash_recovery import RecoveryFolder
 
 
 def recovery_root() -> Path:
@@ -78,7 +78,7 @@ class RecoveryWriter(QObject):
         eyes, notes = session.autosaver.unsaved_entries(), session.notebook.unsaved()
 
         def fill() -> None:
-            from outlierviz.documents.recovery import RecoveryFolder, RecoveryIndex, UnwrittenEyes
+            from outlierviz.documents.crash_recovery import RecoveryFolder, RecoveryIndex, UnwrittenEyes
             from outlierviz.documents.workspace_file import save_workspace
             from outlierviz.reports.results_folder import save_recovery_copy
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from outlierviz.evaluation.comparison_result import Comparison
+from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.evaluation.remedy_results import Remedies
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.session import Session

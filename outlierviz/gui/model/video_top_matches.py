@@ -13,8 +13,8 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.data.eyes.detections import guessed
 from outlierviz.data.video import VideoFile, frame_entry
-from outlierviz.evaluation.comparison_builder import compare
-from outlierviz.evaluation.comparison_result import Comparison
+from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.live_feed import LiveFeed
 from outlierviz.gui.model.session import Session

@@ -9,11 +9,11 @@ from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from outlierviz.gui.panels.bars import BarsView
+from outlierviz.gui.panels.bar_chart_view import BarsView
 from outlierviz.gui.panels.base import Marks, NoteView, PanelView
-from outlierviz.gui.panels.heat_map import GridView
+from outlierviz.gui.panels.heat_map_view import GridView
 from outlierviz.gui.panels.layout import arrange
-from outlierviz.gui.panels.picture import PictureView
+from outlierviz.gui.panels.picture_view import PictureView
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.qpainter_helpers import CENTRE, draw_text
 from outlierviz.gui.widgets.small_widgets import defining_tip
@@ -25,8 +25,8 @@ _ALL_HIDDEN = "Hidden. View ▸ Show All Panels brings it back."
 @cache
 def _views() -> dict[type, type[PanelView]]:
     """The view of each kind of panel. The plots load late, so that the window is up before pyqtgraph is."""
-    from outlierviz.gui.panels.curves import CurvesView
-    from outlierviz.gui.panels.scatter import PairsView
+    from outlierviz.gui.panels.line_chart_view import CurvesView
+    from outlierviz.gui.panels.scatter_view import PairsView
 
     return {
         Picture: PictureView,

@@ -15,7 +15,7 @@ from outlierviz.evaluation.false_accepts_rejects import ErrorList, Trial
 from outlierviz.evaluation.settings import Settings
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.panels.base import Marks
-from outlierviz.gui.panels.curves import CurvesView
+from outlierviz.gui.panels.line_chart_view import CurvesView
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.face_table import Column, FaceTable, TableCell
 from outlierviz.gui.widgets.small_widgets import ElidedLine, column, row

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_table import TextTable
-from outlierviz.evaluation.comparison_result import Comparison
+from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.figures import style
 from outlierviz.figures.size_presets import USUAL, FigureFormat
 from outlierviz.gui.model.session import Session
@@ -22,7 +22,7 @@ from outlierviz.gui.widgets import file_dialogs
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Row
 from outlierviz.reports.custom_run_names import renamed_rows
-from outlierviz.reports.score_formats import SCORE_FORMATS
+from outlierviz.reports.score_file_formats import SCORE_FORMATS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

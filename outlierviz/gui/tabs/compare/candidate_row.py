@@ -7,9 +7,9 @@ from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from outlierviz.core.text_formatting import ordinal, score_text
-from outlierviz.evaluation.comparison_result import TRUE_PERSON, CandidateView
+from outlierviz.evaluation.probe_comparison_result import TRUE_PERSON, CandidateView
 from outlierviz.gui.panels.base import Marks
-from outlierviz.gui.panels.heat_map import GridView
+from outlierviz.gui.panels.heat_map_view import GridView
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.qpainter_helpers import SMALL, draw_chip, draw_text

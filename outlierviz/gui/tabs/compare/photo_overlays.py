@@ -3,8 +3,8 @@
 import numpy as np
 
 from outlierviz.core.types import Integers
-from outlierviz.evaluation.comparison_result import CandidateView
 from outlierviz.evaluation.evidence_map import Evidence
+from outlierviz.evaluation.probe_comparison_result import CandidateView
 from outlierviz.figures import style
 from outlierviz.methods.panels import Picture
 

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QSizePolicy, QToolTip
 
 from outlierviz.core.text_formatting import ordinal, score_text
 from outlierviz.core.text_table import TextTable
-from outlierviz.evaluation.comparison_result import Comparison
+from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.tabs.compare.score_strip import ScoreStrip
 from outlierviz.gui.widgets import theme

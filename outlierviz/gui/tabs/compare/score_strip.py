@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QMouseEvent, QPainte
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from outlierviz.core.types import Floats
-from outlierviz.evaluation.comparison_result import Comparison
+from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.evaluation.settings import RISK
 from outlierviz.evaluation.verdict_text import chance_text
 from outlierviz.gui.widgets import theme

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QBoxLayout
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Number
 from outlierviz.data.dataset import Source
-from outlierviz.evaluation.comparison_result import Comparison
+from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.evaluation.settings import RISK
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.figures import style

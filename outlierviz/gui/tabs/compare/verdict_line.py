@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 
-from outlierviz.evaluation.comparison_result import Comparison
+from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.evaluation.verdict_text import winner_verdict
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.small_widgets import ElidedLine, defining_tip

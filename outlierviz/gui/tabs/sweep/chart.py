@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from outlierviz.core.text_table import TextTable
 from outlierviz.evaluation.sweep.result import SweepGroup, SweepPoint
-from outlierviz.gui.panels.heat_map import GridView
+from outlierviz.gui.panels.heat_map_view import GridView
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.widgets.qpainter_helpers import haloed
 from outlierviz.methods.panels import Curves, Grid, Mark, Row

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from outlierviz.core.types import Floats
 from outlierviz.figures import style
-from outlierviz.gui.panels.plot import PlotView, pg
+from outlierviz.gui.panels.pyqtgraph_view import PlotView, pg
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.qpainter_helpers import SMALL, draw_text
 from outlierviz.methods.panels import Curves, Series

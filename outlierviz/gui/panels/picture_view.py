@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 from outlierviz.core.types import Point
 from outlierviz.figures import style
 from outlierviz.gui.model.pixel_selection import Selection
+from outlierviz.gui.panels.array_colouring import picture_pixels
 from outlierviz.gui.panels.base import ColourKey, PanelView, pixel_at
-from outlierviz.gui.panels.colouring import picture_pixels
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.qpainter_helpers import draw_chip, draw_image, draw_outline, haloed, qimage
 from outlierviz.methods.panels import Picture

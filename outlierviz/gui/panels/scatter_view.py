@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QWidget
 from outlierviz.core.types import Point
 from outlierviz.figures import style
 from outlierviz.gui.model.pixel_selection import Selection
+from outlierviz.gui.panels.array_colouring import density_colours, scatter_pixels
 from outlierviz.gui.panels.base import ColourKey, pixel_at
-from outlierviz.gui.panels.colouring import density_colours, scatter_pixels
-from outlierviz.gui.panels.plot import PlotView, pg
+from outlierviz.gui.panels.pyqtgraph_view import PlotView, pg
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.qpainter_helpers import SMALL, draw_outline, haloed, qimage
 from outlierviz.methods.panels import Pairs

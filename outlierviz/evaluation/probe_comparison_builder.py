@@ -9,8 +9,6 @@ from outlierviz.core.memory_cache import is_huge
 from outlierviz.core.types import Floats, Point
 from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.comparison_inputs import Case
-from outlierviz.evaluation.comparison_result import TRUE_PERSON, CandidateView, Comparison
 from outlierviz.evaluation.enrol_and_rank import Candidate, enrol, rank
 from outlierviz.evaluation.evidence_by_blurring import SHARP
 from outlierviz.evaluation.evidence_panels import MapColumn, blend_columns, own_column, pending_column
@@ -23,6 +21,8 @@ from outlierviz.evaluation.fitted_method import (
 )
 from outlierviz.evaluation.impostor_cohort import cohort_for, needs_cohort, people_costs
 from outlierviz.evaluation.match_decision import Decision, costs_of
+from outlierviz.evaluation.probe_comparison_inputs import Case
+from outlierviz.evaluation.probe_comparison_result import TRUE_PERSON, CandidateView, Comparison
 from outlierviz.evaluation.settings import MESH
 from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.methods.base import Method
