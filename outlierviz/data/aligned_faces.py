@@ -225,6 +225,11 @@ def _cover_name(layer: Layer) -> str:
     return layer.kind if layer.kind in COVERS else "block" if layer.kind in BLOCKS else ""
 
 
+def is_kept_on_disk(entry: Entry) -> bool:
+    """Whether its `face` is. A large photo is slow to decode, but in memory while its eyes are moved."""
+    return entry.size[0] * entry.size[1] > 2 * SMALL and entry.eyes is not None and entry.anchor is None
+
+
 @cached
 def face(entry: Entry, template: CropTemplate) -> Face:
     """The entry as a gallery image."""
@@ -236,12 +241,10 @@ def face(entry: Entry, template: CropTemplate) -> Face:
         made = sample(entry, template, (), 0)
         return np.concatenate([part.ravel() for part in (made.crop, made.seen) if part is not None])
 
-    # Decoding a large photo is most of an opening. One whose eyes are being moved is in memory anyway.
-    slow = entry.size[0] * entry.size[1] > 2 * SMALL and entry.eyes is not None and entry.anchor is None
     view = "" if template.turn is None else f"{template.turn:+d}"
     framing = "-face" if template.face_only else ""
     recipe = entry.eyes, template, bool(view or template.landmarks) and entry.source == NOMINAL
-    if slow:
+    if is_kept_on_disk(entry):
         flat = kept_array(entry, f"-{'x'.join(map(str, template.shape))}{view}{framing}", recipe, values)
         crop, shown = np.split(flat, [np.prod(template.shape)])
         crop, seen = crop.reshape(template.shape).copy(), shown.reshape(template.size) > 0 if view else None

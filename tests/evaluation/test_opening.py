@@ -14,7 +14,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.data.aligned_faces import photo
 from outlierviz.data.dataset import Source
 from outlierviz.evaluation.dataset_opening import open_dataset
-from outlierviz.evaluation.label_check import fast_similarity
+from outlierviz.evaluation.label_check import quick_face_similarity
 from outlierviz.evaluation.protocols import split
 from outlierviz.evaluation.settings import Settings
 from outlierviz.imaging.degradation_kinds import Degradation
@@ -154,8 +154,10 @@ def test_a_gallery_of_one_image_each_stays_so(keep):
 
 def test_a_second_opening_looks_at_no_face_until_a_file_changes(keep, monkeypatch):
     root, _ = keep(LAYOUTS["a constant first"])
-    first, looked, describe = ov.load(root), [], fast_similarity._describe
-    monkeypatch.setattr(fast_similarity, "_describe", lambda entry: looked.append(entry) or describe(entry))
+    first, looked, describe = ov.load(root), [], quick_face_similarity._describe
+    monkeypatch.setattr(
+        quick_face_similarity, "_describe", lambda entry: looked.append(entry) or describe(entry)
+    )
     assert (ov.load(root), looked) == (first, [])
     (root / "User.6.4.png").unlink()
     assert len(ov.load(root).entries) == len(looked) == 23

@@ -20,9 +20,9 @@ from outlierviz.data.discovery.fallback_name_patterns import plainest_pattern
 from outlierviz.data.discovery.filename_parsing import share_of
 from outlierviz.data.discovery.label_assignment import Readings
 from outlierviz.data.discovery.non_person_words import NUMBERED_PERSON
-from outlierviz.evaluation.label_check.accurate_similarity import close_likeness, differ_in_turn
 from outlierviz.evaluation.label_check.class_separation import Grouping, separation
-from outlierviz.evaluation.label_check.fast_similarity import FaceComparer, shading
+from outlierviz.evaluation.label_check.quick_face_similarity import FaceComparer, shading
+from outlierviz.evaluation.label_check.slow_face_similarity import close_likeness, differ_in_turn
 
 SAMPLE = 24
 """Images that are looked at closely for each rival."""

@@ -21,10 +21,10 @@ from outlierviz.data.dataset import Entry
 from outlierviz.data.discovery.filename_parsing import WORD_BEFORE_NUMBER
 from outlierviz.data.discovery.label_assignment import Readings
 from outlierviz.data.discovery.non_person_words import NUMBERED_IMAGE, NUMBERED_PERSON
-from outlierviz.evaluation.label_check.accurate_similarity import close_likeness
 from outlierviz.evaluation.label_check.class_separation import Grouping, separation
-from outlierviz.evaluation.label_check.fast_similarity import FaceComparer, Pairs
 from outlierviz.evaluation.label_check.labelling_tiebreak import ReadingContest
+from outlierviz.evaluation.label_check.quick_face_similarity import FaceComparer, Pairs
+from outlierviz.evaluation.label_check.slow_face_similarity import close_likeness
 
 VERSION = 4
 """Raise this when the check changes, so that remembered verdicts are not used."""

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.threads import thread_map
+from outlierviz.core.threads import task, thread_map
 from outlierviz.core.types import Floats
+from outlierviz.data.aligned_faces import face, is_kept_on_disk
 from outlierviz.data.dataset import Entry
 from outlierviz.imaging.geometry import CropTemplate, coarsest_reduction, shrink, to_photo
 from outlierviz.imaging.opencv_threads import serial_opencv
@@ -30,14 +31,21 @@ _ONE_PICTURE = 0.985
 
 
 def _crop(entry: Entry) -> Floats:
-    """The aligned face. OpenCV cuts it, since loading the compiled warp would take longer than the check."""
+    """The aligned face. OpenCV cuts it, since loading the compiled warp would take longer than the check.
+
+    A large photo gives it from its usual crop, which is kept, so that the gallery need not decode it again.
+    """
     assert entry.eyes
-    photo = entry.pixels.read(coarsest_reduction(_FACE, entry.eyes))
+    if is_kept_on_disk(entry):
+        usual = CropTemplate.standard()
+        with task(remember=False):
+            pixels, eyes = face(entry, usual).crop, usual.eyes
+    else:
+        photo = entry.pixels.read(coarsest_reduction(_FACE, entry.eyes))
+        pixels, eyes = photo.pixels, photo.inward(entry.eyes)
     finer = _FACE.resized((2 * _FACE.size[0], 2 * _FACE.size[1]))
-    matrix, flags = to_photo(finer, photo.inward(entry.eyes)), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    crop = cv2.warpAffine(
-        photo.pixels, matrix, finer.size[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
-    )
+    matrix, flags = to_photo(finer, eyes), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    crop = cv2.warpAffine(pixels, matrix, finer.size[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return shrink(np.asarray(crop, np.float32), _FACE.size)
 
 
@@ -110,7 +118,7 @@ class FaceComparer:
         new = sorted(set(indices) - self._faces.keys())
         described = thread_map(_describe, [self.entries[i] for i in new], label="Checking the names")
         self._faces.update(zip(new, described, strict=True))
-        usable = {index: face for index in indices if (face := self._faces[index]) is not None}
+        usable = {index: cells for index in indices if (cells := self._faces[index]) is not None}
         if len(usable) < 2:
             none = np.zeros(0, np.intp)
             return Pairs(none, none, np.zeros(0), np.zeros(0), np.zeros(0, bool))
