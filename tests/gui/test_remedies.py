@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from outlierviz.documents.note_store import own_notes
 from outlierviz.evaluation.remedy_results import NOTHING, Cause
 from outlierviz.evaluation.remedy_search import remedies
+from outlierviz.gui.model.pixel_selection import Selection
 from tests.gui.driver import pixels
 from tests.gui.test_batch import opening, ran, shown, spoilt_faces
 
@@ -62,6 +63,21 @@ def test_nothing_is_searched_or_moved_during_a_drag(ui):
     assert line.finder.found is None and not line.isVisible() and not timeouts[-1]
     ui.store.finish()
     assert answered(ui).isVisible()
+
+
+def test_a_lasso_drops_the_search_which_then_starts_again(ui):
+    line, begun = ui.compare.remedies, []
+
+    def lasso():
+        """At the moment that the search has begun."""
+        if not begun and (jobs := list(ui.session.jobs.running)):
+            begun.extend(jobs)
+            ui.store.set(selection=Selection(np.ones(ui.workspace.template.size, bool)))
+
+    line.finder.pause.timeout.connect(lasso)
+    slip_eyes(ui)
+    assert answered(ui).finder.found == remedies(ui.comparison)
+    assert any(job.cancelled for job in begun)
 
 
 def test_an_answer_never_outlasts_its_case(ui):

@@ -12,6 +12,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import raise_if_cancelled, task
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.session import Session
+from outlierviz.gui.model.undoable_state import State
 from outlierviz.gui.model.unsaved import WorkKind
 from outlierviz.gui.model.workers import Job
 
@@ -36,6 +37,7 @@ class RecoveryWriter(QObject):
         self.timer = QTimer(self, singleShot=True, interval=2000)
         self.timer.timeout.connect(self._write_in_background)
         session.work_changed.connect(self.timer.start)
+        session.store.changed.connect(self._wait_for_lasso)
 
     def take_over(self, restored: "RecoveryFolder") -> None:
         """Delete a folder whose work has been restored, once this window has its own copy."""
@@ -53,6 +55,10 @@ class RecoveryWriter(QObject):
         finally:
             if self._folder:
                 self._folder.release()
+
+    def _wait_for_lasso(self, old: State, new: State) -> None:
+        if new.selection is not old.selection and self.timer.isActive():
+            self.timer.start()
 
     def _write_in_background(self) -> None:
         jobs = self._session.jobs

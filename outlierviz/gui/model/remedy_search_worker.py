@@ -38,7 +38,7 @@ def _same_scores(one: Workspace | None, other: Workspace | None) -> bool:
 class RemedyFinder(QObject):
     """It searches by itself for a failure that has settled, and for any other case when asked.
 
-    Any edit drops the search at once, so that it never competes with a drag.
+    Any edit or lasso drops the search at once, so that it never competes with a drag.
     """
 
     changed = Signal()
@@ -65,7 +65,8 @@ class RemedyFinder(QObject):
 
     def _on_state_changed(self, old: State, new: State) -> None:
         stale = not _same_scores(old.workspace, new.workspace)
-        if stale or new.tab != old.tab:
+        selecting = new.selection is not old.selection
+        if stale or selecting or new.tab != old.tab:
             self.pause.stop()
             if self._job:
                 self._job.cancel()
@@ -73,6 +74,8 @@ class RemedyFinder(QObject):
         if stale:
             self.found, self.problem, self._asked = None, "", False
             self.changed.emit()
+        elif selecting:
+            self.pause.start()
 
     def _follow(self, *, settled: bool = False) -> None:
         scene, state = self._session.scene, self._store.state
