@@ -217,6 +217,27 @@ def clipped_bytes(context: Any, vector: Any) -> Any:
 
 
 @_primitive
+def place_values(context: Any, high: Any, low: Any, base: Any) -> Any:
+    """`high * base + low` as int32, for 16 int16 numbers of each. Their order depends on the processor."""
+    if not isinstance(base, types.IntegerLiteral) or not high == low == Vector(types.int16, 16):
+        return None
+    kind, half = Vector(types.int32, 16), ir.VectorType(_INDEX, 8)
+
+    def write(target: Any, build: Any, signature: Any, values: Any) -> Any:
+        if not _has_avx2(target):
+            upper, lower = (build.sext(each, target.get_value_type(kind)) for each in values[:2])
+            return build.add(build.mul(upper, upper.type([base.literal_value] * 16)), lower)
+        weights = values[0].type([base.literal_value, 1] * 8)
+        dot = ir.FunctionType(half, [weights.type] * 2)
+        function = cgutils.get_or_insert_function(build.module, dot, "llvm.x86.avx2.pmadd.wd")
+        orders = ([at + i + j for i in (0, 1, 2, 3, 8, 9, 10, 11) for j in (0, 16)] for at in (0, 4))
+        halves = [build.call(function, [_shuffled(build, *values[:2], order), weights]) for order in orders]
+        return _shuffled(build, *halves, [*range(16)])
+
+    return kind(high, low, base), write
+
+
+@_primitive
 def byte_distances(context: Any, vector: Any, eight: Any) -> Any:
     """The L1 distance from each run of eight bytes to these `eight`, of 64 bytes in all.
 

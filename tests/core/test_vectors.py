@@ -15,6 +15,7 @@ from outlierviz.core.simd import (
     converted,
     load,
     logarithm,
+    place_values,
     repeated,
     root,
     running_sums,
@@ -78,6 +79,15 @@ def check_bytes():
 
     clip(numbers := np.uint16([0, 256, 32767, *range(1, 400, 14)]), clipped := np.empty(32, np.uint8))
     assert sorted(clipped) == sorted(numbers.clip(0, 255))
+
+    @njit
+    def join(high, low, out):
+        store(out, 0, place_values(load(high, 0, 16), load(low, 0, 16), 256))
+
+    high, low = np.random.default_rng(0).integers(-(2**15), 2**15, (2, 16), np.int16)
+    high[:2], low[:2] = (-(2**15), 2**15 - 1), (-(2**15), 2**15 - 1)
+    join(high, low, joined := np.empty(16, np.int32))
+    assert sorted(joined) == sorted(high.astype(int) * 256 + low)
 
 
 def test_the_steps_on_bytes_are_the_same_with_and_without_avx2():

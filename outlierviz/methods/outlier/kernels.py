@@ -10,7 +10,18 @@ from typing import Any
 import numpy as np
 
 from outlierviz.core.numba_kernel import kernel
-from outlierviz.core.simd import blank, clipped_bytes, converted, excess, load, repeated, store, total, viewed
+from outlierviz.core.simd import (
+    blank,
+    clipped_bytes,
+    converted,
+    excess,
+    load,
+    place_values,
+    repeated,
+    store,
+    total,
+    viewed,
+)
 from outlierviz.imaging.crop_kernels import FINE
 
 LANES = 32
@@ -127,13 +138,10 @@ def _rescore(
                     test = chosen[which, row]
                     own, other = row * width + start, test * width + start
                     for x in range(0, length, 16):
-                        steps = converted(
-                            load(coarse, own + x, 16) - load(test_coarse, other + x, 16), np.int32
-                        )
-                        whole = steps * FINE + converted(load(fine, own + x, 16), np.int32)
-                        store(
-                            differences, x, abs(whole - converted(load(test_fine, other + x, 16), np.int32))
-                        )
+                        steps = load(coarse, own + x, 16) - load(test_coarse, other + x, 16)
+                        rest = converted(load(fine, own + x, 16), np.int16)
+                        rest = rest - converted(load(test_fine, other + x, 16), np.int16)
+                        store(differences, x, abs(place_values(steps, rest, FINE)))
                 kept_sum, tally, bound = zero, zero, limits[which] + 1
                 for x in range(0, length, 16):
                     difference = load(differences, x, 16)
