@@ -66,7 +66,10 @@ def test_the_map_joins_the_pointer_and_a_bar_selects_its_region(ui):
     assert ui.compare.rows[0].panel_grid.marks.spot == view.marks.spot is not None
     assert ui.compare.readouts[1].text().endswith(f"favours {evidence.people[1]}")
     (bars,) = ui.compare.evidence.bars.views[0]
+    whole = pixels(view.image)[..., :3]
     ui.click(bars, bars.line(0).center())
+    dimmed = np.where(evidence.mask("eyes")[..., None], whole, whole // 3)
+    assert np.array_equal(pixels(view.image)[..., :3], dimmed)
     assert np.array_equal(ui.compare.rows[1].panel_grid.marks.selection.mask, evidence.mask("eyes"))
     assert ui.compare.readouts[0].text().endswith(f"favours s7 by {bars.panel.values[0]:.1f}%")
 

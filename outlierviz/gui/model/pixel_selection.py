@@ -18,7 +18,7 @@ class Selection:
 
     @classmethod
     def within(cls, outline: Sequence[Point], x: Floats, y: Floats) -> "Selection":
-        """The pixels whose (x, y) lie inside the outline, to a thousandth of its size."""
+        """The pixels whose (x, y) lie inside the outline, to a thousandth of its size. x and y broadcast."""
         points = np.array(outline)
         low = points.min(axis=0)
         step = np.maximum(points.max(axis=0) - low, 1e-9) / (_RASTER - 3)

@@ -34,9 +34,10 @@ def picture_pixels(picture: Picture, opacity: float, selected: Mask | None) -> I
 def _coloured(picture: Picture, opacity: float, selected: Mask | None) -> Integers:
     if picture.backdrop is not None:
         pixels = style.tinted(picture.backdrop, picture.values, picture.limits)
-        if selected is not None:  # The tint must stay readable, so the rest is dimmed and nothing is lit.
-            pixels[~selected] //= 3
-        return pixels
+        if selected is None:
+            return pixels
+        # The tint must stay readable, so the rest is dimmed and nothing is lit.
+        return np.asarray(cv2.copyTo(pixels, selected.view(np.uint8), pixels // 3))
     shades = levels(picture.values, picture.limits)
     index = np.zeros(picture.size, np.int16)
     if picture.outliers is not None:

@@ -1,5 +1,7 @@
 """A face or a heat map, with its red overlay and arrows."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter
@@ -55,8 +57,12 @@ class PictureView(PanelView):
                 self._arrows.append(QLineF(head.real, head.imag, end.real, end.imag))
 
     def position_of(self, spot: Point) -> QPointF:
+        return self._positions([spot])[0]
+
+    def _positions(self, spots: Iterable[Point]) -> list[QPointF]:
         content = self.content
-        return content.topLeft() + QPointF(spot[0] * content.width(), spot[1] * content.height())
+        left, top, width, height = content.left(), content.top(), content.width(), content.height()
+        return [QPointF(left + x * width, top + y * height) for x, y in spots]
 
     def spot_at(self, position: QPointF) -> Point:
         content = self.content
@@ -69,9 +75,9 @@ class PictureView(PanelView):
         painter.setClipRect(content)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for outline in self.marks.outlines:
-            draw_outline(painter, list(map(self.position_of, outline)), handles=True)
+            draw_outline(painter, self._positions(outline), handles=True)
         if self._lasso:
-            draw_outline(painter, list(map(self.position_of, self._lasso)))
+            draw_outline(painter, self._positions(self._lasso))
         for letter, x, y in self.panel.letters:
             side = theme.em()
             room = content.adjusted(0, 0, -side, -side)
@@ -113,9 +119,9 @@ class PictureView(PanelView):
         if self._lasso:
             self._lasso.append(spot)
             height, width = self.panel.size
-            centres = np.meshgrid((np.arange(width) + 0.5) / width, (np.arange(height) + 0.5) / height)
             if len(self._lasso) > 2:
-                self.selected.emit(Selection.within(self._lasso, *centres))
+                across, down = (np.arange(width) + 0.5) / width, (np.arange(height)[:, None] + 0.5) / height
+                self.selected.emit(Selection.within(self._lasso, across, down))
         elif self.painting and event.buttons() & Qt.MouseButton.LeftButton:
             self.painted.emit("move", spot)
         else:

@@ -103,6 +103,10 @@ class Searched:
     scores: Floats
     """(tiles, n): row k has the scores with k + 1 tiles kept, or that share of the seen ones."""
 
+    def keeping(self, share: float) -> Floats:
+        """(n,): the scores with this share of the tiles kept."""
+        return self.scores[kept_count(share, len(self.scores)) - 1].astype(float)
+
 
 @cached
 def _searched(gallery: Gallery, sample: Sample, span: int, radius: int) -> Searched:
@@ -139,8 +143,8 @@ class ElasticScorer:
         return _searched(self.gallery, sample, span_of(self.method.tile), self.method.radius)
 
     def scores(self, sample: Sample) -> Floats:
-        return np.asarray(self.scores_over(sample, [self.method.keep])[0])
+        return self.searched(sample).keeping(self.method.keep)
 
     def scores_over(self, sample: Sample, values: Sequence[float]) -> Floats:
-        scores = self.searched(sample).scores
-        return scores[[kept_count(keep, len(scores)) - 1 for keep in values]].astype(float)
+        searched = self.searched(sample)
+        return np.array([searched.keeping(share) for share in values])
