@@ -2,7 +2,7 @@
 
 from outlierviz.api.argument_conversion import load_plugin, method
 from outlierviz.api.batches import diagnose, evaluate, sweep, verify_pairs
-from outlierviz.api.loading import load
+from outlierviz.api.load_face_datasets import load
 from outlierviz.api.match_and_verify import match, remedies, show, verify
 from outlierviz.api.result_export import (
     dataframe,

@@ -3,15 +3,15 @@
 from typing import TYPE_CHECKING, Any
 
 from outlierviz.api.argument_conversion import AnyMethod, checked, current, is_path, path_of, settings_of
-from outlierviz.api.loading import load, showing
+from outlierviz.api.load_face_datasets import load, showing
 from outlierviz.core.types import Eyes
 from outlierviz.data.dataset import Dataset
 from outlierviz.data.image_sources import pixels_of
-from outlierviz.evaluation import remedy_search
+from outlierviz.evaluation import failed_match_remedy_search
+from outlierviz.evaluation.failed_match_remedies import Remedies
 from outlierviz.evaluation.pairs.pair_workspace import Verification, pair_workspace, two_photos
 from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.probe_comparison_result import Comparison
-from outlierviz.evaluation.remedy_results import Remedies
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.methods.registry import DEFAULT, FOR_PAIRS
 
@@ -104,7 +104,9 @@ def remedies(result: Comparison) -> Remedies:
     >>> found.decisive[0].cause.value
     'parameter'
     """
-    return remedy_search.remedies(checked(result, Comparison, "remedies takes the result of match"))
+    return failed_match_remedy_search.remedies(
+        checked(result, Comparison, "remedies takes the result of match")
+    )
 
 
 def show(data: Dataset | None = None, method: AnyMethod = DEFAULT, **settings: Any) -> None:

@@ -11,15 +11,16 @@ JOINED = {"method": ",", "degrade": "+"}
 """The options that take a list in one value, with the mark between its items."""
 
 COMMANDS = {
-    "gui": "Open the window on data, a workspace or results.",
-    "match": "Rank a gallery for one test image.",
-    "verify": "Tell whether two photos show the same person, or run a list of pairs.",
-    "batch": "Recognise every test image, and report the accuracy.",
-    "sweep": "Measure accuracy over a range of one or two parameters.",
-    "eyes": "Find the eyes in a folder of photos.",
-    "reproduce": "Run one of the papers' experiments.",
-    "clear-cache": "Delete the face crops that are kept to make opening quick.",
+    "gui": ("gui", "Open the window on data, a workspace or results."),
+    "match": ("match", "Rank a gallery for one test image."),
+    "verify": ("verify_face_pairs", "Tell whether two photos show the same person, or run a list of pairs."),
+    "batch": ("batch", "Recognise every test image, and report the accuracy."),
+    "sweep": ("sweep", "Measure accuracy over a range of one or two parameters."),
+    "eyes": ("eyes", "Find the eyes in a folder of photos."),
+    "reproduce": ("reproduce", "Run one of the papers' experiments."),
+    "clear-cache": ("clear_cache", "Delete the face crops that are kept to make opening quick."),
 }
+"""Each command's module, and its line of help."""
 
 
 def _without_repeats(command: click.Command, arguments: list[str]) -> list[str]:
@@ -66,12 +67,14 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = f"outlierviz.cli.{cmd_name.replace('-', '_')}"
-        return import_module(module).command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"outlierviz.cli.{COMMANDS[cmd_name][0]}").command
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
 
 @click.group(

@@ -25,7 +25,7 @@ def command(folder: Path, out: Path | None, trust: bool, jobs: int | None, as_js
     """
     from outlierviz.core.threads import thread_map
     from outlierviz.data.dataset import DOUBT, FOUND, Source
-    from outlierviz.data.discovery.listing import root_of
+    from outlierviz.data.discovery.list_image_files import root_of
     from outlierviz.data.eyes.annotations import EYE_TABLE
     from outlierviz.data.eyes.detections import guessed
     from outlierviz.data.eyes.saving import check_export, export_eyes

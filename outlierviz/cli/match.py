@@ -13,8 +13,8 @@ from outlierviz.core.errors import UserError
 
 if TYPE_CHECKING:
     from outlierviz.core.text_table import TextTable
+    from outlierviz.evaluation.failed_match_remedies import Remedies
     from outlierviz.evaluation.probe_comparison_result import Comparison
-    from outlierviz.evaluation.remedy_results import Remedies
     from outlierviz.evaluation.workspace_state import Workspace
 
 _POINTS = "X,Y,X,Y"
@@ -78,8 +78,8 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
 def draw(result: "Comparison", workspace: "Workspace", exports: Exports) -> None:
     from outlierviz.evaluation.probe_comparison_builder import explained, own_view
     from outlierviz.figures import style
-    from outlierviz.figures.comparison import comparison_figure
     from outlierviz.figures.panel_layout import panels_figure
+    from outlierviz.figures.probe_vs_gallery_figure import comparison_figure
 
     opacity = style.OPACITY if workspace.opacity is None else workspace.opacity
     if workspace.view:
@@ -148,7 +148,7 @@ def _print_why(result: "Comparison") -> None:
 
 
 def _remedies(result: "Comparison", workspace: "Workspace") -> "Remedies":
-    from outlierviz.evaluation.remedy_search import remedies
+    from outlierviz.evaluation.failed_match_remedy_search import remedies
 
     return remedies(result, workspace.methods)
 

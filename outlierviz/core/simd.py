@@ -231,8 +231,9 @@ def place_values(context: Any, high: Any, low: Any, base: Any) -> Any:
         dot = ir.FunctionType(half, [weights.type] * 2)
         function = cgutils.get_or_insert_function(build.module, dot, "llvm.x86.avx2.pmadd.wd")
         orders = ([at + i + j for i in (0, 1, 2, 3, 8, 9, 10, 11) for j in (0, 16)] for at in (0, 4))
-        halves = [build.call(function, [_shuffled(build, *values[:2], order), weights]) for order in orders]
-        return _shuffled(build, *halves, [*range(16)])
+        pairs = (_shuffled(build, values[0], values[1], order) for order in orders)
+        first, second = (build.call(function, [each, weights]) for each in pairs)
+        return _shuffled(build, first, second, [*range(16)])
 
     return kind(high, low, base), write
 

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.library_setting_override import SharedSetting
+from outlierviz.core.temporary_global_setting import SharedSetting
 from outlierviz.core.types import Floats, Size
 from outlierviz.data.high_bit_depth import BACKDROP, deep_levels, luma, rescaled
 from outlierviz.imaging.aligned_samples import Photo

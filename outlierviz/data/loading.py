@@ -11,7 +11,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, Entry, Source
 from outlierviz.data.discovery.filename_parsing import Reading
 from outlierviz.data.discovery.label_assignment import Readings
-from outlierviz.data.discovery.listing import Listing, list_files, list_images, root_of
+from outlierviz.data.discovery.list_image_files import Listing, list_files, list_images, root_of
 from outlierviz.data.discovery.non_person_words import gallery_conditions
 from outlierviz.data.discovery.public_sets import known_set
 from outlierviz.data.eyes.annotations import EYE_TABLE, demo_folder, own_table, with_given_eyes

@@ -13,7 +13,7 @@ from outlierviz.data.eyes.annotated_image_hashes import same_picture
 from outlierviz.data.eyes.annotations import demo_folder
 from outlierviz.data.file_scanning import stamp
 from outlierviz.data.loading import Draft, draft
-from outlierviz.evaluation.label_check.validate_labels import VERSION, Verdict, check_names
+from outlierviz.evaluation.label_check.check_identities_against_faces import VERSION, Verdict, check_names
 
 
 class OpeningStopped(UserError):

@@ -9,12 +9,12 @@ from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.text_formatting import plural
 from outlierviz.core.threads import kernel_map, task
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.images_to_reload import by_view, evenly, unchanged
+from outlierviz.evaluation.failed_match_remedies import Remedies
+from outlierviz.evaluation.failed_match_remedy_search import RemedySearch, remedy_search
 from outlierviz.evaluation.mean_maps import GroupMaps, group_maps
 from outlierviz.evaluation.probe_outcomes import Outcome, Status
-from outlierviz.evaluation.remedy_results import Remedies
-from outlierviz.evaluation.remedy_search import RemedySearch, remedy_search
 from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.run_image_sampling import by_view, evenly, unchanged
 from outlierviz.methods.base import Method
 
 Groups = dict[str, tuple[str, ...]]

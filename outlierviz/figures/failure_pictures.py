@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from outlierviz.core.errors import UserError
 from outlierviz.evaluation.evidence_map import Evidence
-from outlierviz.evaluation.images_to_reload import unchanged
 from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.probe_comparison_inputs import Case
 from outlierviz.evaluation.probe_outcomes import Outcome
 from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.run_image_sampling import unchanged
 from outlierviz.methods.panels import Picture
 
 

@@ -10,8 +10,8 @@ from outlierviz.evaluation.pairs.pair_workspace import Verification
 from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.probe_comparison_builder import explained
 from outlierviz.evaluation.probe_comparison_result import Comparison
-from outlierviz.figures.comparison import comparison_figure
 from outlierviz.figures.panel_layout import panels_figure
+from outlierviz.figures.probe_vs_gallery_figure import comparison_figure
 from outlierviz.figures.size_presets import FigureFormat
 from outlierviz.reports.pair_results import pairs_headline
 from outlierviz.reports.tables_and_charts import Result, names_for, result_rows

@@ -11,7 +11,7 @@ from outlierviz.core.app_folders import LONDON, in_demo, london_folder, user_fol
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import option_for
 from outlierviz.data.dataset import Dataset, Entry, Source
-from outlierviz.data.discovery.listing import is_manifest, root_of
+from outlierviz.data.discovery.list_image_files import is_manifest, root_of
 from outlierviz.data.eyes.annotations import EYE_TABLE, demo_folder
 from outlierviz.documents.workspace_file import SUFFIX, document, save_workspace
 from outlierviz.evaluation.alignment_selection import usual_warp

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from outlierviz.evaluation.failed_match_remedies import Remedies
 from outlierviz.evaluation.probe_comparison_result import Comparison
-from outlierviz.evaluation.remedy_results import Remedies
 
 
 def why_json(comparison: Comparison, remedies: Remedies) -> dict[str, Any]:

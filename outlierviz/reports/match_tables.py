@@ -5,8 +5,8 @@ import math
 from outlierviz.core.text_formatting import score_text
 from outlierviz.core.text_table import NumberText, TextTable
 from outlierviz.evaluation.evidence_map import Evidence
+from outlierviz.evaluation.failed_match_remedies import Remedies
 from outlierviz.evaluation.probe_comparison_result import Comparison
-from outlierviz.evaluation.remedy_results import Remedies
 
 
 def score_cell(score: float) -> str:

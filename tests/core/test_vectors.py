@@ -21,7 +21,7 @@ from outlierviz.core.simd import (
     running_sums,
     store,
 )
-from outlierviz.methods.outlier.kernels import LANES, kept_sums, kept_sums_over
+from outlierviz.methods.outlier.numba_loops import LANES, kept_sums, kept_sums_over
 
 
 def test_a_blank_array_starts_on_a_cache_line_and_has_room_after_it():

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.evaluation import remedy_search as search
+from outlierviz.evaluation import failed_match_remedy_search as search
 from outlierviz.evaluation.eye_move_search import moved_eyes
+from outlierviz.evaluation.failed_match_remedies import NOTHING, Cause
+from outlierviz.evaluation.failed_match_remedy_search import remedies
 from outlierviz.evaluation.probe_comparison_builder import compare
-from outlierviz.evaluation.remedy_results import NOTHING, Cause
-from outlierviz.evaluation.remedy_search import remedies
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace
 from tests.evaluation.small import Likeness

@@ -14,9 +14,9 @@ from outlierviz.evaluation.probe_comparison_inputs import Case
 from outlierviz.evaluation.protocols import split
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace
-from outlierviz.figures.comparison import comparison_figure, comparison_rows
 from outlierviz.figures.export import save_figure, save_numbers
 from outlierviz.figures.panel_layout import panels_figure
+from outlierviz.figures.probe_vs_gallery_figure import comparison_figure, comparison_rows
 from outlierviz.methods.panels import Curves, Grid, Row, Series
 from outlierviz.methods.registry import method
 

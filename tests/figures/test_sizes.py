@@ -9,8 +9,8 @@ from matplotlib.text import Text
 
 import outlierviz as ov
 from outlierviz.evaluation.probe_comparison_builder import explained
-from outlierviz.figures.comparison import comparison_figure
 from outlierviz.figures.panel_layout import panels_figure
+from outlierviz.figures.probe_vs_gallery_figure import comparison_figure
 from outlierviz.figures.size_presets import FigureFormat
 from outlierviz.methods.panels import Curves, Grid, Row, Series
 from outlierviz.reports.custom_run_names import curve_labels, naming, renamed_rows

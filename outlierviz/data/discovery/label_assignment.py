@@ -8,7 +8,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.data.discovery import filename_parsing
 from outlierviz.data.discovery.fallback_name_patterns import candidate_patterns
 from outlierviz.data.discovery.filename_parsing import Reading
-from outlierviz.data.discovery.listing import Listing, root_of
+from outlierviz.data.discovery.list_image_files import Listing, root_of
 from outlierviz.data.discovery.public_sets import known_set
 from outlierviz.data.file_scanning import readable
 

@@ -15,7 +15,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import thread_map
 from outlierviz.data.csv_table import ADDED_COLUMNS, COLUMNS, CsvRow, CsvTable, fault, read_table
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry, Source
-from outlierviz.data.discovery.listing import is_manifest, root_of
+from outlierviz.data.discovery.list_image_files import is_manifest, root_of
 from outlierviz.data.eyes.annotated_image_hashes import EARLIER, fingerprint, shows
 from outlierviz.data.eyes.annotation_metadata import (
     EYES_FILE,

@@ -23,7 +23,7 @@ def run(
 
     Progress and cancelling come through `core.threads`.
     """
-    from outlierviz.evaluation.experiments.context import ExperimentContext
+    from outlierviz.evaluation.experiments.shared_data_and_settings import ExperimentContext
 
     chosen = experiment(name)
     dataset = replace(dataset, template=dataset.template.resized(size))

@@ -36,16 +36,23 @@ EXPERIMENTS = {
     each.name: each
     for each in (
         Experiment(
-            "outlier-table1", "Outlier paper, Table 1: with and without removal", "outlier_tables.removal"
+            "outlier-table1",
+            "Outlier paper, Table 1: with and without removal",
+            "outlier_paper_tables.removal",
         ),
         Experiment(
-            "outlier-table2", "Outlier paper, Table 2: AR by condition", "outlier_tables.conditions", _AR
+            "outlier-table2",
+            "Outlier paper, Table 2: AR by condition",
+            "outlier_paper_tables.conditions",
+            _AR,
         ),
         Experiment(
-            "outlier-table3", "Outlier paper, Table 3: other template methods", "outlier_tables.templates"
+            "outlier-table3",
+            "Outlier paper, Table 3: other template methods",
+            "outlier_paper_tables.templates",
         ),
         Experiment(
-            "outlier-table4", "Outlier paper, Table 4: benchmark methods", "outlier_tables.benchmarks"
+            "outlier-table4", "Outlier paper, Table 4: benchmark methods", "outlier_paper_tables.benchmarks"
         ),
         Experiment("outlier-fig6", "Outlier paper, Fig. 6: synthetic sets A, B and C", "synthetic_sets.sets"),
         Experiment("outlier-fig7", "Outlier paper, Fig. 7: window and threshold", "synthetic_sets.windows"),
@@ -67,8 +74,10 @@ EXPERIMENTS = {
         Experiment(
             "outlier-fig15", "Outlier paper, Fig. 15: outliers by pose", "outlier_fraction_figures.pose"
         ),
-        Experiment("pem-table2", "PEM paper, Table 2: black, white and noise blocks", "pem_tables.blocks"),
-        Experiment("pem-table3", "PEM paper, Table 3: sunglasses and scarves", "pem_tables.disguises"),
+        Experiment(
+            "pem-table2", "PEM paper, Table 2: black, white and noise blocks", "pem_paper_tables.blocks"
+        ),
+        Experiment("pem-table3", "PEM paper, Table 3: sunglasses and scarves", "pem_paper_tables.disguises"),
     )
 }
 

@@ -7,8 +7,13 @@ import numpy as np
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_table import Cell, TextTable
 from outlierviz.core.types import Floats
-from outlierviz.evaluation.experiments.context import YALE, ExperimentContext, each_person, percentage
 from outlierviz.evaluation.experiments.result import ExperimentResult
+from outlierviz.evaluation.experiments.shared_data_and_settings import (
+    YALE,
+    ExperimentContext,
+    each_person,
+    percentage,
+)
 from outlierviz.evaluation.probe_outcomes import Outcome as Result
 from outlierviz.evaluation.run import Run, by_condition
 from outlierviz.methods.panels import Curves, Grid, Panel, Row, Series, finite_range

@@ -9,8 +9,8 @@ import numpy as np
 from outlierviz.core.text_table import Cell, Cells, TextTable
 from outlierviz.core.types import Floats
 from outlierviz.data.aligned_faces import sample
-from outlierviz.evaluation.experiments.context import AR, ExperimentContext, percentage
 from outlierviz.evaluation.experiments.result import ExperimentResult
+from outlierviz.evaluation.experiments.shared_data_and_settings import AR, ExperimentContext, percentage
 from outlierviz.evaluation.settings import Settings
 from outlierviz.methods.panels import Curves, Mark, Picture, Row, Series
 

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from outlierviz.data.dataset import Source
-from outlierviz.data.discovery.listing import is_manifest
+from outlierviz.data.discovery.list_image_files import is_manifest
 from outlierviz.evaluation.dataset_opening import OpeningStopped
 from outlierviz.evaluation.protocol_summary import understood
 from outlierviz.evaluation.workspace_state import Workspace

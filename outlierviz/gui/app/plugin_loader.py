@@ -7,7 +7,7 @@ from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.file_scanning import stamp
-from outlierviz.evaluation.workspace_plugin_sync import lags_behind, with_latest_plugins
+from outlierviz.evaluation.refresh_after_plugin_reload import lags_behind, with_latest_plugins
 from outlierviz.gui.model.error_message import Problem
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.workers import Job

@@ -18,7 +18,7 @@ from outlierviz.gui.model.recovery_writer import RecoveryWriter, recovery_root
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Tab
 from outlierviz.gui.model.unsaved import WorkspacePart, unsaved_workspace
-from outlierviz.gui.widgets.question_banner import OfferBar
+from outlierviz.gui.widgets.inline_confirmation_bar import OfferBar
 from outlierviz.imaging.geometry import CropTemplate
 
 

@@ -18,7 +18,7 @@ from outlierviz.gui.model.recovery_writer import RecoveryWriter, recovery_root
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.unsaved import UnsavedWork, WorkKind
 from outlierviz.gui.widgets import file_dialogs
-from outlierviz.gui.widgets.question_banner import OfferBar
+from outlierviz.gui.widgets.inline_confirmation_bar import OfferBar
 from outlierviz.gui.widgets.small_widgets import tip
 
 if TYPE_CHECKING:

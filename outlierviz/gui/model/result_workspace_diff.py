@@ -9,9 +9,9 @@ from outlierviz.core.text_formatting import some
 from outlierviz.data.dataset import Dataset
 from outlierviz.data.file_scanning import stamp
 from outlierviz.evaluation.dataset_opening import refreshed
+from outlierviz.evaluation.refresh_after_plugin_reload import is_outdated, with_latest_plugins
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.sweep.parameter_axes import AMOUNT
-from outlierviz.evaluation.workspace_plugin_sync import is_outdated, with_latest_plugins
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode, Tab

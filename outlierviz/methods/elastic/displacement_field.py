@@ -9,7 +9,7 @@ import numpy as np
 from outlierviz.core.types import Floats, Integers, Mask, Size
 from outlierviz.imaging.aligned_samples import Face, Sample
 from outlierviz.methods.elastic.features import features, resized
-from outlierviz.methods.elastic.kernels import CELL
+from outlierviz.methods.elastic.numba_loops import CELL
 from outlierviz.methods.elastic.parameters import ElasticParameters
 from outlierviz.methods.elastic.scoring import (
     among_seen,

@@ -12,7 +12,7 @@ from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.imaging.geometry import shrink
 from outlierviz.methods.elastic.features import features, mirrored, resized, working_size
-from outlierviz.methods.elastic.kernels import CELL, LANES
+from outlierviz.methods.elastic.numba_loops import CELL, LANES
 from outlierviz.methods.elastic.parameters import ElasticParameters
 from outlierviz.methods.elastic.tile_search import blank_words, cell_words, place_tiles, span_of
 
@@ -105,7 +105,7 @@ class Searched:
 
     def keeping(self, share: float) -> Floats:
         """(n,): the scores with this share of the tiles kept."""
-        return self.scores[kept_count(share, len(self.scores)) - 1].astype(float)
+        return np.array(self.scores[kept_count(share, len(self.scores)) - 1], float)
 
 
 @cached

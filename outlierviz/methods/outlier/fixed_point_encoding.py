@@ -14,7 +14,7 @@ from outlierviz.core.types import Floats, Integers, Mask, Size
 from outlierviz.imaging.aligned_samples import Face, Gallery, Sample
 from outlierviz.imaging.crop_kernels import FINE, LARGEST, encode
 from outlierviz.imaging.geometry import shift_grid
-from outlierviz.methods.outlier.kernels import LANES, hide
+from outlierviz.methods.outlier.numba_loops import LANES, hide
 
 _BLOCK = 2_000_000  # Pixels between checkpoints: a few milliseconds.
 

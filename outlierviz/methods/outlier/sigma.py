@@ -11,7 +11,7 @@ from outlierviz.core.types import Integers
 from outlierviz.imaging.aligned_samples import Gallery
 from outlierviz.imaging.crop_kernels import LARGEST
 from outlierviz.methods.outlier.fixed_point_encoding import Encoding, gallery_rows
-from outlierviz.methods.outlier.kernels import moments
+from outlierviz.methods.outlier.numba_loops import moments
 
 MOST_PAIRS = 5000
 

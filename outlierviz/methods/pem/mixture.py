@@ -10,7 +10,7 @@ import numpy as np
 from outlierviz.core.simd import blank
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Floats, Size
-from outlierviz.methods.pem.kernels import BLOCK, improve
+from outlierviz.methods.pem.numba_loops import BLOCK, improve
 
 ROUNDS = 15
 

@@ -11,8 +11,8 @@ from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Floats, Size
 from outlierviz.imaging.aligned_samples import Gallery
 from outlierviz.imaging.geometry import shrunk_size
-from outlierviz.methods.pem.kernels import judge
 from outlierviz.methods.pem.mixture import fit_mixtures, start
+from outlierviz.methods.pem.numba_loops import judge
 from outlierviz.methods.pem.parameters import PemParameters
 from outlierviz.methods.pem.preprocessing import K, centred, prepare
 from outlierviz.methods.pem.robust_pca import robust_pca

@@ -7,7 +7,7 @@ import numpy as np
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Floats
 from outlierviz.methods.blas_threads import serial_blas
-from outlierviz.methods.pem.kernels import LANES, descend
+from outlierviz.methods.pem.numba_loops import LANES, descend
 
 STEPS = 100
 DECAY = 0.9

@@ -55,8 +55,8 @@ class Export:
     """The labels of runs, each with what the figure calls it."""
 
     def figure(self) -> "Figure":
-        from outlierviz.figures.comparison import comparison_figure
         from outlierviz.figures.panel_layout import panels_figure
+        from outlierviz.figures.probe_vs_gallery_figure import comparison_figure
 
         if isinstance(self.content, Comparison):
             return comparison_figure(self.content, opacity=self.opacity, offered=self.offered, form=self.form)
@@ -64,7 +64,7 @@ class Export:
         return panels_figure(rows, self.title, opacity=self.opacity, form=self.form)
 
     def rows(self) -> Sequence[Row]:
-        from outlierviz.figures.comparison import comparison_rows
+        from outlierviz.figures.probe_vs_gallery_figure import comparison_rows
 
         return comparison_rows(self.content) if isinstance(self.content, Comparison) else self.content
 

@@ -7,8 +7,8 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.remedy_results import Cause, Remedy
-from outlierviz.gui.model.remedy_search_worker import RemedyFinder
+from outlierviz.evaluation.failed_match_remedies import Cause, Remedy
+from outlierviz.gui.model.failed_match_remedy_worker import RemedyFinder
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode
 from outlierviz.gui.widgets import theme

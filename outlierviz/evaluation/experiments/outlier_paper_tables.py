@@ -2,8 +2,15 @@
 
 from outlierviz.core.text_table import Cell, TextTable
 from outlierviz.data.discovery.public_sets import AR_CONDITIONS
-from outlierviz.evaluation.experiments.context import AR, RAW, WHY_RAW, YALE, ExperimentContext, rate
 from outlierviz.evaluation.experiments.result import ExperimentResult
+from outlierviz.evaluation.experiments.shared_data_and_settings import (
+    AR,
+    RAW,
+    WHY_RAW,
+    YALE,
+    ExperimentContext,
+    rate,
+)
 from outlierviz.evaluation.probe_outcomes import Tally
 
 PUT = "PUT"

@@ -9,7 +9,7 @@ import pytest
 import outlierviz as ov
 from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.label_check import labelling_tiebreak
+from outlierviz.evaluation.label_check import choose_between_labelling_schemes
 from tests.evaluation.test_opening import NAMES, assert_right_people
 
 PLACES = ("rome", "oslo", "bern")
@@ -43,7 +43,9 @@ def copied(photos, layout, root):
 @pytest.fixture
 def blind(monkeypatch):
     """The close look finds all faces equally alike."""
-    monkeypatch.setattr(labelling_tiebreak, "close_likeness", lambda entries: np.zeros((len(entries),) * 2))
+    monkeypatch.setattr(
+        choose_between_labelling_schemes, "close_likeness", lambda entries: np.zeros((len(entries),) * 2)
+    )
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

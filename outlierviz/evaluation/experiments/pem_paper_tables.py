@@ -5,8 +5,15 @@ from statistics import median
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_table import Cell, TextTable
-from outlierviz.evaluation.experiments.context import AR, RAW, WHY_RAW, ExperimentContext, each_person, rate
 from outlierviz.evaluation.experiments.result import ExperimentResult
+from outlierviz.evaluation.experiments.shared_data_and_settings import (
+    AR,
+    RAW,
+    WHY_RAW,
+    ExperimentContext,
+    each_person,
+    rate,
+)
 from outlierviz.evaluation.probe_outcomes import Tally
 from outlierviz.evaluation.repeated_runs import pooled
 

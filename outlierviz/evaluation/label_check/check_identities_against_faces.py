@@ -2,7 +2,7 @@
 
 Failing to see a likeness proves nothing, since hard data show little. So the likeliest reading stands unless
 the faces speak against it: by showing one face under several names, or several faces under one.
-Where the quick likeness leaves a rival reading in doubt, `labelling_tiebreak` takes a closer look.
+Where the quick likeness leaves a rival reading in doubt, `choose_between_labelling_schemes` looks closer.
 """
 
 import math
@@ -21,8 +21,8 @@ from outlierviz.data.dataset import Entry
 from outlierviz.data.discovery.filename_parsing import WORD_BEFORE_NUMBER
 from outlierviz.data.discovery.label_assignment import Readings
 from outlierviz.data.discovery.non_person_words import NUMBERED_IMAGE, NUMBERED_PERSON
+from outlierviz.evaluation.label_check.choose_between_labelling_schemes import ReadingContest
 from outlierviz.evaluation.label_check.class_separation import Grouping, separation
-from outlierviz.evaluation.label_check.labelling_tiebreak import ReadingContest
 from outlierviz.evaluation.label_check.quick_face_similarity import FaceComparer, Pairs
 from outlierviz.evaluation.label_check.slow_face_similarity import close_likeness
 

@@ -5,8 +5,8 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from outlierviz.evaluation.failed_match_remedies import Remedies
 from outlierviz.evaluation.probe_comparison_result import Comparison
-from outlierviz.evaluation.remedy_results import Remedies
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode, State, Tab
@@ -18,7 +18,7 @@ PAUSE = 400
 
 
 def _search(comparison: Comparison, offered: Sequence[Method]) -> Remedies:
-    from outlierviz.evaluation.remedy_search import remedies
+    from outlierviz.evaluation.failed_match_remedy_search import remedies
 
     return remedies(comparison, offered)
 

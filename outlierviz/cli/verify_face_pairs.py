@@ -1,4 +1,4 @@
-"""`outlierviz verify`."""
+"""`outlierviz verify`: whether two photos, or each pair in a list, show the same person."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
