@@ -9,7 +9,7 @@ import numpy as np
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import current, task, thread_map
 from outlierviz.core.types import Floats
-from outlierviz.evaluation.evidence_map import Cover, Evidence
+from outlierviz.evaluation.pixel_evidence_map import Cover, Evidence
 from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.evaluation.run import Run

@@ -10,8 +10,6 @@ from outlierviz.core.types import Floats, Point
 from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.enrol_and_rank import Candidate, enrol, rank
-from outlierviz.evaluation.evidence_by_blurring import SHARP
-from outlierviz.evaluation.evidence_panels import MapColumn, blend_columns, own_column, pending_column
 from outlierviz.evaluation.fitted_method import (
     FittedMethod,
     blaming,
@@ -21,6 +19,8 @@ from outlierviz.evaluation.fitted_method import (
 )
 from outlierviz.evaluation.impostor_cohort import cohort_for, needs_cohort, people_costs
 from outlierviz.evaluation.match_decision import Decision, costs_of
+from outlierviz.evaluation.pixel_evidence_by_blurring import SHARP
+from outlierviz.evaluation.pixel_evidence_panels import MapColumn, blend_columns, own_column, pending_column
 from outlierviz.evaluation.probe_comparison_inputs import Case
 from outlierviz.evaluation.probe_comparison_result import TRUE_PERSON, CandidateView, Comparison
 from outlierviz.evaluation.settings import MESH

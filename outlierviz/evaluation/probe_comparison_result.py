@@ -14,12 +14,12 @@ from outlierviz.data.aligned_faces import covered
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.alignment_selection import turn_words
 from outlierviz.evaluation.enrol_and_rank import Candidate, Enrolment, rank
-from outlierviz.evaluation.evidence_by_blurring import SHARP
-from outlierviz.evaluation.evidence_computation import Contest
-from outlierviz.evaluation.evidence_map import Evidence
-from outlierviz.evaluation.evidence_panels import MapColumn
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted, fitted_beside
 from outlierviz.evaluation.match_decision import Decision
+from outlierviz.evaluation.pixel_evidence_by_blurring import SHARP
+from outlierviz.evaluation.pixel_evidence_computation import Contest
+from outlierviz.evaluation.pixel_evidence_map import Evidence
+from outlierviz.evaluation.pixel_evidence_panels import MapColumn
 from outlierviz.evaluation.probe_comparison_inputs import Case
 from outlierviz.evaluation.verdict_text import pair_verdict, ranking_verdict
 from outlierviz.imaging.aligned_samples import Sample

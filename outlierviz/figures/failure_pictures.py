@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.evidence_map import Evidence
+from outlierviz.evaluation.pixel_evidence_map import Evidence
 from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.probe_comparison_inputs import Case
 from outlierviz.evaluation.probe_outcomes import Outcome

@@ -4,8 +4,8 @@ import math
 
 from outlierviz.core.text_formatting import score_text
 from outlierviz.core.text_table import NumberText, TextTable
-from outlierviz.evaluation.evidence_map import Evidence
 from outlierviz.evaluation.failed_match_remedies import Remedies
+from outlierviz.evaluation.pixel_evidence_map import Evidence
 from outlierviz.evaluation.probe_comparison_result import Comparison
 
 

@@ -17,7 +17,7 @@ from outlierviz.core.app_folders import LONDON
 from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import thread_map
 from outlierviz.data.aligned_faces import mesh
-from outlierviz.evaluation.evidence_by_blurring import COARSE, SHARP
+from outlierviz.evaluation.pixel_evidence_by_blurring import COARSE, SHARP
 from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import outlierviz as ov
 from outlierviz.data.aligned_faces import covered
-from outlierviz.evaluation.evidence_by_blurring import blended, blurred
-from outlierviz.evaluation.evidence_map import Evidence
+from outlierviz.evaluation.pixel_evidence_by_blurring import blended, blurred
+from outlierviz.evaluation.pixel_evidence_map import Evidence
 from outlierviz.evaluation.probe_comparison_builder import compare, preview
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace

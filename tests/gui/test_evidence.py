@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.evaluation.evidence_by_blurring import SHARP
+from outlierviz.evaluation.pixel_evidence_by_blurring import SHARP
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_state import Workspace
 from outlierviz.gui.app import file_actions

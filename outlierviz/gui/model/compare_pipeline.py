@@ -12,9 +12,9 @@ from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Point
 from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.evidence_by_blurring import COARSE, SHARP
-from outlierviz.evaluation.evidence_map import Evidence
-from outlierviz.evaluation.evidence_panels import PENDING
+from outlierviz.evaluation.pixel_evidence_by_blurring import COARSE, SHARP
+from outlierviz.evaluation.pixel_evidence_map import Evidence
+from outlierviz.evaluation.pixel_evidence_panels import PENDING
 from outlierviz.evaluation.probe_comparison_builder import compare, explained, own_view, preview
 from outlierviz.evaluation.probe_comparison_inputs import Case
 from outlierviz.evaluation.probe_comparison_result import Comparison

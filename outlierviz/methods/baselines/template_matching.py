@@ -10,7 +10,7 @@ from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.blas_threads import serial_blas
 from outlierviz.methods.outlier import Outlier
-from outlierviz.methods.outlier.fixed_point_encoding import Encoding, gallery_rows, shifted_rows
+from outlierviz.methods.outlier.pixels_as_integers import Encoding, gallery_rows, shifted_rows
 from outlierviz.methods.outlier.scoring import encoding_for
 from outlierviz.methods.panels import Explanation, Pairs, Panel, Picture
 

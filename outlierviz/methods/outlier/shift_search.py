@@ -9,8 +9,8 @@ import numpy as np
 from outlierviz.core.threads import blocks, thread_map
 from outlierviz.core.types import Floats, Integers
 from outlierviz.imaging.crop_kernels import FINE
-from outlierviz.methods.outlier.fixed_point_encoding import EncodedImages, Encoding
 from outlierviz.methods.outlier.numba_loops import GROUP, kept_sums, kept_sums_over, rescore
+from outlierviz.methods.outlier.pixels_as_integers import EncodedImages, Encoding
 
 _BLOCK = 200_000_000  # Pixel pairs between checkpoints: a few milliseconds.
 _HISTOGRAM = 10  # A histogram costs as much as so many plain passes.

@@ -10,8 +10,8 @@ from outlierviz.core.threads import blocks, thread_map
 from outlierviz.core.types import Integers
 from outlierviz.imaging.aligned_samples import Gallery
 from outlierviz.imaging.crop_kernels import LARGEST
-from outlierviz.methods.outlier.fixed_point_encoding import Encoding, gallery_rows
 from outlierviz.methods.outlier.numba_loops import moments
+from outlierviz.methods.outlier.pixels_as_integers import Encoding, gallery_rows
 
 MOST_PAIRS = 5000
 

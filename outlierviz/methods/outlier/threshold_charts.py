@@ -7,7 +7,7 @@ import numpy as np
 from outlierviz.core.memory_cache import cached
 from outlierviz.core.types import Floats, Integers
 from outlierviz.imaging.aligned_samples import Gallery, Sample
-from outlierviz.methods.outlier.fixed_point_encoding import Encoding, gallery_rows
+from outlierviz.methods.outlier.pixels_as_integers import Encoding, gallery_rows
 from outlierviz.methods.outlier.scoring import OutlierScorer, best_shifts
 from outlierviz.methods.outlier.shift_search import search
 from outlierviz.methods.outlier.sigma import stranger_pairs

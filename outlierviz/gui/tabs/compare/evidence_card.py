@@ -4,7 +4,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from outlierviz.evaluation.evidence_map import Evidence
+from outlierviz.evaluation.pixel_evidence_map import Evidence
 from outlierviz.gui.model.compare_pipeline import Scene, evidence_subject
 from outlierviz.gui.model.pixel_selection import Selection
 from outlierviz.gui.panels.panel_grid import PanelGrid

@@ -3,7 +3,7 @@
 import numpy as np
 
 from outlierviz.core.types import Integers
-from outlierviz.evaluation.evidence_map import Evidence
+from outlierviz.evaluation.pixel_evidence_map import Evidence
 from outlierviz.evaluation.probe_comparison_result import CandidateView
 from outlierviz.figures import style
 from outlierviz.methods.panels import Picture

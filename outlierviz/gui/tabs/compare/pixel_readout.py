@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from outlierviz.core.text_formatting import plural
 from outlierviz.core.types import Point
-from outlierviz.evaluation.evidence_map import Evidence
+from outlierviz.evaluation.pixel_evidence_map import Evidence
 from outlierviz.evaluation.probe_comparison_result import Comparison
 from outlierviz.gui.model.pixel_selection import Selection
 from outlierviz.gui.model.undoable_state import State

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from outlierviz.core.types import Floats, Mask
-from outlierviz.evaluation.evidence_by_blurring import SHARP, estimate, patch_scores
-from outlierviz.evaluation.evidence_map import Cover, Evidence
 from outlierviz.evaluation.fitted_method import FittedMethod, blaming
+from outlierviz.evaluation.pixel_evidence_by_blurring import SHARP, estimate, patch_scores
+from outlierviz.evaluation.pixel_evidence_map import Cover, Evidence
 from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.imaging.opencv_threads import serial_opencv
 from outlierviz.methods.base import Method

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from outlierviz.core.text_formatting import score_text
-from outlierviz.evaluation.evidence_by_blurring import SHARP
-from outlierviz.evaluation.evidence_computation import Contest
-from outlierviz.evaluation.evidence_map import Evidence
+from outlierviz.evaluation.pixel_evidence_by_blurring import SHARP
+from outlierviz.evaluation.pixel_evidence_computation import Contest
+from outlierviz.evaluation.pixel_evidence_map import Evidence
 from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Picture
