@@ -13,7 +13,7 @@ import outlierviz as ov
 from outlierviz.cli.main import main
 from outlierviz.core.app_folders import resource
 from outlierviz.data import aligned_faces
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.reports.equivalent_command import batch_words
 from tests.evaluation.small import mirror, write_faces
 

@@ -10,7 +10,7 @@ from outlierviz.data import in_memory, loading
 from outlierviz.data.dataset import Dataset, Entry, Source
 from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 
 if TYPE_CHECKING:
     pass

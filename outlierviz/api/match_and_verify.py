@@ -9,10 +9,14 @@ from outlierviz.data.dataset import Dataset
 from outlierviz.data.image_sources import pixels_of
 from outlierviz.evaluation import failed_match_remedy_search
 from outlierviz.evaluation.failed_match_remedies import Remedies
-from outlierviz.evaluation.pairs.pair_workspace import Verification, pair_workspace, two_photos
-from outlierviz.evaluation.probe_comparison_builder import compare
-from outlierviz.evaluation.probe_comparison_result import Comparison
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.pairs.two_photos_as_gallery_and_probe import (
+    Verification,
+    pair_workspace,
+    two_photos,
+)
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.methods.registry import DEFAULT, FOR_PAIRS
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from outlierviz.core.text_formatting import kind_of
 from outlierviz.core.text_table import TextTable
 from outlierviz.data.dataset import Dataset
 from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.evaluation.probe_comparison_result import Comparison
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.repeated_runs import RunGroup
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.result import Sweep, SweepGroup

@@ -16,7 +16,7 @@ COMMANDS = {
     "verify": ("verify_face_pairs", "Tell whether two photos show the same person, or run a list of pairs."),
     "batch": ("batch", "Recognise every test image, and report the accuracy."),
     "sweep": ("sweep", "Measure accuracy over a range of one or two parameters."),
-    "eyes": ("eyes", "Find the eyes in a folder of photos."),
+    "eyes": ("detect_eyes", "Find the eyes in a folder of photos."),
     "reproduce": ("reproduce", "Run one of the papers' experiments."),
     "clear-cache": ("clear_cache", "Delete the face crops that are kept to make opening quick."),
 }

@@ -14,8 +14,8 @@ from outlierviz.core.errors import UserError
 if TYPE_CHECKING:
     from outlierviz.core.text_table import TextTable
     from outlierviz.evaluation.failed_match_remedies import Remedies
-    from outlierviz.evaluation.probe_comparison_result import Comparison
-    from outlierviz.evaluation.workspace_state import Workspace
+    from outlierviz.evaluation.probe_vs_gallery_result import Comparison
+    from outlierviz.evaluation.workspace_data_and_settings import Workspace
 
 _POINTS = "X,Y,X,Y"
 
@@ -42,7 +42,7 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
     exports.check(named_files(chosen))
 
     from outlierviz.documents.input_overwrite_guard import input_files
-    from outlierviz.evaluation.probe_comparison_builder import compare
+    from outlierviz.evaluation.probe_vs_gallery_builder import compare
     from outlierviz.evaluation.protocol_summary import understood
     from outlierviz.evaluation.protocols import duplicates
     from outlierviz.reports.explanation_json import why_json
@@ -76,7 +76,7 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
 
 
 def draw(result: "Comparison", workspace: "Workspace", exports: Exports) -> None:
-    from outlierviz.evaluation.probe_comparison_builder import explained, own_view
+    from outlierviz.evaluation.probe_vs_gallery_builder import explained, own_view
     from outlierviz.figures import style
     from outlierviz.figures.panel_layout import panels_figure
     from outlierviz.figures.probe_vs_gallery_figure import comparison_figure

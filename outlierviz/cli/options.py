@@ -27,7 +27,7 @@ from outlierviz.methods.registry import (
 
 if TYPE_CHECKING:
     from outlierviz.data.dataset import Source
-    from outlierviz.evaluation.workspace_state import Workspace
+    from outlierviz.evaluation.workspace_data_and_settings import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -198,7 +198,7 @@ def plan_from(
     """
     from outlierviz.data.dataset import Source
     from outlierviz.evaluation.dataset_opening import open_dataset
-    from outlierviz.evaluation.workspace_state import Workspace
+    from outlierviz.evaluation.workspace_data_and_settings import Workspace
 
     named: Path | None = options[argument]
     if named is None or not is_workspace(named):

@@ -53,7 +53,7 @@ def _two(*photos: Path, settings: "Settings", chosen: dict[str, Any]) -> None:
     from outlierviz.cli.match import draw
     from outlierviz.data.dataset_summary import PROBLEM, summary
     from outlierviz.documents.input_overwrite_guard import input_files
-    from outlierviz.evaluation.pairs.pair_workspace import Verification, two_photos
+    from outlierviz.evaluation.pairs.two_photos_as_gallery_and_probe import Verification, two_photos
     from outlierviz.reports.tables_and_charts import result_tables
 
     with working(chosen["jobs"]):

@@ -11,8 +11,7 @@ from typing import Any
 from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
 from outlierviz.documents import workspace_file
-from outlierviz.documents.lesson_archive import pack
-from outlierviz.documents.lessons import (
+from outlierviz.documents.teaching_lesson_file import (
     ALWAYS_IN_VERSION_1,
     LESSON,
     MOST_STEPS,
@@ -21,7 +20,8 @@ from outlierviz.documents.lessons import (
     open_lesson,
     read_lesson,
 )
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.documents.teaching_lesson_zip import pack
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 
 _WORDS = {"title", "text", "predict", "task", "answer"}
 _MARKS = {"controls", "panels", "spot", "selection"}

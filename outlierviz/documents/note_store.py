@@ -15,8 +15,8 @@ from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, Source
 from outlierviz.data.file_scanning import current_digest
-from outlierviz.documents.notes import CaseNote, read_notes
 from outlierviz.documents.output_folder import write_text
+from outlierviz.documents.user_notes_on_images import CaseNote, read_notes
 
 _PICTURES = "pictures.json"
 

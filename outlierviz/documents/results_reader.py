@@ -14,9 +14,9 @@ from outlierviz.core.threads import raise_if_cancelled, thread_map
 from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Dataset
 from outlierviz.data.file_scanning import current_digest, stamp
-from outlierviz.documents.notes import CaseNotes, read_notes
 from outlierviz.documents.portable_paths import PathReader, path_readers
 from outlierviz.documents.results_schema import IN_MEMORY, RESULTS, SavedRun
+from outlierviz.documents.user_notes_on_images import CaseNotes, read_notes
 from outlierviz.evaluation.run import Run
 from outlierviz.methods.base import Method
 

@@ -26,7 +26,7 @@ from outlierviz.documents.versioned_reader import Content, FileFormat
 from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.evaluation.protocols import split, with_gallery
 from outlierviz.evaluation.settings import EYES, WARP, Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.imaging.geometry import ordered
 from outlierviz.methods.network import Network
 from outlierviz.methods.registry import DEFAULT, method_class, stored_values

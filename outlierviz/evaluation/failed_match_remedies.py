@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from outlierviz.core.types import Eyes
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 
 NOTHING = "Nothing tried mends this."
 

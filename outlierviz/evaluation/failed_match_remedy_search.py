@@ -24,8 +24,8 @@ from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.eye_move_search import MoveFinder, move_finder, moved_eyes, refound_eyes
 from outlierviz.evaluation.failed_match_remedies import Cause, Remedies, Remedy
 from outlierviz.evaluation.match_decision import costs_of
-from outlierviz.evaluation.probe_comparison_inputs import Case
-from outlierviz.evaluation.probe_comparison_result import Comparison
+from outlierviz.evaluation.probe_vs_gallery_inputs import Case
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.rescore_probe_after_change import NOBODY, RemedyScorer, Standing
 from outlierviz.evaluation.settings import CROP, EYES, FACE
 from outlierviz.imaging.aligned_samples import Gallery

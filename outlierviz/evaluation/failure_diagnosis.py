@@ -11,10 +11,10 @@ from outlierviz.core.threads import kernel_map, task
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.failed_match_remedies import Remedies
 from outlierviz.evaluation.failed_match_remedy_search import RemedySearch, remedy_search
-from outlierviz.evaluation.mean_maps import GroupMaps, group_maps
+from outlierviz.evaluation.mean_heat_maps import GroupMaps, group_maps
 from outlierviz.evaluation.probe_outcomes import Outcome, Status
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.run_image_sampling import by_view, evenly, unchanged
+from outlierviz.evaluation.sample_images_of_finished_run import by_view, evenly, unchanged
 from outlierviz.methods.base import Method
 
 Groups = dict[str, tuple[str, ...]]

@@ -11,7 +11,7 @@ from outlierviz.core.threads import current, kernel_map, task
 from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.file_scanning import stamp
-from outlierviz.evaluation.alignment_selection import gallery_pose, of_meshes, with_warp
+from outlierviz.evaluation.alignment_method_choice import gallery_pose, of_meshes, with_warp
 from outlierviz.evaluation.enrol_and_rank import Enrolment, enrol, reason
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted
 from outlierviz.evaluation.protocols import Split, split, without_strangers

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from outlierviz.core.errors import UserError
 from outlierviz.evaluation.settings import DEGRADE, Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.imaging.degradation_kinds import Degradation
 from outlierviz.methods.base import Method
 from outlierviz.methods.plugins import RETIRED

@@ -12,7 +12,7 @@ from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.text_formatting import plural, some
 from outlierviz.core.types import Floats
 from outlierviz.data.file_scanning import natural
-from outlierviz.evaluation.alignment_selection import NO_MESH, TURN_RANGES
+from outlierviz.evaluation.alignment_method_choice import NO_MESH, TURN_RANGES
 from outlierviz.evaluation.probe_outcomes import Tally
 from outlierviz.evaluation.run import Run
 

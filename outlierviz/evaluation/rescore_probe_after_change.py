@@ -12,7 +12,7 @@ from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.enrol_and_rank import Enrolment
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted
 from outlierviz.evaluation.match_decision import best_images, costs_of
-from outlierviz.evaluation.probe_comparison_inputs import Case
+from outlierviz.evaluation.probe_vs_gallery_inputs import Case
 
 
 @dataclass(frozen=True)

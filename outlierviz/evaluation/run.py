@@ -16,7 +16,7 @@ from outlierviz.core.threads import task
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.file_scanning import natural
-from outlierviz.evaluation.alignment_selection import NO_MESH, TURN_RANGES, turn_range
+from outlierviz.evaluation.alignment_method_choice import NO_MESH, TURN_RANGES, turn_range
 from outlierviz.evaluation.enrol_and_rank import lead
 from outlierviz.evaluation.error_rates import OpenSet, Tradeoff
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted
@@ -31,7 +31,6 @@ from outlierviz.evaluation.match_decision import (
     stranger_chances,
 )
 from outlierviz.evaluation.prepared_split import MainPass, PreparedSplit, check_repeatable
-from outlierviz.evaluation.probe_comparison_inputs import Case
 from outlierviz.evaluation.probe_outcomes import (
     BestImage,
     Outcome,
@@ -41,6 +40,7 @@ from outlierviz.evaluation.probe_outcomes import (
     judge,
     trivial_tests,
 )
+from outlierviz.evaluation.probe_vs_gallery_inputs import Case
 from outlierviz.evaluation.protocols import Split, duplicates
 from outlierviz.evaluation.settings import MESH, Settings
 from outlierviz.imaging.aligned_samples import Sample

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from outlierviz.core.errors import UserError
 from outlierviz.evaluation.pixel_evidence_map import Evidence
-from outlierviz.evaluation.probe_comparison_builder import compare
-from outlierviz.evaluation.probe_comparison_inputs import Case
 from outlierviz.evaluation.probe_outcomes import Outcome
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_inputs import Case
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.run_image_sampling import unchanged
+from outlierviz.evaluation.sample_images_of_finished_run import unchanged
 from outlierviz.methods.panels import Picture
 
 

@@ -6,10 +6,10 @@ from matplotlib.figure import Figure
 
 from outlierviz.evaluation.experiments import ExperimentResult
 from outlierviz.evaluation.failure_diagnosis import Diagnosis
-from outlierviz.evaluation.pairs.pair_workspace import Verification
 from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.evaluation.probe_comparison_builder import explained
-from outlierviz.evaluation.probe_comparison_result import Comparison
+from outlierviz.evaluation.pairs.two_photos_as_gallery_and_probe import Verification
+from outlierviz.evaluation.probe_vs_gallery_builder import explained
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.figures.panel_layout import panels_figure
 from outlierviz.figures.probe_vs_gallery_figure import comparison_figure
 from outlierviz.figures.size_presets import FigureFormat

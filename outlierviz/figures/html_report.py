@@ -6,7 +6,7 @@ from functools import cache
 from itertools import combinations
 
 from outlierviz.core.threads import task
-from outlierviz.documents.notes import CaseNotes
+from outlierviz.documents.user_notes_on_images import CaseNotes
 from outlierviz.evaluation import metrics
 from outlierviz.evaluation.accuracy_caveats import warnings
 from outlierviz.evaluation.probe_outcomes import Tally

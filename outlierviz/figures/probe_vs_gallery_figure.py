@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural, score_text
 from outlierviz.evaluation.failed_match_remedy_search import remedies
-from outlierviz.evaluation.probe_comparison_builder import explained
-from outlierviz.evaluation.probe_comparison_result import CandidateView, Comparison
+from outlierviz.evaluation.probe_vs_gallery_builder import explained
+from outlierviz.evaluation.probe_vs_gallery_result import CandidateView, Comparison
 from outlierviz.figures import style
 from outlierviz.figures.panel_layout import panels_figure
 from outlierviz.figures.size_presets import USUAL, FigureFormat

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from outlierviz.core.threads import task
 from outlierviz.evaluation.failed_match_remedies import Remedies
 from outlierviz.evaluation.failure_diagnosis import Diagnosis, diagnose, remedies_in
-from outlierviz.evaluation.mean_maps import group_maps
+from outlierviz.evaluation.mean_heat_maps import group_maps
 from outlierviz.evaluation.run import Run
 from outlierviz.figures.failure_pictures import FailurePictures, worst
 from outlierviz.methods.panels import Picture, Row

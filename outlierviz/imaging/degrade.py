@@ -17,8 +17,8 @@ from outlierviz.imaging.custom_degradation import CustomDegradation
 from outlierviz.imaging.degradation_kinds import BLOCKS, FEATURES, PLACES, Degradation, fractions
 from outlierviz.imaging.geometry import CropTemplate, scale, shrink, to_photo, transform
 from outlierviz.imaging.opencv_threads import serial_opencv
-from outlierviz.imaging.paint_renderer import render
 from outlierviz.imaging.paint_strokes import Painting
+from outlierviz.imaging.painted_occlusion_renderer import render
 from outlierviz.imaging.synthetic_occluders import Overlay
 
 Layer = Degradation | Painting

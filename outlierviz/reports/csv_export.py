@@ -10,8 +10,8 @@ from pydantic import ConfigDict, TypeAdapter
 from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.threads import current
 from outlierviz.core.types import Floats
-from outlierviz.documents.notes import CaseNote, CaseNotes
 from outlierviz.documents.output_folder import csv_text, write_table
+from outlierviz.documents.user_notes_on_images import CaseNote, CaseNotes
 from outlierviz.evaluation.probe_outcomes import BestImage, Status
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.settings import EYES, MESH

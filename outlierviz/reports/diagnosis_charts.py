@@ -10,9 +10,9 @@ from outlierviz.core.text_formatting import plural
 from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.failure_diagnosis import Diagnosis, wrong_winners
-from outlierviz.evaluation.mean_maps import GroupMaps
+from outlierviz.evaluation.mean_heat_maps import GroupMaps
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.run_image_sampling import unchanged
+from outlierviz.evaluation.sample_images_of_finished_run import unchanged
 from outlierviz.methods.panels import Grid, Note, Panel, Picture, Row
 
 MOST_LISTED = 5

@@ -14,11 +14,11 @@ from outlierviz.data.dataset import Dataset, Entry, Source
 from outlierviz.data.discovery.list_image_files import is_manifest, root_of
 from outlierviz.data.eyes.annotations import EYE_TABLE, demo_folder
 from outlierviz.documents.workspace_file import SUFFIX, document, save_workspace
-from outlierviz.evaluation.alignment_selection import usual_warp
+from outlierviz.evaluation.alignment_method_choice import usual_warp
 from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.settings import PAINT, WARP, Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.methods.base import Method
 from outlierviz.methods.plugins import PLUGINS, added_methods
 from outlierviz.methods.registry import full_name, is_registered

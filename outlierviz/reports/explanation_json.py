@@ -3,7 +3,7 @@
 from typing import Any
 
 from outlierviz.evaluation.failed_match_remedies import Remedies
-from outlierviz.evaluation.probe_comparison_result import Comparison
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 
 
 def why_json(comparison: Comparison, remedies: Remedies) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from outlierviz.core.text_formatting import score_text
 from outlierviz.core.text_table import NumberText, TextTable
 from outlierviz.evaluation.failed_match_remedies import Remedies
 from outlierviz.evaluation.pixel_evidence_map import Evidence
-from outlierviz.evaluation.probe_comparison_result import Comparison
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 
 
 def score_cell(score: float) -> str:

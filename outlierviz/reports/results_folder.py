@@ -16,11 +16,11 @@ from outlierviz.data.dataset import Entry
 from outlierviz.data.file_scanning import current_digest, stamp
 from outlierviz.documents import output_folder
 from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
-from outlierviz.documents.notes import FILE as NOTES
-from outlierviz.documents.notes import CaseNotes, read_notes, write_notes
 from outlierviz.documents.portable_paths import PathWriter
 from outlierviz.documents.results_reader import BINARY, RECORD, matrix_files
 from outlierviz.documents.results_schema import RESULTS, SavedDataset, SavedRun, Snapshot
+from outlierviz.documents.user_notes_on_images import FILE as NOTES
+from outlierviz.documents.user_notes_on_images import CaseNotes, read_notes, write_notes
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.holdout import Holdout
 from outlierviz.evaluation.sweep.result import Sweep, SweepGroup

@@ -7,9 +7,9 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.text_table import TextTable
 from outlierviz.evaluation.experiments import ExperimentResult
 from outlierviz.evaluation.failure_diagnosis import Diagnosis
-from outlierviz.evaluation.pairs.pair_workspace import Verification
 from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.evaluation.probe_comparison_result import Comparison
+from outlierviz.evaluation.pairs.two_photos_as_gallery_and_probe import Verification
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.result import Sweep
 from outlierviz.methods.panels import Note, Row

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import outlierviz as ov
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.app import file_actions
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.methods.panels import Pairs, Row

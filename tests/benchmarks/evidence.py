@@ -6,7 +6,7 @@ import numpy as np
 
 import outlierviz as ov
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model import compare_pipeline
 from tests.benchmarks.drags import GESTURES, timed
 from tests.benchmarks.inputs import faces

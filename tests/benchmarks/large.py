@@ -8,7 +8,7 @@ import numpy as np
 
 import outlierviz as ov
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from tests.benchmarks.drags import gallery_eye, slider, timed
 from tests.benchmarks.frames import eye_path
 from tests.benchmarks.inputs import put_sized

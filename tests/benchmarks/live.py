@@ -18,7 +18,7 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from tests.gui.driver import Driver
 from tests.videos import frame, london, write_video
 

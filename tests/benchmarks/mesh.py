@@ -11,7 +11,7 @@ import outlierviz as ov
 from outlierviz.core.app_folders import LONDON
 from outlierviz.core.memory_cache import clear_cache
 from outlierviz.evaluation.settings import EYES, MESH, Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from tests.benchmarks.drags import GESTURES, timed
 from tests.gui.driver import Driver
 

@@ -18,9 +18,9 @@ from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import thread_map
 from outlierviz.data.aligned_faces import mesh
 from outlierviz.evaluation.pixel_evidence_by_blurring import COARSE, SHARP
-from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.methods.network.runtime import embedder
 from tests.benchmarks.drags import on_face
 from tests.gui.driver import Driver

@@ -22,7 +22,7 @@ from outlierviz.imaging.aligned_samples import Face, Gallery
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.methods.pem import Pem
 from outlierviz.methods.pem.mixture import ROUNDS, padded, start
-from outlierviz.methods.pem.person_model import PersonModel
+from outlierviz.methods.pem.per_identity_model import PersonModel
 
 PEOPLE = 100
 PIXELS = 200

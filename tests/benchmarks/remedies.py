@@ -9,8 +9,8 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.failed_match_remedy_search import remedies
 from outlierviz.evaluation.failure_diagnosis import remedies_in
-from outlierviz.evaluation.mean_maps import group_maps
-from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.mean_heat_maps import group_maps
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
 from tests.benchmarks.inputs import faces

@@ -7,7 +7,7 @@ from outlierviz.cli.main import main
 from outlierviz.core.errors import UserError
 from outlierviz.documents.workspace_file import save_workspace
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.figures.export import save_numbers
 from outlierviz.reports.results_folder import save_results
 from tests.evaluation.small import write_faces

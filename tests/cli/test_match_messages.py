@@ -7,7 +7,7 @@ import outlierviz as ov
 from outlierviz.cli.main import main
 from outlierviz.documents.workspace_file import save_workspace
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.figures.headless_figure import missing_scripts
 from outlierviz.imaging.paint_strokes import Painting, Sticker, Stroke
 from tests.evaluation.small import small, write_faces

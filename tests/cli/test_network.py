@@ -11,13 +11,13 @@ from outlierviz.cli.main import main
 from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.core.threads import task
-from outlierviz.documents.lessons import open_lesson
 from outlierviz.documents.results_reader import read
 from outlierviz.documents.results_schema import SavedMethod
+from outlierviz.documents.teaching_lesson_file import open_lesson
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
-from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.methods.network import runtime, sface_download
 from outlierviz.reports.equivalent_command import command_words
 from tests.evaluation.small import small, write_faces

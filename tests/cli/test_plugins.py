@@ -8,9 +8,9 @@ import pytest
 from outlierviz.cli.main import main
 from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import save_workspace
-from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.methods import plugins
 from outlierviz.methods.registry import METHODS
 from outlierviz.reports.equivalent_command import match_words

@@ -13,7 +13,7 @@ from outlierviz.documents import results_reader
 from outlierviz.documents.portable_paths import PathWriter, path_readers
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from tests.evaluation.small import truncate, write_faces
 
 USER = "mkowalska"

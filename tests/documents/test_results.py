@@ -13,9 +13,9 @@ from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.documents import results_reader
-from outlierviz.documents.notes import CaseNote, write_notes
+from outlierviz.documents.user_notes_on_images import CaseNote, write_notes
 from outlierviz.evaluation.dataset_opening import refreshed
-from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.run_difference import corrected
 from outlierviz.reports.csv_export import write_matrix

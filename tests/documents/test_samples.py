@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from outlierviz.documents import results_reader
-from outlierviz.documents.lessons import open_lesson
+from outlierviz.documents.teaching_lesson_file import open_lesson
 from outlierviz.documents.workspace_file import open_workspace
-from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.run import evaluate
 from tests.evaluation.small import Likeness
 

@@ -16,10 +16,10 @@ from outlierviz.data.dataset import Source
 from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
 from outlierviz.evaluation.dataset_opening import open_dataset, up_to_date
-from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.imaging.paint_strokes import Painting, Sticker, Stroke
 from outlierviz.reports.equivalent_command import batch_words, match_words, quoted
 from tests.evaluation.small import write_faces

@@ -11,11 +11,11 @@ from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
 from outlierviz.evaluation.impostor_cohort import cohort_for
 from outlierviz.evaluation.match_decision import Decision, best_images, costs_of, placings, stranger_chances
-from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.probe_outcomes import Status
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.student_t import tail, tail_inverse
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.reports.results_folder import save_results
 from tests.evaluation.small import QUICK, Likeness, small
 

@@ -10,8 +10,8 @@ import outlierviz as ov
 from outlierviz.evaluation.eye_move_search import moved_eyes
 from outlierviz.evaluation.failed_match_remedy_search import remedies
 from outlierviz.evaluation.failure_diagnosis import diagnose
-from outlierviz.evaluation.mean_maps import group_maps
-from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.mean_heat_maps import group_maps
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
 from outlierviz.figures.html_report import report

@@ -11,9 +11,9 @@ import outlierviz as ov
 from outlierviz.data.aligned_faces import covered
 from outlierviz.evaluation.pixel_evidence_by_blurring import blended, blurred
 from outlierviz.evaluation.pixel_evidence_map import Evidence
-from outlierviz.evaluation.probe_comparison_builder import compare, preview
+from outlierviz.evaluation.probe_vs_gallery_builder import compare, preview
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.imaging.face_regions import REGIONS, region_map
 from tests.evaluation.small import write_faces
 

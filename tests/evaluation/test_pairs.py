@@ -18,9 +18,9 @@ from outlierviz.data.pair_list import read_pairs
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
 from outlierviz.evaluation.false_accepts_rejects import ErrorList, counted_errors
 from outlierviz.evaluation.pairs import pair_similarity
-from outlierviz.evaluation.pairs.pair_workspace import two_photos
 from outlierviz.evaluation.pairs.run import best_threshold
-from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.pairs.two_photos_as_gallery_and_probe import two_photos
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.run import evaluate
 from tests.evaluation.small import QUICK, Likeness, small, write_faces
 

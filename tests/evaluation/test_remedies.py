@@ -10,9 +10,9 @@ from outlierviz.evaluation import failed_match_remedy_search as search
 from outlierviz.evaluation.eye_move_search import moved_eyes
 from outlierviz.evaluation.failed_match_remedies import NOTHING, Cause
 from outlierviz.evaluation.failed_match_remedy_search import remedies
-from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from tests.evaluation.small import Likeness
 
 PLANTED = 30

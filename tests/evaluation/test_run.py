@@ -11,8 +11,8 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.accuracy_caveats import warnings
 from outlierviz.evaluation.dataset_opening import refreshed
-from outlierviz.evaluation.probe_comparison_builder import compare
 from outlierviz.evaluation.probe_outcomes import Status
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.run import evaluate, evaluate_all
 from outlierviz.evaluation.settings import Settings
 from outlierviz.methods.registry import method

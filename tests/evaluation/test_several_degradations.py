@@ -11,7 +11,7 @@ from outlierviz.data.aligned_faces import covered, sample
 from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
 from outlierviz.evaluation.settings import DEGRADE, Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.imaging.degrade import degrade
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.reports.equivalent_command import batch_words

@@ -19,11 +19,11 @@ from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Entry
 from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
-from outlierviz.evaluation.alignment_selection import usual_warp
+from outlierviz.evaluation.alignment_method_choice import usual_warp
 from outlierviz.evaluation.enrol_and_rank import check_memory
-from outlierviz.evaluation.probe_comparison_builder import compare, preview
+from outlierviz.evaluation.probe_vs_gallery_builder import compare, preview
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.imaging.mesh.pose_views import turned
 from outlierviz.methods.base import Input
 from outlierviz.methods.outlier import Outlier

@@ -9,11 +9,11 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import score_text
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.probe_comparison_builder import compare, explained, own_view
-from outlierviz.evaluation.probe_comparison_inputs import Case
+from outlierviz.evaluation.probe_vs_gallery_builder import compare, explained, own_view
+from outlierviz.evaluation.probe_vs_gallery_inputs import Case
 from outlierviz.evaluation.protocols import split
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.figures.export import save_figure, save_numbers
 from outlierviz.figures.panel_layout import panels_figure
 from outlierviz.figures.probe_vs_gallery_figure import comparison_figure, comparison_rows

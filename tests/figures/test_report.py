@@ -12,7 +12,7 @@ from PIL import Image
 from outlierviz.data.dataset import Source
 from outlierviz.data.file_scanning import stamp
 from outlierviz.data.loading import load
-from outlierviz.documents.notes import CaseNote
+from outlierviz.documents.user_notes_on_images import CaseNote
 from outlierviz.evaluation.run import evaluate, evaluate_all
 from outlierviz.evaluation.run_difference import RunDifference
 from outlierviz.evaluation.settings import Settings

@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 import outlierviz as ov
-from outlierviz.evaluation.probe_comparison_builder import explained
+from outlierviz.evaluation.probe_vs_gallery_builder import explained
 from outlierviz.figures.panel_layout import panels_figure
 from outlierviz.figures.probe_vs_gallery_figure import comparison_figure
 from outlierviz.figures.size_presets import FigureFormat

@@ -4,7 +4,7 @@ import re
 
 from PySide6.QtWidgets import QDoubleSpinBox
 
-from outlierviz.documents.lessons import built_in
+from outlierviz.documents.teaching_lesson_file import built_in
 from outlierviz.evaluation.verdict_text import chance_text
 
 NUMBER = re.compile(r"(?<![\w.√/])\d+(?:\.\d+)?")

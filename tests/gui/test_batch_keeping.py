@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtTest import QTest
 
 from outlierviz.documents import results_reader
-from outlierviz.documents.notes import CaseNote
+from outlierviz.documents.user_notes_on_images import CaseNote
 from outlierviz.evaluation import run
 from outlierviz.gui.tabs.common import save_folder
 from outlierviz.gui.widgets import file_dialogs

@@ -10,15 +10,15 @@ from PySide6.QtCore import QPointF, Qt
 
 import outlierviz as ov
 from outlierviz.core import memory_cache
-from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.figures import style
 from outlierviz.gui.widgets import theme
 from outlierviz.methods.outlier import Outlier
-from outlierviz.methods.outlier import fixed_point_encoding as encoding
-from outlierviz.methods.pem import person_model as pem_person
+from outlierviz.methods.outlier import pixels_as_integers as encoding
+from outlierviz.methods.pem import per_identity_model as pem_person
 from tests.evaluation.small import write_faces
 from tests.gui.driver import is_red, pixels
 

@@ -5,7 +5,7 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.core.app_folders import resource
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.undoable_state import Tab
 from outlierviz.gui.tabs.batch.case_table import CaseFilter
 from outlierviz.gui.widgets import file_dialogs

@@ -10,7 +10,7 @@ import pytest
 import outlierviz as ov
 from outlierviz.evaluation.pixel_evidence_by_blurring import SHARP
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.app import file_actions
 from tests.evaluation.small import write_faces
 from tests.gui.driver import is_red, pixels

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLabel
 
 from outlierviz.evaluation import experiments
 from outlierviz.evaluation.run import evaluate
-from outlierviz.gui.app.experiments import OutcomeWindow
+from outlierviz.gui.app.paper_experiment_window import OutcomeWindow
 from outlierviz.gui.widgets import file_dialogs
 from tests.gui.test_batch import opening, spoilt_faces
 

@@ -14,7 +14,7 @@ from outlierviz.data import aligned_faces, image_decoding, image_sources
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.tabs.eyes.review_status import kind_of, worst_first
 from outlierviz.gui.widgets import image_cache, photo_qimage, theme
 from tests.data.conftest import Maker

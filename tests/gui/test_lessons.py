@@ -5,7 +5,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtTest import QTest
 
-from outlierviz.documents.lessons import built_in
+from outlierviz.documents.teaching_lesson_file import built_in
 from outlierviz.gui.widgets import file_dialogs, theme
 from tests.gui.student import lesson_bar, start
 

@@ -17,7 +17,7 @@ from outlierviz.core.app_folders import london_folder
 from outlierviz.data.dataset import Source
 from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.undoable_state import Tab
 from tests.gui.driver import is_red, pixels
 from tests.gui.test_files import answer, drop

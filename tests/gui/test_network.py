@@ -5,7 +5,7 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.widgets import file_dialogs
 from tests.evaluation.small import small
 from tests.gui.driver import pixels

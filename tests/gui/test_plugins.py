@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 import outlierviz as ov
 from outlierviz.core.errors import MethodError
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.result_workspace_diff import differences, restore_result
 from outlierviz.gui.model.undoable_state import Tab
 from outlierviz.gui.widgets import file_dialogs

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from outlierviz.documents import results_reader
-from outlierviz.documents.notes import CaseNote
+from outlierviz.documents.user_notes_on_images import CaseNote
 from outlierviz.gui.widgets import file_dialogs
 from outlierviz.reports.results_folder import save_results
 from tests.gui.test_batch import click_cell, opening, ran, shown, spoilt_faces

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF
 
 import outlierviz as ov
 from outlierviz.evaluation.settings import RISK, Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from tests.evaluation.small import QUICK, small
 from tests.gui.driver import pixels
 

@@ -11,7 +11,7 @@ from PySide6.QtGui import QImage
 import outlierviz as ov
 from outlierviz.core.app_folders import london_folder
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.figures import style
 from outlierviz.gui.tabs.batch.summary import summarise
 

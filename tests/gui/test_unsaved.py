@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QApplication
 
 from outlierviz.documents import results_reader
-from outlierviz.documents.lessons import built_in
+from outlierviz.documents.teaching_lesson_file import built_in
 from outlierviz.documents.workspace_file import open_workspace
 from outlierviz.gui.model import run_history
 from outlierviz.gui.widgets import file_dialogs

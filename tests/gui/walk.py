@@ -27,7 +27,7 @@ from PySide6.QtWidgets import (
 
 from outlierviz.core import memory_cache
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.probe_comparison_builder import compare, explained
+from outlierviz.evaluation.probe_vs_gallery_builder import compare, explained
 from outlierviz.gui.app.gallery_bar import GalleryBar
 from outlierviz.gui.model import video_frame_reader
 from outlierviz.gui.panels.base import PanelView

@@ -12,8 +12,8 @@ from outlierviz.imaging.aligned_samples import cut
 from outlierviz.imaging.degradation_kinds import AMOUNTS, PLACES, Degradation
 from outlierviz.imaging.degrade import degrade
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.paint_renderer import packed
 from outlierviz.imaging.paint_strokes import Painting, Sticker, Stroke
+from outlierviz.imaging.painted_occlusion_renderer import packed
 
 FRAME = CropTemplate.standard((64, 64))
 GREY = np.full((64, 64), 0.5, np.float32)

@@ -9,7 +9,7 @@ import outlierviz as ov
 from outlierviz.core.memory_cache import clear_cache
 from outlierviz.data import aligned_faces
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.imaging.aligned_samples import cut
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.reports.equivalent_command import setting_words

@@ -14,7 +14,7 @@ from outlierviz.cli.main import main
 from outlierviz.core import app_folders
 from outlierviz.core.app_folders import resource
 from outlierviz.data.eyes.annotations import demo_folder
-from outlierviz.documents.lessons import open_lesson
+from outlierviz.documents.teaching_lesson_file import open_lesson
 from outlierviz.evaluation.experiments import experiment
 from tests.evaluation.small import write_faces
 

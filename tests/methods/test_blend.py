@@ -13,8 +13,8 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Number, Parameter
 from outlierviz.evaluation.failed_match_remedy_search import remedies
 from outlierviz.evaluation.pixel_evidence_computation import _carried
-from outlierviz.evaluation.pixel_evidence_panels import PENDING
-from outlierviz.evaluation.probe_comparison_builder import compare, explained
+from outlierviz.evaluation.pixel_evidence_row_layout import PENDING
+from outlierviz.evaluation.probe_vs_gallery_builder import compare, explained
 from outlierviz.methods.score_blend import blend_of
 from tests.evaluation.small import Likeness, small
 from tests.methods.tiny_network import tiny_network

@@ -16,7 +16,7 @@ from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
 from outlierviz.data.aligned_faces import face, mesh, sample
 from outlierviz.data.dataset import NOMINAL
-from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.imaging.aligned_samples import Gallery, Photo
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.landmark_alignment import ByLandmarks, cut_by_landmarks
@@ -39,11 +39,11 @@ def tiny(tmp_path):
 
 
 def test_the_convention_is_found_said_and_remembered(tmp_path, monkeypatch):
-    from outlierviz.methods.network import preprocessing_detection
+    from outlierviz.methods.network import guess_input_convention
 
     run = ov.evaluate(small(tmp_path), "network", model=tiny_network(tmp_path), protocol="first:2")
     assert run.accuracy > 0.7 and "tiny.onnx is run with" in run.notes[-1] and "0 to 255" in run.notes[-1]
-    preprocessing_detection._trial.cache_clear()
+    guess_input_convention._trial.cache_clear()
     passes = counted_passes(monkeypatch)
     assert run.settings.method.convention.levels == "0..255" and not passes
 

@@ -12,7 +12,7 @@ from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
 from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.alignment_selection import SLIGHT, of_meshes
+from outlierviz.evaluation.alignment_method_choice import SLIGHT, of_meshes
 from outlierviz.evaluation.enrol_and_rank import enrol
 from outlierviz.evaluation.fitted_method import fitted
 from outlierviz.imaging.geometry import CropTemplate, coarsest_reduction

@@ -19,7 +19,7 @@ from outlierviz.core.threads import current, task, thread_map
 from outlierviz.core.types import Floats
 from outlierviz.data.aligned_faces import face, sample
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.alignment_selection import GalleryPose, of_meshes
+from outlierviz.evaluation.alignment_method_choice import GalleryPose, of_meshes
 from outlierviz.evaluation.enrol_and_rank import enrol, reason
 from outlierviz.evaluation.fitted_method import fitted
 from outlierviz.evaluation.impostor_cohort import cohort_for, people_costs

@@ -15,7 +15,7 @@ from outlierviz.data.dataset import Dataset, Source
 from outlierviz.data.file_scanning import natural
 from outlierviz.data.loading import load_listed
 from outlierviz.data.pair_list import read_pairs
-from outlierviz.evaluation.alignment_selection import with_warp
+from outlierviz.evaluation.alignment_method_choice import with_warp
 from outlierviz.evaluation.error_rates import Tradeoff
 from outlierviz.evaluation.pairs.pair_similarity import Pair, PairCosts, score_pairs
 from outlierviz.evaluation.settings import Settings

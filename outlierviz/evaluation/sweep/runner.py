@@ -12,7 +12,7 @@ from outlierviz.core.threads import current, raise_if_cancelled, task
 from outlierviz.core.types import Integers
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.evaluation import match_decision
-from outlierviz.evaluation.alignment_selection import with_warp
+from outlierviz.evaluation.alignment_method_choice import with_warp
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted
 from outlierviz.evaluation.prepared_split import MainPass, PreparedSplit, check_repeatable, checked_split
 from outlierviz.evaluation.probe_outcomes import Status, judge, trivial_tests

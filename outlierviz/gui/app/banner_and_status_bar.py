@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QFrame, QLabel, QProgressBar, QScrollArea, QStatus
 
 from outlierviz.core.text_formatting import plural
 from outlierviz.evaluation.protocol_summary import understood
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode, State
 from outlierviz.gui.model.workers import Job, progress_text
-from outlierviz.gui.widgets.small_widgets import ElidedLine, IconButton, button, label, row
+from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, IconButton, button, label, row
 from outlierviz.gui.widgets.traceback_dialog import show_details
 
 

@@ -16,7 +16,7 @@ from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.common.tab_base import Page
 from outlierviz.gui.tabs.compare.tab import CompareTab
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.small_widgets import STRETCH, boxed, column, tip
+from outlierviz.gui.widgets.labels_and_buttons import STRETCH, boxed, column, tip
 
 if TYPE_CHECKING:
     from outlierviz.gui.tabs.batch.tab import BatchTab

@@ -19,13 +19,13 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.discovery.list_image_files import is_manifest
 from outlierviz.evaluation.dataset_opening import OpeningStopped
 from outlierviz.evaluation.protocol_summary import understood
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.app.file_actions import Opener
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import State
 from outlierviz.gui.widgets import file_dialogs, theme
+from outlierviz.gui.widgets.labels_and_buttons import STRETCH, Segments, button, column, label, row, tip
 from outlierviz.gui.widgets.protocol_box import protocol_box
-from outlierviz.gui.widgets.small_widgets import STRETCH, Segments, button, column, label, row, tip
 
 _COLUMNS = "Image", "Person", "Condition", "Role", "Eyes"
 _Index = QModelIndex | QPersistentModelIndex

@@ -12,7 +12,7 @@ from outlierviz.gui.panels.base import PanelView
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.common.tab_base import Page
 from outlierviz.gui.tabs.compare.tab import CompareTab
-from outlierviz.gui.widgets.small_widgets import STRETCH, column, label, row, small_button
+from outlierviz.gui.widgets.labels_and_buttons import STRETCH, column, label, row, small_button
 from outlierviz.methods.panels import Picture, Row
 
 _MOUSE_SIGNALS = "pointed", "selected", "painted", "adjusted", "released", "picked"

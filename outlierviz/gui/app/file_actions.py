@@ -17,7 +17,7 @@ from outlierviz.data.file_scanning import is_video
 from outlierviz.evaluation.dataset_opening import OpeningStopped, open_dataset, up_to_date
 from outlierviz.evaluation.enrol_and_rank import Enrolment
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode
 from outlierviz.gui.model.unsaved import unsaved_workspace

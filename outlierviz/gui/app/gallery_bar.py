@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QInputDialog, QLineEdit, QSi
 from outlierviz.core.errors import UserError
 from outlierviz.data.gallery_editing import new_gallery, own_entries, person_name
 from outlierviz.evaluation.settings import MESH, Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.app.central_widget import WindowBody
 from outlierviz.gui.app.clipboard import NO_PICTURE, local_files, pasted_entry
 from outlierviz.gui.app.file_actions import Opener
@@ -20,7 +20,16 @@ from outlierviz.gui.model.gallery_editor import GalleryEditor
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Tab
 from outlierviz.gui.widgets import file_dialogs, theme
-from outlierviz.gui.widgets.small_widgets import STRETCH, IconButton, button, column, combo, label, row, tip
+from outlierviz.gui.widgets.labels_and_buttons import (
+    STRETCH,
+    IconButton,
+    button,
+    column,
+    combo,
+    label,
+    row,
+    tip,
+)
 
 _FIRST = "Type a name, then add a photo of that person. You can also drop photos on this bar."
 _THEN_TEST = "Add more people, or test the gallery: start the camera, or paste or drop a photo below."

@@ -9,7 +9,7 @@ from PySide6.QtCore import QRect, Qt, QTimer
 from PySide6.QtGui import QFontMetrics, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QSizePolicy
 
-from outlierviz.documents.lessons import Lesson, LoadedStep, Step, built_in, open_lesson
+from outlierviz.documents.teaching_lesson_file import Lesson, LoadedStep, Step, built_in, open_lesson
 from outlierviz.gui.app import file_actions
 from outlierviz.gui.app.central_widget import WindowBody
 from outlierviz.gui.app.shortcuts_help import LEAVE_LESSON, NEXT_STEP, PREVIOUS_STEP, RESTART_STEP
@@ -18,7 +18,7 @@ from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Brush, Mode, State, Tab
 from outlierviz.gui.model.workers import Job
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.small_widgets import (
+from outlierviz.gui.widgets.labels_and_buttons import (
     STRETCH,
     ElidedLine,
     IconButton,

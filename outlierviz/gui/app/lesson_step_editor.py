@@ -8,13 +8,22 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QGridLayout, QLineEdit, QPlainTextEdit
 
 from outlierviz.documents.lesson_authoring import add_step
-from outlierviz.documents.lessons import Step
+from outlierviz.documents.teaching_lesson_file import Step
 from outlierviz.gui.app.central_widget import WindowBody
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Tab
 from outlierviz.gui.tabs.compare.tab import CompareTab
 from outlierviz.gui.widgets import file_dialogs, theme
-from outlierviz.gui.widgets.small_widgets import STRETCH, ElidedLine, button, column, label, plain, row, tip
+from outlierviz.gui.widgets.labels_and_buttons import (
+    STRETCH,
+    ElidedLine,
+    button,
+    column,
+    label,
+    plain,
+    row,
+    tip,
+)
 
 _PARTS = {
     "method": ("Method", "The list of methods that can rank the gallery"),

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWi
 
 from outlierviz.core.app_folders import manual_folder
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.small_widgets import column, row, tip
+from outlierviz.gui.widgets.labels_and_buttons import column, row, tip
 
 _FIRST = "window", "your-photos", "live-faces", "teaching", "glossary"
 _PICTURE_WIDTH = 36  # In lines of text.

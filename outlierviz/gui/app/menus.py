@@ -259,7 +259,7 @@ class Menus(QObject):
         on_demo = QAction("Use the Demo, Not the Open Data", menu, checkable=True)
 
         def run(experiment: Experiment) -> None:
-            from outlierviz.gui.app.experiments import start_experiment
+            from outlierviz.gui.app.paper_experiment_window import start_experiment
 
             start_experiment(
                 experiment, self._session, self._exporter, self._window, demo=on_demo.isChecked()

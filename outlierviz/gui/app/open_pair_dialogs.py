@@ -7,10 +7,10 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from outlierviz.data.dataset import Source
-from outlierviz.evaluation.pairs.pair_workspace import two_photos
 from outlierviz.evaluation.pairs.run import evaluate_pairs
+from outlierviz.evaluation.pairs.two_photos_as_gallery_and_probe import two_photos
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.app.file_actions import Opener
 from outlierviz.gui.widgets import file_dialogs
 from outlierviz.methods.registry import FOR_PAIRS, method

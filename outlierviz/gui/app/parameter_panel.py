@@ -7,14 +7,23 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from outlierviz.core.parameters import Parameter
 from outlierviz.evaluation.settings import WARP
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode, State, Tab
 from outlierviz.gui.tabs.sweep.slider_sparkline import AccuracyCurve, Profile
+from outlierviz.gui.widgets.labels_and_buttons import (
+    Fold,
+    IconButton,
+    boxed,
+    column,
+    combo,
+    label,
+    plain,
+    row,
+)
 from outlierviz.gui.widgets.onnx_model_picker import ModelControl
 from outlierviz.gui.widgets.parameter_controls import Control, NumberControl, control_for, method_tip
 from outlierviz.gui.widgets.protocol_box import protocol_box
-from outlierviz.gui.widgets.small_widgets import Fold, IconButton, boxed, column, combo, label, plain, row
 from outlierviz.methods.base import Method
 from outlierviz.methods.network.model_file import ModelFiles
 from outlierviz.methods.registry import full_name

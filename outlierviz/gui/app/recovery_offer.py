@@ -10,7 +10,7 @@ from outlierviz.data.dataset import Dataset, EyeEdit
 from outlierviz.documents import results_reader
 from outlierviz.documents.crash_recovery import RecoveryFolder, RecoveryIndex
 from outlierviz.documents.workspace_file import open_workspace
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.app.central_widget import WindowBody
 from outlierviz.gui.model.current_sweep import SweepPlan
 from outlierviz.gui.model.note_autosave import Typed

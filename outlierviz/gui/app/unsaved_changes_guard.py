@@ -19,7 +19,7 @@ from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.unsaved import UnsavedWork, WorkKind
 from outlierviz.gui.widgets import file_dialogs
 from outlierviz.gui.widgets.inline_confirmation_bar import OfferBar
-from outlierviz.gui.widgets.small_widgets import tip
+from outlierviz.gui.widgets.labels_and_buttons import tip
 
 if TYPE_CHECKING:
     from outlierviz.gui.app.recovery_offer import RecoveryOffer

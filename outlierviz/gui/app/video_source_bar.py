@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QSpinBox
 from outlierviz.gui.app.central_widget import WindowBody
 from outlierviz.gui.app.clipboard import NO_PICTURE, local_files, pasted_entry
 from outlierviz.gui.app.file_actions import Opener
-from outlierviz.gui.model.live_feed import LiveFeed
+from outlierviz.gui.model.camera_and_video_feed import LiveFeed
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.video_top_matches import Leaders
 from outlierviz.gui.widgets import file_dialogs
-from outlierviz.gui.widgets.small_widgets import IconButton, button, calm, label, row, tip
+from outlierviz.gui.widgets.labels_and_buttons import IconButton, button, calm, label, row, tip
 from outlierviz.gui.widgets.video_timeline import Timeline
 
 

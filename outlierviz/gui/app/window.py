@@ -36,7 +36,7 @@ from outlierviz.gui.model.undoable_state import Mode
 from outlierviz.gui.tabs.common.exporting import Exporter
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.file_dialogs import preferences
-from outlierviz.gui.widgets.small_widgets import STRETCH, boxed, row
+from outlierviz.gui.widgets.labels_and_buttons import STRETCH, boxed, row
 
 if TYPE_CHECKING:
     from outlierviz.documents.results_reader import Results

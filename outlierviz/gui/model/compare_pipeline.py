@@ -14,11 +14,11 @@ from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.pixel_evidence_by_blurring import COARSE, SHARP
 from outlierviz.evaluation.pixel_evidence_map import Evidence
-from outlierviz.evaluation.pixel_evidence_panels import PENDING
-from outlierviz.evaluation.probe_comparison_builder import compare, explained, own_view, preview
-from outlierviz.evaluation.probe_comparison_inputs import Case
-from outlierviz.evaluation.probe_comparison_result import Comparison
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.pixel_evidence_row_layout import PENDING
+from outlierviz.evaluation.probe_vs_gallery_builder import compare, explained, own_view, preview
+from outlierviz.evaluation.probe_vs_gallery_inputs import Case
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.workers import Rest, error_message
 from outlierviz.imaging.aligned_samples import Photo
 from outlierviz.imaging.geometry import CropTemplate

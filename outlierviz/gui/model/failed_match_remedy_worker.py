@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from outlierviz.evaluation.failed_match_remedies import Remedies
-from outlierviz.evaluation.probe_comparison_result import Comparison
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode, State, Tab
 from outlierviz.gui.model.workers import Job

@@ -12,14 +12,14 @@ from outlierviz.data.dataset import Dataset, Source
 from outlierviz.gui.model.workers import Jobs
 
 if TYPE_CHECKING:
-    from outlierviz.documents.notes import CaseNote, CaseNotes
+    from outlierviz.documents.user_notes_on_images import CaseNote, CaseNotes
 
 Typed: TypeAlias = dict[tuple[str, str], str]
 """Text by the name of the test image and the field, which is `tag` or `note`."""
 
 
 def _with_typed(notes: "CaseNotes", typed: Typed) -> "dict[str, CaseNote]":
-    from outlierviz.documents.notes import CaseNote
+    from outlierviz.documents.user_notes_on_images import CaseNote
 
     merged = dict(notes)
     for (name, field), text in typed.items():
@@ -115,7 +115,7 @@ class Notebook(QObject):
 
 
 def _merge(folder: Path, typed: Typed) -> None:
-    from outlierviz.documents.notes import read_notes, write_notes
+    from outlierviz.documents.user_notes_on_images import read_notes, write_notes
 
     folder.mkdir(parents=True, exist_ok=True)
     write_notes(folder, _with_typed(read_notes(folder), typed))

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, QTimer
 from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import raise_if_cancelled, task
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import State
 from outlierviz.gui.model.unsaved import WorkKind

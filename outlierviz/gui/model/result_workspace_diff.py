@@ -12,7 +12,7 @@ from outlierviz.evaluation.dataset_opening import refreshed
 from outlierviz.evaluation.refresh_after_plugin_reload import is_outdated, with_latest_plugins
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.sweep.parameter_axes import AMOUNT
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode, Tab
 from outlierviz.gui.model.unsaved import WorkspacePart, unsaved_workspace

@@ -16,7 +16,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural
 from outlierviz.core.types import Point
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.compare_pipeline import DETAIL_INTERVAL, ComparePipeline, Scene
 from outlierviz.gui.model.current_sweep import SweepRecord
 from outlierviz.gui.model.error_message import Problem

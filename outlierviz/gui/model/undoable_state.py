@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Signal
 
 from outlierviz.core.types import Point
 from outlierviz.data.dataset import Dataset, Entry, EyeEdit
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.pixel_selection import Selection
 
 UNDO_STEPS = 200

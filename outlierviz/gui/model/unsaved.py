@@ -7,7 +7,7 @@ from pathlib import Path
 
 from outlierviz.core.app_folders import in_demo
 from outlierviz.data.dataset import PLACED
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.run_history import Batch
 
 

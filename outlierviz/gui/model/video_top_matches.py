@@ -13,10 +13,10 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.data.eyes.detections import guessed
 from outlierviz.data.video import VideoFile, frame_entry
-from outlierviz.evaluation.probe_comparison_builder import compare
-from outlierviz.evaluation.probe_comparison_result import Comparison
-from outlierviz.evaluation.workspace_state import Workspace
-from outlierviz.gui.model.live_feed import LiveFeed
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.gui.model.camera_and_video_feed import LiveFeed
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.workers import Job
 

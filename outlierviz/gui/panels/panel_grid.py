@@ -15,8 +15,8 @@ from outlierviz.gui.panels.heat_map_view import GridView
 from outlierviz.gui.panels.layout import arrange
 from outlierviz.gui.panels.picture_view import PictureView
 from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.labels_and_buttons import defining_tip
 from outlierviz.gui.widgets.qpainter_helpers import CENTRE, draw_text
-from outlierviz.gui.widgets.small_widgets import defining_tip
 from outlierviz.methods.panels import Bars, Curves, Grid, Note, Pairs, Panel, Picture, Row
 
 _ALL_HIDDEN = "Hidden. View ▸ Show All Panels brings it back."

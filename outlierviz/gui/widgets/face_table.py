@@ -19,8 +19,8 @@ from PySide6.QtWidgets import (
 from outlierviz.core.text_table import TextTable
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.labels_and_buttons import defining_tip, tip
 from outlierviz.gui.widgets.qpainter_helpers import CENTRE, SMALL, draw_text
-from outlierviz.gui.widgets.small_widgets import defining_tip, tip
 from outlierviz.gui.widgets.thumbnail_loader import Portrait, Thumbnails
 
 Index: TypeAlias = QModelIndex | QPersistentModelIndex

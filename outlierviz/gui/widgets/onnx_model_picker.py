@@ -5,8 +5,8 @@ from PySide6.QtCore import Signal
 from outlierviz.core.parameters import Parameter
 from outlierviz.core.types import Size
 from outlierviz.gui.widgets import file_dialogs
+from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, button, column, row, tip
 from outlierviz.gui.widgets.parameter_controls import Control
-from outlierviz.gui.widgets.small_widgets import ElidedLine, button, column, row, tip
 from outlierviz.methods.network import sface_download
 from outlierviz.methods.network.model_file import ModelFile
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QDoubleSpinBox, QSlider, QWidget
 
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter
 from outlierviz.core.types import Size
-from outlierviz.gui.widgets.small_widgets import (
+from outlierviz.gui.widgets.labels_and_buttons import (
     STRETCH,
     IconButton,
     Segments,

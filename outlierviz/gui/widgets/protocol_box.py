@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QComboBox
 
 from outlierviz.evaluation.protocols import offered
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.widgets.small_widgets import combo
+from outlierviz.gui.widgets.labels_and_buttons import combo
 
 
 def protocol_box(session: Session) -> QComboBox:

@@ -10,7 +10,7 @@ from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.methods.panels import Curves, Explanation, Mark, Note, Picture, Row, Series
 from outlierviz.methods.pem.mixture import densities, padded
 from outlierviz.methods.pem.parameters import MEND
-from outlierviz.methods.pem.person_model import PersonModel, Similarity, similarity_to
+from outlierviz.methods.pem.per_identity_model import PersonModel, Similarity, similarity_to
 from outlierviz.methods.pem.preprocessing import query
 
 TITLE = "PEM similarity"

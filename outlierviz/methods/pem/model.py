@@ -14,7 +14,7 @@ from outlierviz.methods.base import Model
 from outlierviz.methods.panels import Explanation, Row
 from outlierviz.methods.pem.explain import explain, inspect
 from outlierviz.methods.pem.parameters import MEND, PemParameters
-from outlierviz.methods.pem.person_model import PersonModel, fit_person, similarity_to
+from outlierviz.methods.pem.per_identity_model import PersonModel, fit_person, similarity_to
 from outlierviz.methods.pem.preprocessing import query
 
 MOST_IMAGES = 1000

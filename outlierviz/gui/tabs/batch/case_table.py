@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 from outlierviz.core.text_formatting import ordinal, score_text
 from outlierviz.core.text_table import Cell, TextTable
 from outlierviz.data.file_scanning import natural
-from outlierviz.documents.notes import CaseNote, CaseNotes
+from outlierviz.documents.user_notes_on_images import CaseNote, CaseNotes
 from outlierviz.evaluation.probe_outcomes import BestImage, Outcome, Status
 from outlierviz.evaluation.run import Run
 from outlierviz.gui.model.workers import Jobs
@@ -20,7 +20,15 @@ from outlierviz.gui.tabs.batch.causes_page import FailureGroup
 from outlierviz.gui.tabs.batch.face_grid import FaceGrid, Tile
 from outlierviz.gui.tabs.batch.maps_page import MapsPage
 from outlierviz.gui.widgets.face_table import Column, FaceTable, TableCell
-from outlierviz.gui.widgets.small_widgets import STRETCH, ElidedLine, column, combo, plain, row, small_button
+from outlierviz.gui.widgets.labels_and_buttons import (
+    STRETCH,
+    ElidedLine,
+    column,
+    combo,
+    plain,
+    row,
+    small_button,
+)
 from outlierviz.gui.widgets.thumbnail_loader import Portrait
 
 

@@ -12,7 +12,7 @@ from outlierviz.evaluation.run import Run
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.workers import Job
 from outlierviz.gui.widgets.face_table import Column, FaceTable, TableCell
-from outlierviz.gui.widgets.small_widgets import column, label, row
+from outlierviz.gui.widgets.labels_and_buttons import column, label, row
 from outlierviz.gui.widgets.thumbnail_loader import Portrait
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Row

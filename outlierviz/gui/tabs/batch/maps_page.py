@@ -13,7 +13,7 @@ _STOPPED = "The averaging was stopped. Choose another view and then this one to 
 
 
 def _row(run: Run, names: frozenset[str]) -> Row:
-    from outlierviz.evaluation.mean_maps import group_maps
+    from outlierviz.evaluation.mean_heat_maps import group_maps
     from outlierviz.reports.diagnosis_charts import maps_row
 
     return maps_row(group_maps(run, names))

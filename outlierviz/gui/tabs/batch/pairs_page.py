@@ -8,15 +8,15 @@ from PySide6.QtWidgets import QWidget
 
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.false_accepts_rejects import ErrorList, Trial, counted_errors
-from outlierviz.evaluation.pairs.pair_workspace import listed_pair
 from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.pairs.two_photos_as_gallery_and_probe import listed_pair
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Tab
 from outlierviz.gui.model.unsaved import unsaved_workspace
 from outlierviz.gui.tabs.batch.roc_threshold_page import ErrorsPage
 from outlierviz.gui.tabs.common.save_folder import save_folder
-from outlierviz.gui.widgets.small_widgets import ElidedLine, button, column, label, row
+from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, button, column, label, row
 from outlierviz.reports.pair_results import check_pairs_folder, pairs_headline, pairs_lines, save_pairs
 
 _COUNTED = (

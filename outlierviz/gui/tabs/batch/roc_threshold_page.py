@@ -18,7 +18,7 @@ from outlierviz.gui.panels.base import Marks
 from outlierviz.gui.panels.line_chart_view import CurvesView
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.face_table import Column, FaceTable, TableCell
-from outlierviz.gui.widgets.small_widgets import ElidedLine, column, row
+from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, column, row
 from outlierviz.gui.widgets.thumbnail_loader import Portrait
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.methods.panels import Curves

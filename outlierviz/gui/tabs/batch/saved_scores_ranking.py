@@ -12,7 +12,7 @@ from outlierviz.evaluation.run import Run
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.face_table import Column, FaceTable, TableCell
-from outlierviz.gui.widgets.small_widgets import STRETCH, ElidedLine, button, column, label, row
+from outlierviz.gui.widgets.labels_and_buttons import STRETCH, ElidedLine, button, column, label, row
 from outlierviz.gui.widgets.thumbnail_loader import Portrait
 
 

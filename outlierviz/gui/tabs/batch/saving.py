@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from outlierviz.documents.notes import CaseNotes
+from outlierviz.documents.user_notes_on_images import CaseNotes
 from outlierviz.evaluation.run import Run
 from outlierviz.gui.model.run_history import Batch
 from outlierviz.gui.model.session import Session

@@ -8,8 +8,8 @@ from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import State, Tab
 from outlierviz.gui.tabs.common.methods_and_seeds import MethodList, repeats_box
 from outlierviz.gui.tabs.common.run_button import PaintAllBox, RunButton
+from outlierviz.gui.widgets.labels_and_buttons import column, label, row
 from outlierviz.gui.widgets.protocol_box import protocol_box
-from outlierviz.gui.widgets.small_widgets import column, label, row
 
 
 class BatchSidebar(QWidget):

@@ -38,7 +38,7 @@ from outlierviz.gui.tabs.batch.summary import RunSummary, repeats_text, summaris
 from outlierviz.gui.tabs.common.exporting import PROVISIONAL, Export
 from outlierviz.gui.tabs.common.scroll_pages import ChartPage, ScrollPage, TableWidget
 from outlierviz.gui.tabs.common.tab_base import Page
-from outlierviz.gui.widgets.small_widgets import (
+from outlierviz.gui.widgets.labels_and_buttons import (
     STRETCH,
     ElidedLine,
     Segments,

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_table import TextTable
-from outlierviz.evaluation.probe_comparison_result import Comparison
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.figures import style
 from outlierviz.figures.size_presets import USUAL, FigureFormat
 from outlierviz.gui.model.session import Session

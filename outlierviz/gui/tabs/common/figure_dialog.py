@@ -12,7 +12,7 @@ from outlierviz.figures.size_presets import AUTO, PAPERS, FigureFormat
 from outlierviz.gui.model.workers import Job, Jobs
 from outlierviz.gui.tabs.common.scroll_pages import ScrollPage
 from outlierviz.gui.widgets import file_dialogs, theme
-from outlierviz.gui.widgets.small_widgets import STRETCH, boxed, button, column, combo, label, row, tip
+from outlierviz.gui.widgets.labels_and_buttons import STRETCH, boxed, button, column, combo, label, row, tip
 from outlierviz.methods.panels import Note, Row
 from outlierviz.reports.custom_run_names import curve_labels
 

@@ -6,10 +6,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QSizePolicy, QSpinBox
 
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.labels_and_buttons import calm, tip
 from outlierviz.gui.widgets.parameter_controls import method_tip
-from outlierviz.gui.widgets.small_widgets import calm, tip
 
 MOST_REPEATS = 20
 

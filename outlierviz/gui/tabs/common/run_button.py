@@ -11,7 +11,7 @@ from outlierviz.evaluation.settings import Settings
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Store
 from outlierviz.gui.model.workers import Job, progress_text
-from outlierviz.gui.widgets.small_widgets import ElidedLine, button, column, row, tip
+from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, button, column, row, tip
 
 
 class PaintAllBox(QCheckBox):

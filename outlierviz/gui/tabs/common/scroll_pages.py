@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QGridLayout, QScrollArea, QW
 from outlierviz.core.text_table import TextTable
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.small_widgets import STRETCH, button, column, label, row
+from outlierviz.gui.widgets.labels_and_buttons import STRETCH, button, column, label, row
 from outlierviz.methods.panels import Panel, Row
 
 

@@ -7,13 +7,13 @@ from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from outlierviz.core.text_formatting import ordinal, score_text
-from outlierviz.evaluation.probe_comparison_result import TRUE_PERSON, CandidateView
+from outlierviz.evaluation.probe_vs_gallery_result import TRUE_PERSON, CandidateView
 from outlierviz.gui.panels.base import Marks
 from outlierviz.gui.panels.heat_map_view import GridView
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.labels_and_buttons import IconButton, column, defining_tip, row
 from outlierviz.gui.widgets.qpainter_helpers import SMALL, draw_chip, draw_text
-from outlierviz.gui.widgets.small_widgets import IconButton, column, defining_tip, row
 from outlierviz.methods.panels import Grid, Panel, Picture, Row
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter

@@ -9,8 +9,8 @@ from outlierviz.gui.model.compare_pipeline import Scene, evidence_subject
 from outlierviz.gui.model.pixel_selection import Selection
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, column, row, tip
 from outlierviz.gui.widgets.qpainter_helpers import SMALL
-from outlierviz.gui.widgets.small_widgets import ElidedLine, column, row, tip
 from outlierviz.methods.panels import Row
 
 _EXACT = (

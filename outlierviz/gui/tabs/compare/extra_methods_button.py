@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
 from outlierviz.gui.model.undoable_state import Store
-from outlierviz.gui.widgets.small_widgets import IconButton
+from outlierviz.gui.widgets.labels_and_buttons import IconButton
 
 
 class ExplainerButton(IconButton):

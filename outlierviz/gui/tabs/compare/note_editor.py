@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QMenu, QToolButton, QWidge
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.small_widgets import boxed, plain, small_button, tip
+from outlierviz.gui.widgets.labels_and_buttons import boxed, plain, small_button, tip
 
 
 class NoteEditor:

@@ -4,12 +4,12 @@ import math
 from dataclasses import replace
 
 from outlierviz.core.types import Point
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.undoable_state import Store
 from outlierviz.imaging import synthetic_occluders
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.paint_renderer import reach
 from outlierviz.imaging.paint_strokes import PLACE, SCALE, Painting, Sticker, Stroke
+from outlierviz.imaging.painted_occlusion_renderer import reach
 
 _GRIP = 0.09  # Of the crop's width: how near a corner a drag resizes.
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from outlierviz.core.types import Integers
 from outlierviz.evaluation.pixel_evidence_map import Evidence
-from outlierviz.evaluation.probe_comparison_result import CandidateView
+from outlierviz.evaluation.probe_vs_gallery_result import CandidateView
 from outlierviz.figures import style
 from outlierviz.methods.panels import Picture
 

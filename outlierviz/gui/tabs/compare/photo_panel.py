@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QListView, QSizePolicy, QWidget
 
 from outlierviz.core.types import Eyes, Point
 from outlierviz.data.dataset import FOUND, NOMINAL, Entry
-from outlierviz.evaluation.alignment_selection import turn_words
+from outlierviz.evaluation.alignment_method_choice import turn_words
 from outlierviz.evaluation.settings import MESH
 from outlierviz.figures import style
 from outlierviz.gui.model.session import Session
@@ -20,7 +20,7 @@ from outlierviz.gui.tabs.compare.photo_overlays import evidence_marks, outlier_m
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.eye_editor import PhotoView
 from outlierviz.gui.widgets.face_overlay import Tint, Wireframe
-from outlierviz.gui.widgets.small_widgets import (
+from outlierviz.gui.widgets.labels_and_buttons import (
     STRETCH,
     ElidedLine,
     IconButton,

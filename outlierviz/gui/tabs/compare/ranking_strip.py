@@ -19,12 +19,12 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QSizePolicy, QToolTip
 
 from outlierviz.core.text_formatting import ordinal, score_text
 from outlierviz.core.text_table import TextTable
-from outlierviz.evaluation.probe_comparison_result import Comparison
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.tabs.compare.score_strip import ScoreStrip
 from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.labels_and_buttons import defining_tip
 from outlierviz.gui.widgets.qpainter_helpers import SMALL, draw_chip, draw_image, draw_text, levels, qimage
-from outlierviz.gui.widgets.small_widgets import defining_tip
 from outlierviz.gui.widgets.thumbnail_loader import Portrait, Thumbnails
 from outlierviz.reports.match_tables import ranking_table
 

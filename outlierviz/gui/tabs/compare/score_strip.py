@@ -8,12 +8,12 @@ from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QMouseEvent, QPainte
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from outlierviz.core.types import Floats
-from outlierviz.evaluation.probe_comparison_result import Comparison
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.settings import RISK
 from outlierviz.evaluation.verdict_text import chance_text
 from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.labels_and_buttons import tip
 from outlierviz.gui.widgets.qpainter_helpers import SMALL, draw_chip, draw_text
-from outlierviz.gui.widgets.small_widgets import tip
 from outlierviz.methods.panels import finite_range
 
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter

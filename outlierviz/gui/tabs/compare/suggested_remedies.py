@@ -12,7 +12,7 @@ from outlierviz.gui.model.failed_match_remedy_worker import RemedyFinder
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.small_widgets import STRETCH, label, plain, row, small_button, tip
+from outlierviz.gui.widgets.labels_and_buttons import STRETCH, label, plain, row, small_button, tip
 
 MOST_BUTTONS = 4
 

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QBoxLayout
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Number
 from outlierviz.data.dataset import Source
-from outlierviz.evaluation.probe_comparison_result import Comparison
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.settings import RISK
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.figures import style
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode, State, Tab
@@ -21,11 +21,11 @@ from outlierviz.gui.panels.layout import picture_height
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.common.exporting import PROVISIONAL, Export
 from outlierviz.gui.tabs.common.tab_base import Page
+from outlierviz.gui.tabs.compare.brush_coordinate_mapping import PaintSurfaces
 from outlierviz.gui.tabs.compare.candidate_row import CandidateRow
 from outlierviz.gui.tabs.compare.evidence_card import EvidenceCard
 from outlierviz.gui.tabs.compare.extra_methods_button import ExplainerButton
 from outlierviz.gui.tabs.compare.note_editor import NoteEditor
-from outlierviz.gui.tabs.compare.paint_coordinates import PaintSurfaces
 from outlierviz.gui.tabs.compare.paint_gestures import PaintGestures
 from outlierviz.gui.tabs.compare.photo_panel import (
     PhotoPanel,
@@ -38,7 +38,7 @@ from outlierviz.gui.tabs.compare.toolbar import ToolBar
 from outlierviz.gui.tabs.compare.verdict_line import VerdictLine
 from outlierviz.gui.tabs.compare.warning_line import WarningLine
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.small_widgets import ElidedLine, Segments, boxed, button, column, row, tip
+from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, Segments, boxed, button, column, row, tip
 from outlierviz.methods.registry import full_name
 
 _NOTHING_OPEN = "Nothing is open. Choose File ▸ Open, or drop a folder of faces here."

@@ -15,11 +15,11 @@ from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Brush, State
 from outlierviz.gui.tabs.compare.paint_gestures import PaintGestures
 from outlierviz.gui.widgets import file_dialogs
+from outlierviz.gui.widgets.labels_and_buttons import STRETCH, IconButton, Segments, boxed, combo, row, tip
 from outlierviz.gui.widgets.parameter_controls import LabelledSlider
-from outlierviz.gui.widgets.small_widgets import STRETCH, IconButton, Segments, boxed, combo, row, tip
 from outlierviz.imaging.degradation_kinds import BLOCKS, COVERS
-from outlierviz.imaging.paint_renderer import packed
 from outlierviz.imaging.paint_strokes import PICTURE_SIDE, WIDTH
+from outlierviz.imaging.painted_occlusion_renderer import packed
 
 _TOOLS = {
     "select": ("S", "Select: draw around pixels on a face or points in a plot"),

@@ -3,10 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 
-from outlierviz.evaluation.probe_comparison_result import Comparison
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.verdict_text import winner_verdict
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.small_widgets import ElidedLine, defining_tip
+from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, defining_tip
 
 _SCALE = 1.3
 _SIGNS = {True: ("✓  ", "good"), False: ("✗  ", "warning"), None: ("", "text")}

@@ -11,6 +11,7 @@ from outlierviz.core.types import Floats, Point
 from outlierviz.gui.tabs.eyes.badges import draw_guides
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.eye_editor import PhotoView
+from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, IconButton, boxed, column, label, row, tip
 from outlierviz.gui.widgets.photo_qimage import GROUND, DisplayImage, draw_eye
 from outlierviz.gui.widgets.qpainter_helpers import (
     CENTRE,
@@ -21,7 +22,6 @@ from outlierviz.gui.widgets.qpainter_helpers import (
     levels,
     qimage,
 )
-from outlierviz.gui.widgets.small_widgets import ElidedLine, IconButton, boxed, column, label, row, tip
 from outlierviz.imaging.geometry import CropTemplate
 
 

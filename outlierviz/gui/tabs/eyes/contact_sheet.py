@@ -18,7 +18,7 @@ from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.tabs.eyes.badges import badge_width, draw_badge, draw_guides
 from outlierviz.gui.tabs.eyes.review_status import NO_FACE, TO_CHECK, described, kind_of, sureness
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.small_widgets import defining_tip
+from outlierviz.gui.widgets.labels_and_buttons import defining_tip
 from outlierviz.gui.widgets.thumbnail_loader import Portrait, Thumbnails
 from outlierviz.imaging.geometry import CropTemplate
 

@@ -14,7 +14,7 @@ from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import NOMINAL, Dataset, Entry
 from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.loading import load
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.compare_pipeline import photo_of
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.workers import error_message

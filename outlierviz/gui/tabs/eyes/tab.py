@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QPushButton, QSplitter
 
 from outlierviz.core.types import Eyes, Floats, Point
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import EyesEdited, State, Tab
 from outlierviz.gui.tabs.common.tab_base import Page
@@ -22,7 +22,7 @@ from outlierviz.gui.tabs.eyes.contact_sheet import ContactSheet
 from outlierviz.gui.tabs.eyes.photo_loader import PhotoLoader, take_eyes_on_file
 from outlierviz.gui.tabs.eyes.review_status import TO_CHECK, kind_of
 from outlierviz.gui.widgets.eye_editor import PhotoView
-from outlierviz.gui.widgets.small_widgets import (
+from outlierviz.gui.widgets.labels_and_buttons import (
     STRETCH,
     ElidedLine,
     Segments,

@@ -18,7 +18,7 @@ from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import State
 from outlierviz.gui.tabs.common.methods_and_seeds import MethodList, repeats_box
 from outlierviz.gui.tabs.common.run_button import PaintAllBox, RunButton
-from outlierviz.gui.widgets.small_widgets import column, combo, label, row, tip
+from outlierviz.gui.widgets.labels_and_buttons import column, combo, label, row, tip
 
 _USUAL = {SEED.name: "0:4:1", SIZE.name: "40x30,80x60,160x120"}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from outlierviz.evaluation.sweep.parameter_axes import AMOUNT, Axis
 from outlierviz.evaluation.sweep.result import Sweep, SweepPoint
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.result_workspace_diff import differences
 from outlierviz.gui.tabs.sweep.slider_sparkline import Profile
 from outlierviz.reports.sweep_text import point_accuracy_text, point_text

@@ -28,7 +28,7 @@ from outlierviz.gui.tabs.sweep.chart import SweepChart
 from outlierviz.gui.tabs.sweep.failure_list import FailureList
 from outlierviz.gui.tabs.sweep.sidebar import SweepSidebar
 from outlierviz.gui.tabs.sweep.slider_grid_position import SliderPosition, profile, slider_position
-from outlierviz.gui.widgets.small_widgets import (
+from outlierviz.gui.widgets.labels_and_buttons import (
     ElidedLine,
     Segments,
     boxed,

@@ -12,13 +12,13 @@ from PIL import ExifTags, Image
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
 from outlierviz.data.image_decoding import read_photo, without_metadata
-from outlierviz.documents import lesson_archive
+from outlierviz.documents import teaching_lesson_zip
 from outlierviz.documents.lesson_authoring import add_step, export_lesson
-from outlierviz.documents.lessons import Step, built_in, open_lesson
+from outlierviz.documents.teaching_lesson_file import Step, built_in, open_lesson
 from outlierviz.evaluation.dataset_opening import open_dataset
-from outlierviz.evaluation.probe_comparison_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 
 STEP = Step(title='Say "é" \\', text="Two\nlines", controls=("threshold",))
 
@@ -122,7 +122,7 @@ def test_a_packed_step_cannot_reach_past_its_workspaces(packed, line):
 
 
 def test_an_archive_that_is_too_large_or_damaged_is_refused(packed, monkeypatch):
-    monkeypatch.setattr(lesson_archive, "MOST_BYTES", 2**14)
+    monkeypatch.setattr(teaching_lesson_zip, "MOST_BYTES", 2**14)
     with pytest.raises(UserError, match="and no more"):
         open_lesson(packed)
     packed.write_bytes(packed.read_bytes()[:999])

@@ -10,10 +10,10 @@ from outlierviz.core.jupyter_display import Drawn
 from outlierviz.data.dataset import PLACED, Dataset, Entry, Source
 from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.evaluation.probe_comparison_builder import compare
-from outlierviz.evaluation.probe_comparison_result import Comparison
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 
 
 @dataclass(frozen=True, eq=False)

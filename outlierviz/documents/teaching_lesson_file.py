@@ -12,11 +12,11 @@ from outlierviz.core.app_folders import resource
 from outlierviz.core.errors import UserError
 from outlierviz.core.types import Eyes, Point
 from outlierviz.data.dataset import Dataset
-from outlierviz.documents.lesson_archive import SUFFIX, unpack
+from outlierviz.documents.teaching_lesson_zip import SUFFIX, unpack
 from outlierviz.documents.versioned_reader import Content, FileFormat
 from outlierviz.documents.workspace_file import WorkspaceDocument, read_document, restore
 from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.methods.registry import DEFAULT, METHODS, parameters
 from outlierviz.methods.score_blend import JOIN
 

@@ -10,10 +10,10 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import current, task, thread_map
 from outlierviz.core.types import Floats
 from outlierviz.evaluation.pixel_evidence_map import Cover, Evidence
-from outlierviz.evaluation.probe_comparison_builder import compare
-from outlierviz.evaluation.probe_comparison_result import Comparison
+from outlierviz.evaluation.probe_vs_gallery_builder import compare
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.run_image_sampling import by_view, evenly, unchanged
+from outlierviz.evaluation.sample_images_of_finished_run import by_view, evenly, unchanged
 from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.imaging.alignment import TwoEyes
 from outlierviz.methods.panels import Picture

@@ -20,9 +20,14 @@ from outlierviz.evaluation.fitted_method import (
 from outlierviz.evaluation.impostor_cohort import cohort_for, needs_cohort, people_costs
 from outlierviz.evaluation.match_decision import Decision, costs_of
 from outlierviz.evaluation.pixel_evidence_by_blurring import SHARP
-from outlierviz.evaluation.pixel_evidence_panels import MapColumn, blend_columns, own_column, pending_column
-from outlierviz.evaluation.probe_comparison_inputs import Case
-from outlierviz.evaluation.probe_comparison_result import TRUE_PERSON, CandidateView, Comparison
+from outlierviz.evaluation.pixel_evidence_row_layout import (
+    MapColumn,
+    blend_columns,
+    own_column,
+    pending_column,
+)
+from outlierviz.evaluation.probe_vs_gallery_inputs import Case
+from outlierviz.evaluation.probe_vs_gallery_result import TRUE_PERSON, CandidateView, Comparison
 from outlierviz.evaluation.settings import MESH
 from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.methods.base import Method

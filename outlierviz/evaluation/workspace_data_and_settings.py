@@ -13,8 +13,8 @@ from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.eyes.annotation_mismatch_check import upright
 from outlierviz.data.in_memory import typed_eyes
 from outlierviz.evaluation import protocols
-from outlierviz.evaluation.alignment_selection import with_warp
-from outlierviz.evaluation.probe_comparison_inputs import Case
+from outlierviz.evaluation.alignment_method_choice import with_warp
+from outlierviz.evaluation.probe_vs_gallery_inputs import Case
 from outlierviz.evaluation.settings import Settings
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.methods.base import Method

@@ -20,7 +20,7 @@ from outlierviz.gui.tabs.common.exporting import Exporter
 from outlierviz.gui.tabs.common.save_folder import save_folder
 from outlierviz.gui.tabs.common.scroll_pages import ScrollPage, TableWidget
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.small_widgets import STRETCH, ElidedLine, boxed, button, column, label, row
+from outlierviz.gui.widgets.labels_and_buttons import STRETCH, ElidedLine, boxed, button, column, label, row
 from outlierviz.methods.panels import Picture, Row
 
 

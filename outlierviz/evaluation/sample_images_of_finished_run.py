@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from outlierviz.data.dataset import Entry
 from outlierviz.data.file_scanning import stamp
-from outlierviz.evaluation.alignment_selection import gallery_pose
+from outlierviz.evaluation.alignment_method_choice import gallery_pose
 from outlierviz.evaluation.run import Run
 from outlierviz.imaging.mesh.pose_views import halfway
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from outlierviz.data.aligned_faces import face, mesh, sample, warped
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.alignment_selection import gallery_pose
+from outlierviz.evaluation.alignment_method_choice import gallery_pose
 from outlierviz.evaluation.enrol_and_rank import Enrolment, enrol
 from outlierviz.evaluation.impostor_cohort import cohort_for
 from outlierviz.evaluation.settings import EYES, MESH, Settings

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from outlierviz.core.types import Point
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.undoable_state import Store
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.compare.paint_gestures import PaintGestures, corners, movable

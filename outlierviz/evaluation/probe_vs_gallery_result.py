@@ -12,15 +12,15 @@ from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.types import Floats
 from outlierviz.data.aligned_faces import covered
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.alignment_selection import turn_words
+from outlierviz.evaluation.alignment_method_choice import turn_words
 from outlierviz.evaluation.enrol_and_rank import Candidate, Enrolment, rank
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted, fitted_beside
 from outlierviz.evaluation.match_decision import Decision
 from outlierviz.evaluation.pixel_evidence_by_blurring import SHARP
 from outlierviz.evaluation.pixel_evidence_computation import Contest
 from outlierviz.evaluation.pixel_evidence_map import Evidence
-from outlierviz.evaluation.pixel_evidence_panels import MapColumn
-from outlierviz.evaluation.probe_comparison_inputs import Case
+from outlierviz.evaluation.pixel_evidence_row_layout import MapColumn
+from outlierviz.evaluation.probe_vs_gallery_inputs import Case
 from outlierviz.evaluation.verdict_text import pair_verdict, ranking_verdict
 from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.imaging.landmark_alignment import ByLandmarks

@@ -31,7 +31,7 @@ from outlierviz.data.image_decoding import without_metadata
 from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.documents.workspace_file import WorkspaceDocument, document, read_document
 from outlierviz.evaluation.settings import DEGRADE, PAINT, STRANGERS, Settings
-from outlierviz.evaluation.workspace_state import Workspace
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.methods.registry import METHODS, full_name
 from outlierviz.methods.score_blend import JOIN
 
