@@ -11,9 +11,9 @@ from outlierviz.core.threads import blocks, thread_map
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.imaging.geometry import shrink
-from outlierviz.methods.elastic.features import features, mirrored, resized, working_size
 from outlierviz.methods.elastic.numba_loops import CELL, LANES
 from outlierviz.methods.elastic.parameters import ElasticParameters
+from outlierviz.methods.elastic.tile_matching_features import features, mirrored, resized, working_size
 from outlierviz.methods.elastic.tile_search import blank_words, cell_words, place_tiles, span_of
 
 MIRROR = 1.03

@@ -8,8 +8,8 @@ import numpy as np
 from outlierviz.core.simd import blank
 from outlierviz.core.threads import blocks, thread_map
 from outlierviz.core.types import Floats, Integers, Size
-from outlierviz.methods.elastic.features import CHANNELS
 from outlierviz.methods.elastic.numba_loops import BARRED, CELL, LANES, RANKS, search, stiffen
+from outlierviz.methods.elastic.tile_matching_features import CHANNELS
 
 STIFFNESS = 0.2
 """What a tile pays, as a share of its distance, for each pixel that it strays from its neighbours' shifts."""

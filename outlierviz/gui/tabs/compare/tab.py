@@ -33,10 +33,10 @@ from outlierviz.gui.tabs.compare.photo_panel import (
 )
 from outlierviz.gui.tabs.compare.pixel_readout import readout_lines
 from outlierviz.gui.tabs.compare.ranking_strip import RankingStrip
-from outlierviz.gui.tabs.compare.suggested_remedies import RemedyLine
 from outlierviz.gui.tabs.compare.toolbar import ToolBar
 from outlierviz.gui.tabs.compare.verdict_line import VerdictLine
 from outlierviz.gui.tabs.compare.warning_line import WarningLine
+from outlierviz.gui.tabs.compare.wrong_match_remedies import RemedyLine
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, Segments, boxed, button, column, row, tip
 from outlierviz.methods.registry import full_name
