@@ -23,7 +23,7 @@ from outlierviz.data.loading import load
 from outlierviz.evaluation.enrol_and_rank import enrol
 from outlierviz.evaluation.protocols import split
 from outlierviz.imaging.degradation_kinds import BLOCKS, Degradation
-from outlierviz.methods.elastic import Elastic, features, scoring, tile_search
+from outlierviz.methods.elastic import Elastic, scoring, tile_matching_features, tile_search
 
 RATIOS_TO = scoring.ratios_to
 
@@ -48,7 +48,7 @@ ALONE = combined(np.hstack, lambda gallery: [Elastic().fit(gallery.of(person)) f
 
 ROWS = {
     "Defaults": (Elastic(), nullcontext()),
-    "No band-pass": (Elastic(), patch.object(features, "band_pass", lambda image: image)),
+    "No band-pass": (Elastic(), patch.object(tile_matching_features, "band_pass", lambda image: image)),
     "No shifts": (Elastic(radius=0), nullcontext()),
     "No mean over shifts": (Elastic(), patch.object(tile_search, "relative", lambda least, means: least + 1)),
     "No stiffness": (Elastic(), patch.object(tile_search, "STIFFNESS", 0.0)),
