@@ -36,6 +36,7 @@ _TURNS = {
     8: (True, True, False),
 }
 _UNTURNED = False, False, False
+_SMALL_FILE = 2**17  # Bytes that are read at once, since each read hands the interpreter to another thread.
 # Pillow opens a 16-bit TIFF with white as zero in only one of the two byte orders.
 _BIG_ENDIAN_NEGATIVE = b"MM", 0, (1,), 1, (16,), ()
 _PNG_METADATA = b"eXIf", b"Raw profile type exif", b"XML:com.adobe.xmp"
@@ -99,10 +100,10 @@ def _reason(path: Path, error: Exception) -> str:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[Image.Image, BinaryIO]]:
+def _opened(path: Path, buffer: int = _SMALL_FILE) -> Iterator[tuple[Image.Image, BinaryIO]]:
     try:
         # Through a file object, because Pillow maps a named file, and one that then shrinks ends the process.
-        with decoding, path.open("rb") as file, _identified(file) as image:
+        with decoding, path.open("rb", buffer) as file, _identified(file) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             yield image, file
@@ -127,7 +128,7 @@ def _turn(image: Image.Image, file: BinaryIO) -> tuple[bool, bool, bool]:
 
 def read_size(path: Path) -> Size:
     """The upright size, from the header alone. Raises UserError if the file cannot be used."""
-    with _opened(path) as (image, file):
+    with _opened(path, io.DEFAULT_BUFFER_SIZE) as (image, file):
         return image.size if _turn(image, file)[0] else (image.height, image.width)
 
 
@@ -198,7 +199,8 @@ def read_photo(path: Path, reduction: int = 1, pixel_format: PixelFormat = "grey
         if image.format in ("JPEG", "MPO") and (draft := image.draft(None if colour else "L", wanted)):
             done = round(width / draft[1][2])
         if (deep := deep_levels(image, file)) is None:
-            levels = np.asarray(_opaque(image, colour=colour).reduce(max(1, reduction // done)))
+            whole = _opaque(image, colour=colour)
+            levels = np.asarray(whole.reduce(reduction // done) if reduction > done else whole)
         else:
             levels = reduced_levels(deep, reduction, colour=colour)
         return photo_from(levels, (height, width), reduction, pixel_format, turn)

@@ -5,6 +5,7 @@ written later. So every crop is put in an array from `simd.blank`, which leaves 
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -138,9 +139,15 @@ def _edged(image: Floats) -> Floats:
     return source
 
 
+@lru_cache(maxsize=8)
+def _column_numbers(count: int) -> Floats:
+    """Kept, because `arange` hands the interpreter to another thread."""
+    return np.arange(count, dtype=np.float32)
+
+
 def _warp_room(size: Size) -> tuple[Floats, Integers, Floats]:
     """For one row: the number of each column, and room for its place in the source and two fractions."""
-    columns = np.arange(size[1] + _LANES, dtype=np.float32)
+    columns = _column_numbers(size[1] + _LANES)
     return columns, np.empty(len(columns), np.int32), np.empty(2 * len(columns), np.float32)
 
 
