@@ -17,7 +17,7 @@ from outlierviz.core.errors import Cancelled
 from outlierviz.core.threads import task
 from outlierviz.gui.model.error_message import Problem
 
-GRACE = 0.03
+GRACE = 0.025
 """Seconds for which a superseded request may go on, so that quick ones finish even during a drag."""
 
 PATIENCE = 0.06
