@@ -30,12 +30,26 @@ def first(count, path):
     return shorter
 
 
+class TimedDriver(Driver):
+    """Notes when the first complete picture was painted, which is what the `start` benchmark times too."""
+
+    full_at = None
+
+    def settle(self):
+        if self.full_at is None:
+            self.until(lambda: self.session.up_to_date)
+            self.window.repaint()
+            self.full_at = time.perf_counter()
+        return super().settle()
+
+
 def measure():
     with put_sized(tests=1) as folder:
         Driver().close()  # Compiles, if need be.
         start = time.perf_counter()
-        ui = Driver(lambda: Workspace.of(ov.load(folder), Settings(protocol="first:22", size=360)))
-        yield "PUT's size: opening, to the first full picture", time.perf_counter() - start, "s", ""
+        ui = TimedDriver(lambda: Workspace.of(ov.load(folder), Settings(protocol="first:22", size=360)))
+        yield "PUT's size: opening, to the first full picture", ui.full_at - start, "s", ""
+        yield "PUT's size: opening, to the ranking without removal too", time.perf_counter() - start, "s", ""
         for name, path in PATHS.items():
             yield f"PUT's size, dragging {name}: both rows, median", np.median(timed(ui, path)), "ms", "≤ 33"
             seconds = np.median(timed(ui, first(6, path), ranked=True)) / 1000
