@@ -54,6 +54,12 @@ def test_the_whole_set_follows_a_drag_of_theta(ui):
 
     ui.type(ui.control("threshold").editor.box, "1.3")
     assert tab.accounting.text().startswith("Nearest point, at threshold 1.25.")
+    caption, line = tab.accounting, tab.accounting.fontMetrics().height()
+    for times in (12, 1):
+        caption.setText("Some words that wrap. " * 2 * times)
+        ui.settle()
+        assert caption.height() == caption.heightForWidth(caption.width())
+        assert (caption.height() > 2 * line) == (times > 1)
     click_cell(ui, tab.failures, 0)
     assert ui.store.state.tab == "Compare" and ui.workspace.settings.method.threshold == 1.25
     assert_scores_are(ui, evaluate(ui.workspace.dataset, ui.workspace.settings))

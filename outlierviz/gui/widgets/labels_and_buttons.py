@@ -208,6 +208,34 @@ class ElidedLine(QLabel):
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 
+class WrappedCaption(QLabel):
+    """Muted text that changes during a drag. It asks for a new layout only when it needs another height."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._text = ""
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str) -> None:
+        self._text = text
+        if self.heightForWidth(self.width()) != self.height():
+            self.updateGeometry()
+        self.update()
+
+    def heightForWidth(self, width: int) -> int:
+        return self.fontMetrics().boundingRect(0, 0, width, 0, Qt.TextFlag.TextWordWrap, self._text).height()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(theme.colours().muted)
+            painter.drawText(self.rect(), Qt.TextFlag.TextWordWrap, self._text)
+
+
 class Segments(QFrame):
     """A few choices side by side, of which one is pressed."""
 

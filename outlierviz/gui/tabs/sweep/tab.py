@@ -31,6 +31,7 @@ from outlierviz.gui.tabs.sweep.slider_grid_position import SliderPosition, profi
 from outlierviz.gui.widgets.labels_and_buttons import (
     ElidedLine,
     Segments,
+    WrappedCaption,
     boxed,
     button,
     column,
@@ -71,7 +72,7 @@ class SweepTab(Page):
         self.side, self.chart = SweepSidebar(session), SweepChart(_EMPTY)
         self.headline, self.accounting, self.count = (
             ElidedLine(scale=1.3),
-            label(role="muted", wrap=True),
+            WrappedCaption(),
             ElidedLine("strong"),
         )
         self.held, self.notes = label(role="strong", wrap=True), label(role="warning", wrap=True)
