@@ -12,7 +12,6 @@ from outlierviz.cli.export_options import Exports, check_names, export_options, 
 from outlierviz.cli.terminal_output import print_json, print_table, say, working
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural, score_text, some
-from outlierviz.core.threads import task
 from outlierviz.reports.score_file_formats import LONG, SCORE_FORMATS, score_files
 
 if TYPE_CHECKING:
@@ -78,8 +77,7 @@ def command(
         from outlierviz.reports.results_folder import REPORT, check_results_folder, save_results
 
         check_results_folder(out, len(methods) * repeats, overwrite=overwrite, inputs=named_files(chosen))
-    # The report needs the gallery and its fit again.
-    with working(jobs), connected(scheduler), task(remember=bool(out), meanwhile=out and _prepare_report):
+    with working(jobs), connected(scheduler):
         runs = evaluate_all(*introduced(chosen), repeats=repeats)
     say_skipped([pair for run in runs for pair in run.skipped])
     say(*dict.fromkeys(line for run in runs for line in warnings(run.duplicates, run.notes)))
@@ -100,13 +98,6 @@ def command(
 
         written = save_scores(runs, scores, scores_format or LONG, names=names_for(runs, names))
         say(f"The scores are in {some(map(str, written))}.")
-
-
-def _prepare_report() -> None:
-    """Load matplotlib and the templates, which takes half a second."""
-    from outlierviz.figures.self_contained_html import compile_templates
-
-    compile_templates()
 
 
 def _print(runs: Sequence["Run"]) -> None:

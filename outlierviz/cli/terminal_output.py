@@ -52,7 +52,7 @@ def working(jobs: int | None) -> Iterator[None]:
                 bars.pop(label).close()
 
     try:
-        with serial_opencv, task(report=report, jobs=jobs or CORES, remember=False):
+        with serial_opencv, task(report=report, jobs=jobs or CORES):
             yield
     finally:
         for bar in bars.values():

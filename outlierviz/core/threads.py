@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import count, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from outlierviz.core.errors import Cancelled
 
@@ -30,10 +30,6 @@ class Task(NamedTuple):
     report: Callable[[str, int, int], None] = lambda label, done, total: None
     """Receives progress, on any thread."""
     jobs: int = CORES
-    remember: bool = True
-    """Whether the cache keeps results. Work that passes over each input once turns this off."""
-    meanwhile: Callable[[], object] | None = None
-    """Work in plain Python that will be needed later. It is called beside each `kernel_map`, if any comes."""
 
 
 _current = ContextVar("task", default=Task())  # noqa: B039 (immutable)
@@ -108,26 +104,6 @@ def thread_map(function: Callable[[T], R], items: Sequence[T], *, label: str | N
         del errors[1:]
         raise errors.pop()
     return results
-
-
-def side_by_side(*functions: Callable[[], T]) -> list[T]:
-    """The result of each. Each may spread its own work, so one that is plain Python leaves no core idle."""
-    outer = current()
-
-    def run(function: Callable[[], T]) -> T:
-        with task(jobs=outer.jobs, report=outer.report):
-            return function()
-
-    return thread_map(run, functions)
-
-
-def kernel_map(function: Callable[[T], R], items: Sequence[T], *, label: str) -> list[R]:
-    """`thread_map` for work that is mostly kernels, which leave the interpreter to the task's `meanwhile`."""
-    if (meanwhile := current().meanwhile) is None:
-        return thread_map(function, items, label=label)
-    with task(meanwhile=None):
-        results, _ = side_by_side(lambda: thread_map(function, items, label=label), meanwhile)
-    return cast(list[R], results)
 
 
 def blocks(total: int, *, most: int, multiple: int = 1) -> list[slice]:

@@ -10,7 +10,6 @@ import numpy as np
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.memory_cache import cached
-from outlierviz.core.threads import current, task
 from outlierviz.core.types import Eyes, Floats, Mask, Size
 from outlierviz.data.dataset import NOMINAL, Entry
 from outlierviz.data.disk_cache import kept_array
@@ -34,7 +33,7 @@ SMALL = 2**20
 _COVER_GRID = 128
 
 
-@cached
+@cached(results=16, megabytes=64)
 def _decoded(source: PixelSource, reduction: int, pixel_format: PixelFormat) -> Photo:
     decoded = source.read(reduction, pixel_format)
     if pixel_format != "display" and isinstance(source, ImageFile):
@@ -42,7 +41,7 @@ def _decoded(source: PixelSource, reduction: int, pixel_format: PixelFormat) -> 
     return decoded
 
 
-@cached
+@cached(results=4, megabytes=64)
 def _degraded(
     source: PixelSource,
     reduction: int,
@@ -115,20 +114,19 @@ class _MeshSearch:
 
     def __init__(self, entry: Entry, layout: CropTemplate, layers: tuple[Layer, ...], seed: int) -> None:
         self.entry, self.layout, self.layers, self.seed = entry, layout, layers, seed
-        self.area, self.remember = SearchArea.around(_eyes(entry)), current().remember
+        self.area = SearchArea.around(_eyes(entry))
         self.key = entry.pixels.key, self.area, layers and (layout, _damage(entry, layers, seed))
 
     def values(self) -> Floats:
         """The points in the source image, flattened, and then the presence."""
         reduction = _reduction(self.entry, ((0, 0), (self.area.unit, 0)), CropTemplate.standard())
-        with task(remember=self.remember):
-            whole = photo(self.entry, reduction, self.layout, self.layers, self.seed)
+        whole = photo(self.entry, reduction, self.layout, self.layers, self.seed)
         centre, _ = whole.inward((self.area.centre, self.area.centre))
         found = fit_face(whole.pixels, SearchArea(centre, self.area.unit / whole.reduction, self.area.angle))
         return np.append(found.points * whole.reduction + (*whole.origin, 0), found.presence)
 
 
-@cached
+@cached(results=10_000)  # 11 kB each. A batch needs every mesh twice: to choose the views, and to warp.
 def _fitted(search: _MeshSearch) -> FaceMesh:
     values = (
         search.values() if search.layers else kept_array(search.entry, "-mesh", search.area, search.values)
@@ -142,12 +140,11 @@ def mesh(entry: Entry, template: CropTemplate, layers: tuple[Layer, ...] = (), s
         found = entry.tracked_mesh
     else:
         search = _MeshSearch(entry, replace(template.layout or template, colour=False), layers, seed)
-        with task(remember=True):  # A mesh is small and slow to make, and each pass over the images needs it.
-            found = _fitted(search)
+        found = _fitted(search)
     return found if found.fitted and found.suits(_eyes(entry)) else FaceMesh.by_eyes(_eyes(entry))
 
 
-@cached
+@cached(results=16)
 def warp_of(entry: Entry, template: CropTemplate, by: FaceMesh) -> "MeshWarp":
     """How a mesh, once the entry's eyes have corrected it, takes the source image to a turned template."""
     from outlierviz.imaging.mesh.warp import MeshWarp  # Late, because numba is slow to import.
@@ -156,7 +153,7 @@ def warp_of(entry: Entry, template: CropTemplate, by: FaceMesh) -> "MeshWarp":
     return MeshWarp(eyes, template, by if entry.source == NOMINAL else by.held_by(eyes))
 
 
-@cached
+@cached(results=16)
 def warped(
     entry: Entry, template: CropTemplate, layers: tuple[Layer, ...], seed: int, by: FaceMesh
 ) -> Sample:
@@ -168,7 +165,7 @@ def warped(
     return Sample(key, image, warp.shifter, seen=seen, warp=warp)
 
 
-@cached
+@cached(results=16)
 def sample(entry: Entry, template: CropTemplate, layers: tuple[Layer, ...], seed: int) -> Sample:
     """The entry as a test image. Raises UserError if it cannot be decoded or has no eyes."""
     if template.parts:
@@ -185,7 +182,7 @@ def sample(entry: Entry, template: CropTemplate, layers: tuple[Layer, ...], seed
     return cut(whole.pixels, whole.inward(eyes), template, key=key)
 
 
-@cached
+@cached(results=4)
 def covered(entry: Entry, test: Sample, layers: tuple[Layer, ...], seed: int) -> tuple[str, Mask | None]:
     """A word for what hides part of the test image's crop, and the (H, W) pixels that it hides, if any."""
     hiding = tuple(filter(_cover_name, layers))
@@ -230,7 +227,7 @@ def is_kept_on_disk(entry: Entry) -> bool:
     return entry.size[0] * entry.size[1] > 2 * SMALL and entry.eyes is not None and entry.anchor is None
 
 
-@cached
+@cached(results=64)
 def face(entry: Entry, template: CropTemplate) -> Face:
     """The entry as a gallery image."""
     if template.parts:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from outlierviz.core.errors import UserError
 from outlierviz.core.memory_cache import cached
 from outlierviz.core.text_formatting import plural
-from outlierviz.core.threads import task, thread_map
+from outlierviz.core.threads import thread_map
 from outlierviz.data.aligned_faces import mesh
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry
 from outlierviz.evaluation.enrol_and_rank import check_memory
@@ -64,8 +64,7 @@ def of_meshes(
         with suppress(UserError):
             found[entry] = measure(mesh(entry, template, layers, seed))
 
-    with task(remember=False):
-        thread_map(one, entries, label="Fitting meshes")
+    thread_map(one, entries, label="Fitting meshes")
     return {entry: found[entry] for entry in entries if entry in found}
 
 
@@ -95,7 +94,7 @@ class GalleryPose:
         return (f"No mesh fits {count}, such as {self.without_mesh[0]}: two eyes place a mean face there.",)
 
 
-@cached
+@cached(results=4)
 def gallery_pose(entries: tuple[Entry, ...], template: CropTemplate) -> GalleryPose:
     check_memory(len(entries), template, warped=True)
     meshes = of_meshes(lambda each: each, entries, template)

@@ -51,7 +51,7 @@ def _score(sender: str, method: Method, gallery: Gallery, work: Work, tests: lis
     """Score some test images on a worker, in one thread. `sender` is the client's `arithmetic`."""
     with _fitting:
         model = fitted(method, gallery)
-    with task(jobs=1, remember=False):
+    with task(jobs=1):
         found = [test if isinstance(test, str) else work(model, test) for test in tests]
     return found, (*model.notes, *([] if arithmetic() == sender else [UNLIKE]))
 
@@ -124,8 +124,7 @@ class _Remote:
             while waiting or running:
                 while waiting and len(running) < _AHEAD * max(1, threads):
                     start = waiting.pop()
-                    with task(remember=False):
-                        tests = thread_map(prepared.sample, probes[start : start + _CHUNK])
+                    tests = thread_map(prepared.sample, probes[start : start + _CHUNK])
                     running[self._submit(_score, *shared, tests)] = start
                 finished = self._finished(list(running))
                 threads = self._threads()  # It checks a worker that has just joined, before its scores count.

@@ -8,12 +8,12 @@ import psutil
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.memory_cache import cached
-from outlierviz.core.threads import task, thread_map
+from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
 from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.match_decision import best_images, costs_of
-from outlierviz.imaging.aligned_samples import Face, Gallery
+from outlierviz.imaging.aligned_samples import LARGE_GALLERY_MB, Face, Gallery
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.methods.base import Method
 
@@ -59,7 +59,7 @@ def check_memory(images: int, template: CropTemplate, *, warped: bool) -> None:
         )
 
 
-@cached
+@cached(results=8, megabytes=LARGE_GALLERY_MB)
 def enrol(entries: tuple[Entry, ...], template: CropTemplate) -> Enrolment:
     """Load and align the gallery images."""
     check_memory(len(entries), template, warped=template.turn is not None)
@@ -70,8 +70,7 @@ def enrol(entries: tuple[Entry, ...], template: CropTemplate) -> Enrolment:
         except UserError as error:
             return reason(entry, error)
 
-    with task(remember=False):  # The photos are not needed again, and the gallery holds the faces.
-        outcomes = list(zip(entries, thread_map(attempt, entries, label="Loading the gallery"), strict=True))
+    outcomes = list(zip(entries, thread_map(attempt, entries, label="Loading the gallery"), strict=True))
     faces = {entry: outcome for entry, outcome in outcomes if isinstance(outcome, Face)}
     failed = tuple((entry, outcome) for entry, outcome in outcomes if isinstance(outcome, str))
     if not faces:

@@ -65,7 +65,7 @@ class MoveFinder:
         return found[:SHORTLIST]
 
 
-@cached
+@cached(results=2)
 def move_finder(gallery: Gallery) -> MoveFinder:
     reach = max(1, round(_REACH * min(shrunk_size(gallery.size, _PIXELS))))
     middles = [_sketch(face.crop)[reach:-reach, reach:-reach].ravel() for face in gallery.faces]

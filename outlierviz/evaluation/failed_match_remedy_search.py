@@ -8,7 +8,6 @@ may drop a change as soon as the true person has lost with it.
 import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -17,7 +16,6 @@ import numpy as np
 from outlierviz.core.errors import UserError
 from outlierviz.core.memory_cache import cached
 from outlierviz.core.parameters import Number, Parameter
-from outlierviz.core.threads import side_by_side, task
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import Entry
@@ -222,18 +220,15 @@ def _variant(case: Case, gallery: Gallery) -> RemedyScorer | str:
         return str(error)
 
 
-@cached
+@cached(results=1)
 def _search(request: _Request) -> RemedySearch:
-    # The search holds its own fits. In the cache they would push out those that are on screen.
-    with task(remember=False):
-        own, cases = RemedyScorer.of(request.case), list(_variant_cases(request))
-        gallery = own.enrolment.gallery
-        # In this order, a fit that is mostly kernels runs beside one that is mostly Python.
-        fits = side_by_side(*(partial(_variant, case, gallery) for _, case in cases[::-1]))[::-1]
-        tried = [(remedy, fit) for (remedy, _), fit in zip(cases, fits, strict=True)]
-        variants = tuple((remedy, fit) for remedy, fit in tried if isinstance(fit, RemedyScorer))
-        left_out = tuple(f"With {remedy.change}: {fit}" for remedy, fit in tried if isinstance(fit, str))
-        return RemedySearch(own, move_finder(gallery), variants, left_out)
+    own, cases = RemedyScorer.of(request.case), list(_variant_cases(request))
+    gallery = own.enrolment.gallery
+    fits = [_variant(case, gallery) for _, case in cases]
+    tried = [(remedy, fit) for (remedy, _), fit in zip(cases, fits, strict=True)]
+    variants = tuple((remedy, fit) for remedy, fit in tried if isinstance(fit, RemedyScorer))
+    left_out = tuple(f"With {remedy.change}: {fit}" for remedy, fit in tried if isinstance(fit, str))
+    return RemedySearch(own, move_finder(gallery), variants, left_out)
 
 
 def remedy_search(case: Case, offered: Sequence[Method] = ()) -> RemedySearch:
@@ -246,8 +241,7 @@ def remedy_search(case: Case, offered: Sequence[Method] = ()) -> RemedySearch:
     _, *usual = with_values([own, *(METHODS[name]() for name in ALTERNATIVES)], shared)
     chosen = {each.name: each for each in offered}
     others = tuple(chosen.get(each.name, each) for each in usual if each.name != own.name)
-    with task(remember=True):
-        return _search(_Request(case, others))
+    return _search(_Request(case, others))
 
 
 def remedies(comparison: Comparison, offered: Sequence[Method] = ()) -> Remedies:
@@ -255,5 +249,4 @@ def remedies(comparison: Comparison, offered: Sequence[Method] = ()) -> Remedies
     if comparison.provisional:
         raise UserError("The ranking is still being computed.")
     search = remedy_search(comparison.case, offered)
-    with task(remember=False):
-        return search.remedies(comparison.case.probe, comparison.scores)
+    return search.remedies(comparison.case.probe, comparison.scores)

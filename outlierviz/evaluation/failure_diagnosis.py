@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from outlierviz.core.errors import UserError
 from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.text_formatting import plural
-from outlierviz.core.threads import kernel_map, task
+from outlierviz.core.threads import thread_map
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.failed_match_remedies import Remedies
 from outlierviz.evaluation.failed_match_remedy_search import RemedySearch, remedy_search
@@ -139,8 +139,7 @@ def remedies_in(run: Run, outcomes: Sequence[Outcome], offered: Sequence[Method]
 
     for group in by_view(run, entries):
         search = remedy_search(run.case(group[0].name), offered)
-        with task(remember=False):
-            kernel_map(partial(remedies, search), group, label="Trying remedies")
+        thread_map(partial(remedies, search), group, label="Trying remedies")
     return {entry.name: found[entry.name] for entry in entries}
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from outlierviz.core.errors import MethodError, UserError
 from outlierviz.core.memory_cache import cached
 from outlierviz.core.types import Floats, Point
-from outlierviz.imaging.aligned_samples import Gallery, Sample
+from outlierviz.imaging.aligned_samples import LARGE_GALLERY_MB, Gallery, Sample
 from outlierviz.methods.base import Method, Model
 from outlierviz.methods.panels import Explanation, Row
 
@@ -39,8 +39,6 @@ def blaming(method: Method) -> Iterator[None]:
 
 @dataclass(frozen=True, eq=False)
 class FittedMethod:
-    """It holds its gallery, so that even a model whose memory cannot be seen has a weight in the cache."""
-
     method: Method
     gallery: Gallery
     model: Model
@@ -48,6 +46,11 @@ class FittedMethod:
     @property
     def key(self) -> Hashable:
         return self.method.key, self.gallery.key
+
+    @property
+    def nbytes(self) -> int:
+        """A model does not say how large it is, so its gallery's size stands for it."""
+        return self.gallery.nbytes
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -103,10 +106,10 @@ def _fit(method: Method, gallery: Gallery) -> FittedMethod:
         return FittedMethod(method, gallery, method.fit(gallery))
 
 
-fitted = cached(_fit)
+fitted = cached(results=4, megabytes=LARGE_GALLERY_MB)(_fit)
 
-fitted_beside = cached(_fit)
+fitted_beside = cached(results=8, megabytes=LARGE_GALLERY_MB)(_fit)
 """For a method that only explains. It has its own place in the cache, lest it push out the one that ranks."""
 
-fitted_with_cohort = cached(_fit)
+fitted_with_cohort = cached(results=4)(_fit)
 """For a small gallery together with its cohort, likewise."""

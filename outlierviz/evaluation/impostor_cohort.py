@@ -70,7 +70,7 @@ def _bundled_person(entry: Entry) -> str | None:
     return next((e.person for e in alike if current_digest(e.path) == current_digest(entry.path)), None)
 
 
-@cached
+@cached(results=8)
 def cohort_for(gallery: tuple[Entry, ...]) -> Cohort:
     """The bundled people who are not in the gallery, each with as many images as its people have.
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.threads import current, task, thread_map
+from outlierviz.core.threads import current, thread_map
 from outlierviz.core.types import Floats
 from outlierviz.evaluation.pixel_evidence_map import Cover, Evidence
 from outlierviz.evaluation.probe_vs_gallery_builder import compare
@@ -72,17 +72,16 @@ def group_maps(run: Run, names: Collection[str], most: int = MOST_IMAGES) -> Gro
 
     sums: list[Floats] = []
     used = 0
-    with task(remember=True):  # A comparison's scores and its pictures share their work through the cache.
-        alike = by_view(run, group)[0]  # Maps in different views cannot be averaged.
-        first = compare(run.case(alike[0].name))
-        example = first.evidence
-        exact = example is not None and example.exact
-        chosen = [entry.name for entry in evenly(alike, most if exact else -(-most // ESTIMATE_COST))]
-        for start in range(0, len(chosen), _ROUND):
-            for maps in filter(None, thread_map(maps_of, chosen[start : start + _ROUND])):
-                sums = [a + b for a, b in zip(sums, maps, strict=False)] if used else list(maps)
-                used += 1
-            current().report("Averaging the maps", min(start + _ROUND, len(chosen)), len(chosen))
+    alike = by_view(run, group)[0]  # Maps in different views cannot be averaged.
+    first = compare(run.case(alike[0].name))
+    example = first.evidence
+    exact = example is not None and example.exact
+    chosen = [entry.name for entry in evenly(alike, most if exact else -(-most // ESTIMATE_COST))]
+    for start in range(0, len(chosen), _ROUND):
+        for maps in filter(None, thread_map(maps_of, chosen[start : start + _ROUND])):
+            sums = [a + b for a, b in zip(sums, maps, strict=False)] if used else list(maps)
+            used += 1
+        current().report("Averaging the maps", min(start + _ROUND, len(chosen)), len(chosen))
     if not used:
         return None
     face, raw, covered, *outliers = (each / used for each in sums)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from outlierviz.core.memory_cache import cached
-from outlierviz.core.threads import task, thread_map
+from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats, Mask, Size
 from outlierviz.evaluation.fitted_method import FittedMethod
 from outlierviz.imaging.aligned_samples import Sample
@@ -42,7 +42,7 @@ def blended(sample: Sample, other: Floats, weights: Floats, key: object) -> Samp
     return Sample((sample.key, key), crop, TwoEyes(sample.template.eyes, sample.template), seen=sample.seen)
 
 
-@cached
+@cached(results=8)
 def patch_scores(fit: FittedMethod, sample: Sample, count: int) -> Floats:
     """(1 + count², gallery images): the scores as they are, then with each patch blurred.
 
@@ -57,8 +57,7 @@ def patch_scores(fit: FittedMethod, sample: Sample, count: int) -> Floats:
         weights = (2 * np.outer(down[row], across[column])).clip(0, 1) * (number > 0)
         return fit.scores(blended(sample, smooth, weights, ("patch", count, number)))
 
-    with task(remember=False):
-        return np.array(thread_map(scores, range(1 + count**2)))
+    return np.array(thread_map(scores, range(1 + count**2)))
 
 
 def estimate(gaps: Floats, gap: float, size: Size, seen: Mask | None = None) -> Floats:

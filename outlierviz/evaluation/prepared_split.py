@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from outlierviz.core.errors import MethodError, UserError
-from outlierviz.core.threads import current, kernel_map, task
+from outlierviz.core.threads import current, task, thread_map
 from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.file_scanning import stamp
@@ -141,8 +141,7 @@ def _here(prepared: PreparedSplit, work: Work, probes: Sequence[Entry], label: s
         test = prepared.sample(entry)
         return test if isinstance(test, str) else work(model, test)
 
-    with task(remember=False):
-        return kernel_map(one, probes, label=label), model.notes
+    return thread_map(one, probes, label=label), model.notes
 
 
 worker: ContextVar[Callable[[PreparedSplit, Work, Sequence[Entry], str], Pass]] = ContextVar(

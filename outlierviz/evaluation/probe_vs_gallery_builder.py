@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from outlierviz.core.errors import MethodError, UserError
-from outlierviz.core.memory_cache import is_huge
 from outlierviz.core.types import Floats, Point
 from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Entry
@@ -120,7 +119,6 @@ def compare(case: Case) -> Comparison:
     return Comparison(
         case,
         enrolment,
-        None if is_huge(enrolment.nbytes) else fit,
         test,
         scores,
         ranking,

@@ -82,8 +82,6 @@ class Comparison(Drawn):
 
     case: Case
     enrolment: Enrolment
-    held_fit: FittedMethod | None
-    """None for a huge gallery, whose fit must not outlive its place in the cache."""
     sample: Sample
     scores: Floats
     ranking: tuple[Candidate, ...]
@@ -100,7 +98,7 @@ class Comparison(Drawn):
 
     @property
     def fit(self) -> FittedMethod:
-        return self.held_fit or fitted(self.case.method, self.enrolment.gallery)
+        return fitted(self.case.method, self.enrolment.gallery)
 
     @cached_property
     def panels(self) -> tuple[tuple[Panel, ...], ...]:
@@ -170,7 +168,7 @@ class Comparison(Drawn):
         if (ablation := self.case.method.ablation()) is None or not self.has_gap or self.case.pair:
             return ""
         words, plainer = ablation
-        scores = fitted_beside(plainer, self.enrolment.gallery).scores(self.sample)
+        scores = fitted(plainer, self.enrolment.gallery).scores(self.sample)
         winner = rank(scores, self.enrolment, plainer)[0].person
         return "" if winner == self.ranking[0].person else f"{words}, {winner} would win."
 

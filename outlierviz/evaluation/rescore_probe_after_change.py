@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from outlierviz.core.threads import raise_if_cancelled, task
+from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.enrol_and_rank import Enrolment
@@ -59,8 +59,7 @@ class RemedyScorer:
 
     def _passing(self, probe: Entry, values: list[float], screen: Sequence[int]) -> list[float]:
         sample = self.case.with_probe(probe).sample()
-        with task(remember=True):  # The whole gallery may take the same shifted crops next.
-            few = self.fit.few_scores_over(sample, values, screen)
+        few = self.fit.few_scores_over(sample, values, screen)
         if few is None:
             return values
         winners = (self.standing(scores).winner for scores in few)

@@ -12,7 +12,6 @@ import numpy as np
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.jupyter_display import Drawn
-from outlierviz.core.threads import task
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.file_scanning import natural
@@ -388,7 +387,6 @@ def evaluate_all(dataset: Dataset, settings: Iterable[Settings], *, repeats: int
         if repeats > 1:
             check_repeatable(dataset, [each])
     # A method that the gallery does not suit must say so before the others have spent their time.
-    with task(remember=True):
-        for prepared in (PreparedSplit.of(dataset, plan) for plan in plans[repeats::repeats]):
-            fitted(prepared.settings.method, prepared.enrolment.gallery)
+    for prepared in (PreparedSplit.of(dataset, plan) for plan in plans[repeats::repeats]):
+        fitted(prepared.settings.method, prepared.enrolment.gallery)
     return tuple(evaluate(dataset, plan) for plan in plans)

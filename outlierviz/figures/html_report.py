@@ -1,11 +1,9 @@
 """The HTML report of one run or several."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import combinations
 
-from outlierviz.core.threads import task
 from outlierviz.documents.user_notes_on_images import CaseNotes
 from outlierviz.evaluation import metrics
 from outlierviz.evaluation.accuracy_caveats import warnings
@@ -69,14 +67,8 @@ def report(runs: Sequence[Run], annotations: CaseNotes | None = None) -> str:
     groups = list(map(_Group, run_text.labels([each[0] for each in repeated]), repeated))
     charts = [run_charts.cmc_chart(runs), run_charts.roc_chart(runs), run_charts.det_chart(runs)]
     scores = {group: run_charts.scores_chart(group.run) for group in groups}
-    address = cache(_address)
 
-    def draw(pictures: Iterable[Picture | Row]) -> None:
-        for each in (*charts, *scores.values(), *pictures):
-            address(each)
-
-    with task(remember=True):  # One gallery and one fit serve all of a run's pictures.
-        failures = {group: FailureSection.of(group.run, len(groups), draw) for group in groups}
+    failures = {group: FailureSection.of(group.run, len(groups)) for group in groups}
     return page(
         "report.html.jinja",
         data=runs[0].dataset.source.title,
@@ -97,5 +89,5 @@ def report(runs: Sequence[Run], annotations: CaseNotes | None = None) -> str:
         warnings=warnings,
         charts=charts,
         scores=scores,
-        address=address,
+        address=_address,
     )

@@ -1,9 +1,8 @@
 """The part of the HTML report that says why one run's failures failed."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from outlierviz.core.threads import task
 from outlierviz.evaluation.failed_match_remedies import Remedies
 from outlierviz.evaluation.failure_diagnosis import Diagnosis, diagnose, remedies_in
 from outlierviz.evaluation.mean_heat_maps import group_maps
@@ -28,16 +27,13 @@ class FailureSection:
     """Of the failures that were diagnosed, and of the worst, by name."""
 
     @classmethod
-    def of(cls, run: Run, runs: int, draw: Callable[[Iterable[Picture | Row]], None]) -> "FailureSection":
-        """The section of one of so many runs. `draw` gets its pictures while the remedies are tried."""
+    def of(cls, run: Run, runs: int) -> "FailureSection":
+        """The section of one of so many runs."""
         most = max(10, DIAGNOSED // runs)
         means = group_maps(run, [each.entry.name for each in run.failures], most)
         maps = diagnosis_charts.maps_row(means, "failure") if means else None
         winners = diagnosis_charts.wrong_winner_pictures(run)
         shown = worst(run, 2 * max(1, SHOWN // 2 // max(2, runs)))
-        pictures = [*winners, *(picture for each in shown for picture in each.pictures)]
-        pictures += [each.evidence.picture for each in shown if each.evidence]
-        with task(meanwhile=lambda: draw([*pictures, maps] if maps else pictures)):
-            diagnosis = diagnose(run, most=most)
+        diagnosis = diagnose(run, most=most)
         others = [each.outcome for each in shown if each.outcome.entry.name not in diagnosis.remedies]
         return cls(diagnosis, winners, maps, shown, {**diagnosis.remedies, **remedies_in(run, others)})

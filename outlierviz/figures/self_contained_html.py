@@ -48,11 +48,5 @@ def picture_address(panel: Picture) -> str:
     return _address("png", file)
 
 
-def compile_templates() -> None:
-    """Do now what the first page would wait for."""
-    for name in _TEMPLATES.list_templates(["jinja"]):
-        _TEMPLATES.get_template(name)
-
-
 def page(template: str, **values: Any) -> str:
     return _TEMPLATES.get_template(template).render(version=version("outlierviz"), style=style, **values)

@@ -27,6 +27,13 @@ from outlierviz.imaging.opencv_threads import serial_opencv
 if TYPE_CHECKING:
     from outlierviz.imaging.mesh.warp import MeshWarp
 
+LARGE_GALLERY_MB = 200
+"""The size of each cache of galleries, or of what is made from them. It is 2,600 crops of AR's size.
+
+Below it, the last result is still there while the next is made, and lends it all that has not changed. Above
+it, the last goes first, since two would fill a laptop's memory.
+"""
+
 
 @dataclass(frozen=True, eq=False)
 class Photo:
@@ -48,6 +55,10 @@ class Photo:
     size: Size
     reduction: int = 1
     origin: Point = (0.0, 0.0)
+
+    @property
+    def nbytes(self) -> int:
+        return self.pixels.nbytes
 
     def inward(self, eyes: Eyes) -> Eyes:
         """Points of the source image, as points of `pixels`."""

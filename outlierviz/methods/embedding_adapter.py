@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.memory_cache import cached
-from outlierviz.core.threads import task, thread_map
+from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
 from outlierviz.methods.base import Method, Model
 from outlierviz.methods.network.input_conventions import DISTANCES, FRAMINGS
@@ -74,7 +74,7 @@ class _Crop:
     key: Hashable
 
 
-@cached
+@cached(results=10_000, megabytes=32)  # Other galleries and pairs share a face.
 def _embedding(method: EmbeddingMethod, crop: _Crop) -> Floats:
     import numpy as np
 
@@ -93,8 +93,7 @@ class _EmbeddingModel(Model):
         self._vectors = np.stack(thread_map(self._embedded, crops, label="Embedding the gallery"))
 
     def _embedded(self, crop: Floats) -> Floats:
-        with task(remember=True):  # An embedding is small, and other galleries and pairs share its face.
-            return _embedding(self._method, _Crop(crop, hashlib.sha256(crop.tobytes()).digest()))
+        return _embedding(self._method, _Crop(crop, hashlib.sha256(crop.tobytes()).digest()))
 
     def scores(self, sample: "Sample") -> Floats:
         from outlierviz.methods.network.runtime import distances

@@ -11,7 +11,7 @@ import numpy as np
 from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import strict_json
-from outlierviz.core.threads import side_by_side, thread_map
+from outlierviz.core.threads import thread_map
 from outlierviz.data.dataset import Entry
 from outlierviz.data.file_scanning import current_digest, stamp
 from outlierviz.documents import output_folder
@@ -113,10 +113,9 @@ def save_results(
         input_files(*(run.dataset for run in runs)),
     )
     with output_folder.filling(folder, overwrite=overwrite) as draft:
-        writers = [lambda: _write_numbers(runs, remarks, draft, folder)]
+        _write_numbers(runs, remarks, draft, folder)
         if report:
-            writers.insert(0, lambda: output_folder.write_text(draft / REPORT, report(runs, remarks)))
-        side_by_side(*writers)
+            output_folder.write_text(draft / REPORT, report(runs, remarks))
         earlier -= {file.name for file in draft.iterdir()}
     for name in earlier:
         with suppress(OSError):

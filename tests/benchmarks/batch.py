@@ -32,8 +32,7 @@ def from_files(folder, work=evaluate, **parameters):
     clear_cache()
     digest.cache_clear()
     start = time.perf_counter()
-    with task(remember=False):
-        result = work(load(Source(folder)), Settings().changed(parameters))
+    result = work(load(Source(folder)), Settings().changed(parameters))
     assert (result if work is evaluate else result.best).accuracy > 0  # Judging is part of the time.
     return time.perf_counter() - start, result
 

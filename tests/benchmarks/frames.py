@@ -66,10 +66,10 @@ def content(workspace):
 
 def forget_all_but_the_newest():
     """So that a step which comes round again is computed again. Each stage keeps what the two rows show."""
-    with memory_cache._lock:
-        for stage in memory_cache._stages:
-            while len(stage.kept) > KEPT:
-                stage.shed()
+    for cache in memory_cache._caches:
+        with cache._lock:
+            while len(cache._kept) > KEPT:
+                cache._bytes -= cache._size_of(cache._kept.popitem(last=False)[1])
 
 
 def again_and_again(low, high, count):

@@ -1,68 +1,64 @@
 import weakref
 
 import numpy as np
-import pytest
 
-from outlierviz.core import memory_cache
-from outlierviz.core.threads import task
-
-
-@pytest.fixture
-def stage(monkeypatch):
-    """Makes cached functions that give an array of so many kB, and list what they computed."""
-    memory_cache.clear_cache()
-    monkeypatch.setattr(memory_cache, "BUDGET", 100_000)
-
-    def make():
-        computed = []
-
-        @memory_cache.cached
-        def array(name, size):
-            computed.append(name)
-            return np.zeros(size * 1000, np.uint8)
-
-        return array, computed
-
-    return make
+from outlierviz.core.memory_cache import cached, clear_cache
+from outlierviz.core.threads import task, thread_map
 
 
-def test_the_oldest_results_go_when_the_budget_is_spent(stage):
-    array, computed = stage()
-    for name in "abcdeea":
+def arrays(**size):
+    """A cached function that gives an array of so many kB, and the list of what it has computed."""
+    computed = []
+
+    @cached(**size)
+    def array(name, kilobytes=1):
+        computed.append(name)
+        return np.zeros(kilobytes * 1000, np.uint8)
+
+    return array, computed
+
+
+def test_the_result_that_was_used_longest_ago_goes_first():
+    array, computed = arrays(results=2)
+    for name in "abacab":
+        array(name)
+    assert computed == list("abcb")
+
+
+def test_large_results_go_before_their_number_is_reached():
+    array, computed = arrays(results=100, megabytes=0.1)
+    for name in "abcdeeba":
         array(name, 30)
     assert computed == list("abcdea")
 
 
-def test_a_busy_stage_does_not_flush_a_quiet_one(stage):
-    (busy, _), (quiet, computed) = stage(), stage()
-    for name in "ab":
-        quiet(name, 1)
-    for number in range(50):
-        busy(number, 20)
-    quiet("a", 1)
-    assert computed == ["a", "b"]
+def test_a_dropped_result_is_found_while_something_else_holds_it():
+    array, computed = arrays(results=1)
+    held = array("held")
+    array("other")
+    assert array("held") is held
+    clear_cache()
+    assert array("held") is not held
+    assert computed == ["held", "other", "held"]
 
 
-def test_what_is_still_held_elsewhere_is_found_but_nothing_is_kept_for_a_single_pass(stage):
-    array, computed = stage()
-    with task(remember=False):
-        held = array("held", 1)
-        array("dropped", 1)
-        assert array("held", 1) is held
-        array("dropped", 1)
-    assert computed == ["held", "dropped", "dropped"]
-
-
-def test_a_huge_result_is_gone_before_its_successor_is_made_though_another_stage_held_it(stage):
+def test_a_result_larger_than_the_cache_is_kept_but_is_gone_before_its_successor_is_made():
     made = []
 
-    @memory_cache.cached
+    @cached(results=4, megabytes=0.1)
     def rows(window):
-        assert not any(earlier() is not None for earlier in made)
-        made.append(weakref.ref(values := np.zeros(500_000, np.uint8)))
+        assert all(earlier() is None for earlier in made)
+        values = np.zeros(500_000, np.uint8)
+        made.append(weakref.ref(values))
         return values
 
-    model = memory_cache.cached(lambda window: {"rows": rows(window)})
-    model(5)
-    rows(7)
+    for window in (5, 5, 7):
+        rows(window)
     assert len(made) == 2
+
+
+def test_a_pass_on_several_threads_leaves_no_more_than_the_size():
+    array, _ = arrays(results=3)
+    with task(jobs=3):
+        made = thread_map(lambda number: weakref.ref(array(number)), range(500))
+    assert sum(result() is not None for result in made) == 3

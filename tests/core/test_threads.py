@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from outlierviz.core.errors import Cancelled
-from outlierviz.core.threads import blocks, current, kernel_map, side_by_side, task, thread_map
+from outlierviz.core.threads import blocks, task, thread_map
 
 
 def test_results_keep_their_order_and_every_item_is_reported():
@@ -25,31 +25,6 @@ def test_items_run_on_several_threads_and_inner_calls_stay_on_theirs():
     with task(jobs=2):
         first, second = thread_map(inner_threads, range(2))
     assert len(first) == len(second) == 1 and first != second
-
-
-def test_work_side_by_side_runs_at_once_and_may_spread_further():
-    both = threading.Barrier(2, timeout=30)
-
-    def jobs_of(name):
-        both.wait()
-        return name, current().jobs
-
-    with task(jobs=2):
-        assert side_by_side(lambda: jobs_of("a"), lambda: jobs_of("b")) == [("a", 2), ("b", 2)]
-
-
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_work_for_the_meanwhile_is_done_once_beside_a_pass_and_its_error_is_raised(jobs):
-    done = []
-
-    def inner(number):
-        return kernel_map(abs, [number], label="Inner")[0]
-
-    with task(jobs=jobs, meanwhile=lambda: done.append(kernel_map(abs, [-7], label="Its own"))):
-        assert kernel_map(inner, range(-3, 0), label="Outer") == [3, 2, 1]
-    assert done == [[7]]
-    with pytest.raises(ZeroDivisionError), task(jobs=jobs, meanwhile=lambda: 1 / 0):
-        kernel_map(abs, range(5), label="Outer")
 
 
 def test_cancelling_stops_before_the_next_item():

@@ -43,13 +43,13 @@ class Plain(ov.Method):
         return PlainModel(gallery, self.weights, self.megabytes)
 
 
-def test_a_plain_model_is_weighed_by_the_cache():
+def test_old_models_are_let_go():
     memory_cache.clear_cache()
     gallery = gallery_of(1, 1)
     models = [weakref.ref(fitted(Plain((number,), 14), gallery).model) for number in range(25)]
     gc.collect()
-    older = sum(model() is not None for model in models[:-1])
-    assert 0 < older * 14 * 2**20 <= memory_cache.BUDGET
+    assert models[-1]() is not None
+    assert all(model() is None for model in models[:-4])
 
 
 @pytest.mark.parametrize("weights", [[1.0], {0: 1.0}, np.ones(2), ([1.0], [])], ids=repr)

@@ -52,10 +52,9 @@ def test_a_persons_own_faces_give_the_whole_gallerys_explanation():
 def test_only_a_changed_person_is_refitted():
     gallery = gallery_of(3, 3, 3)
     clear_cache()
-    with task(remember=False):  # The first model alone keeps the others' fits alive.
-        before = Pem().fit(gallery)
-        after = Pem().fit(Gallery((*gallery.faces[:-1], face_of("p2", picture(2, 7)))))
-        floored = Pem(sigma_floor=0.6).fit(gallery)
+    before = Pem().fit(gallery)
+    after = Pem().fit(Gallery((*gallery.faces[:-1], face_of("p2", picture(2, 7)))))
+    floored = Pem(sigma_floor=0.6).fit(gallery)
     assert [new is old for new, old in zip(after.models, before.models, strict=True)] == [True, True, False]
     assert floored.models[0].split is before.models[0].split
 

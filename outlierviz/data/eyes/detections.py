@@ -70,7 +70,7 @@ def _search(pixels: PixelSource, size: Size) -> list[DetectedFace]:
     return (look(closer) or faces) if closer < first else faces
 
 
-_search_in_memory = cached(_search)
+_search_in_memory = cached(results=1000)(_search)
 """Nothing of an image in memory is kept on disk."""
 
 

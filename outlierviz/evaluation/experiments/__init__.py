@@ -5,7 +5,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from outlierviz.core.text_table import TextTable
-from outlierviz.core.threads import task
 from outlierviz.core.types import Size
 from outlierviz.evaluation.experiments.catalogue import EXPERIMENTS, Experiment, experiment
 from outlierviz.evaluation.experiments.result import ExperimentResult
@@ -28,8 +27,7 @@ def run(
     chosen = experiment(name)
     dataset = replace(dataset, template=dataset.template.resized(size))
     module, function = chosen.preset.split(".")
-    with task(remember=True):  # One gallery and one fit serve many runs.
-        outcome: ExperimentResult = getattr(import_module(f"{__name__}.{module}"), function)(
-            ExperimentContext(chosen, dataset, protocol, seed)
-        )
+    outcome: ExperimentResult = getattr(import_module(f"{__name__}.{module}"), function)(
+        ExperimentContext(chosen, dataset, protocol, seed)
+    )
     return outcome

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.threads import task, thread_map
+from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
 from outlierviz.data.aligned_faces import face, is_kept_on_disk
 from outlierviz.data.dataset import Entry
@@ -38,8 +38,7 @@ def _crop(entry: Entry) -> Floats:
     assert entry.eyes
     if is_kept_on_disk(entry):
         usual = CropTemplate.standard()
-        with task(remember=False):
-            pixels, eyes = face(entry, usual).crop, usual.eyes
+        pixels, eyes = face(entry, usual).crop, usual.eyes
     else:
         photo = entry.pixels.read(coarsest_reduction(_FACE, entry.eyes))
         pixels, eyes = photo.pixels, photo.inward(entry.eyes)

@@ -15,7 +15,7 @@ from functools import partial
 import numpy as np
 
 from outlierviz.core.errors import MethodError, UserError
-from outlierviz.core.threads import current, task, thread_map
+from outlierviz.core.threads import current, thread_map
 from outlierviz.core.types import Floats
 from outlierviz.data.aligned_faces import face, sample
 from outlierviz.data.dataset import Entry
@@ -83,8 +83,7 @@ def _one_way(
 ) -> tuple[Floats, tuple[str, ...]]:
     """The plain and the relative cost, (2, n), of each couple's second image against its first; and notes."""
     enrolled, tested = (list(dict.fromkeys(side)) for side in zip(*couples, strict=True))
-    with task(remember=True):
-        cohort = enrol(cohort_for(tuple(enrolled[:1])).entries, template).gallery
+    cohort = enrol(cohort_for(tuple(enrolled[:1])).entries, template).gallery
     fit = fitted(settings.method, Gallery((*(face(entry, template) for entry in enrolled), *cohort.faces)))
     costs = np.array(thread_map(lambda entry: people_costs(fit, tests[entry]), tested))
     plain = costs[:, : len(enrolled)]
@@ -161,9 +160,8 @@ def score_pairs(pairs: Sequence[Pair], template: CropTemplate, settings: Setting
             view = GalleryPose(0 if math.isnan(turn) else turn, ()).view_for(second_meshes[pairs[row].second])
         views.setdefault(view, []).append(row)
     done, report = 0, current().report
-    with task(remember=False):
-        for view, rows in views.items():
-            own = turned(settings.method.template(template), view)
-            for count in _score_view(pairs, rows, own, settings, found):
-                report(f"Comparing pairs with {settings.method.name}", done := done + count, len(pairs))
+    for view, rows in views.items():
+        own = turned(settings.method.template(template), view)
+        for count in _score_view(pairs, rows, own, settings, found):
+            report(f"Comparing pairs with {settings.method.name}", done := done + count, len(pairs))
     return found

@@ -111,7 +111,7 @@ class _Measurer:
         distinct = list(dict.fromkeys(each.get(together) for each in places.values()))
         values = distinct if len(distinct) > 1 else []
         # Passes that differ only in their test images share one gallery and one model.
-        with task(report=self._progress, remember=True):
+        with task(report=self._progress):
             prepared = PreparedSplit.of(
                 self._dataset, _settings_at(settings, axes, next(iter(places.values())))
             )
@@ -180,12 +180,11 @@ def sweep_all(
     sweeps = [_begun(dataset, *each, repeats) for each in zip(plan, every_axes, strict=True)]
     work = [passes(each.axes, each.settings.method.one_pass) for each in sweeps]
     # A method that the gallery does not suit must say so before the others have spent their time.
-    with task(remember=True):
-        for each, (places, *_) in zip(sweeps[1:], work[1:], strict=True):
-            prepared = PreparedSplit.of(
-                dataset, _settings_at(each.settings, each.axes, next(iter(places.values())))
-            )
-            fitted(prepared.settings.method, prepared.enrolment.gallery)
+    for each, (places, *_) in zip(sweeps[1:], work[1:], strict=True):
+        prepared = PreparedSplit.of(
+            dataset, _settings_at(each.settings, each.axes, next(iter(places.values())))
+        )
+        fitted(prepared.settings.method, prepared.enrolment.gallery)
     total = repeats * sum(map(len, work))
     measurer = _Measurer(dataset, total)
     checkpoints = [SweepCheckpoint(dataset, each.method, wanted=total > 1) for each in plan]

@@ -236,7 +236,7 @@ class Jobs(_Messenger):
         def run() -> None:
             outcome: tuple[Callable[[Any], object] | None, Any] = None, None
             try:
-                with task(stop=stop, report=self._reporter(job), remember=False):
+                with task(stop=stop, report=self._reporter(job)):
                     outcome = done, work()
             except Cancelled:
                 pass

@@ -28,7 +28,7 @@ LEAST_SEEN = 0.6
 _BLOCK = 32  # Images between checkpoints: a few milliseconds.
 
 
-@cached
+@cached(results=4, megabytes=32)
 def gallery_words(gallery: Gallery) -> Integers:
     words = blank_words(len(gallery), working_size(gallery.size))
 
@@ -40,14 +40,14 @@ def gallery_words(gallery: Gallery) -> Integers:
     return words
 
 
-@cached
+@cached(results=4)
 def _weights(gallery: Gallery) -> Floats:
     """Each image's part in a mean in which every person counts the same, those made up included."""
     people = max(len(gallery.people), FEWEST)
     return np.array([1 / (people * len(gallery.people[face.person])) for face in gallery.faces], np.float32)
 
 
-@cached
+@cached(results=8)
 def both_ways(sample: Sample) -> tuple[Integers, ...]:
     """The features of the sample, and of its mirror image unless the view is turned to one side."""
     image = features(resized(sample.crop))
@@ -61,7 +61,7 @@ def seen_tiles(seen: Mask, span: int) -> Mask:
     return np.asarray(sliding_window_view(cells, (span, span)).mean(axis=(2, 3)) >= LEAST_SEEN)
 
 
-@cached
+@cached(results=4)
 def _gallery_tiles(gallery: Gallery, span: int) -> Mask:
     return np.array([seen_tiles(face.seen, span) for face in gallery.faces if face.seen is not None])
 
@@ -108,7 +108,7 @@ class Searched:
         return np.array(self.scores[kept_count(share, len(self.scores)) - 1], float)
 
 
-@cached
+@cached(results=8)
 def _searched(gallery: Gallery, sample: Sample, span: int, radius: int) -> Searched:
     costs, _ = place_tiles(gallery_words(gallery), len(gallery), both_ways(sample), span, radius)
     made_up = max(0.0, 1 - len(gallery.people) / FEWEST)

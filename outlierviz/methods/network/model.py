@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from outlierviz.core.memory_cache import cached
-from outlierviz.core.threads import task, thread_map
+from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
 from outlierviz.core.user_cache_folder import EMBEDDINGS, keep_named, mark_used, recall_named
 from outlierviz.imaging.aligned_samples import Face, Gallery, Sample
@@ -28,7 +28,7 @@ class _Pass:
     """Whether its embedding may be kept on disk."""
 
 
-@cached
+@cached(results=10_000, megabytes=32)  # Other galleries and pairs share a face.
 def _embedding(wanted: _Pass) -> Floats:
     if wanted.on_disk and len(kept := recall_named(EMBEDDINGS, wanted.key)) == 4 * wanted.network.length:
         mark_used(EMBEDDINGS, wanted.key)
@@ -52,8 +52,7 @@ class NetworkModel(Model):
 
     def _embedded(self, crop: Floats, *, on_disk: bool) -> Floats:
         (digest := hashlib.sha256(self._recipe.encode())).update(np.ascontiguousarray(crop).data)
-        with task(remember=True):  # An embedding is small, and other galleries and pairs share its face.
-            return _embedding(_Pass(self._network, self._convention, crop, digest.hexdigest(), on_disk))
+        return _embedding(_Pass(self._network, self._convention, crop, digest.hexdigest(), on_disk))
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from outlierviz.core.memory_cache import cached
 from outlierviz.core.simd import blank
 from outlierviz.core.threads import blocks, thread_map
 from outlierviz.core.types import Floats, Integers, Mask, Size
-from outlierviz.imaging.aligned_samples import Face, Gallery, Sample
+from outlierviz.imaging.aligned_samples import LARGE_GALLERY_MB, Face, Gallery, Sample
 from outlierviz.imaging.crop_kernels import FINE, LARGEST, encode
 from outlierviz.imaging.geometry import shift_grid
 from outlierviz.methods.outlier.numba_loops import LANES, hide
@@ -32,6 +32,10 @@ class EncodedImages:
     fine: Integers
     digests: Sequence[bytes] = ()
     """Of the faces, if the images are a gallery's."""
+
+    @property
+    def nbytes(self) -> int:
+        return self.coarse.nbytes + self.fine.nbytes
 
     def __len__(self) -> int:
         return len(self.coarse)
@@ -108,7 +112,7 @@ class Encoding:
 _last_rows: WeakValueDictionary[Encoding, EncodedImages] = WeakValueDictionary()
 
 
-@cached
+@cached(results=4, megabytes=LARGE_GALLERY_MB)
 def gallery_rows(gallery: Gallery, encoding: Encoding) -> EncodedImages:
     """While an eye is dragged only one face changes, so the others' rows are taken from the last gallery."""
     digests, last = [face.digest for face in gallery.faces], _last_rows.get(encoding)
@@ -145,7 +149,7 @@ def moved_rows(sample: Sample, encoding: Encoding, moves: Floats) -> EncodedImag
     return encoding.rows(len(moves), fill)
 
 
-@cached
+@cached(results=4, megabytes=32)
 def shifted_rows(sample: Sample, encoding: Encoding, shifts: Size, together: bool) -> EncodedImages:
     """The sample at every shift of `shift_grid`."""
     return moved_rows(sample, encoding, shift_grid(shifts, together=together)[0])

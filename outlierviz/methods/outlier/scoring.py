@@ -66,6 +66,6 @@ class OutlierScorer:
         return search(rows, self.tests(sample), self.encoding, thetas).scores
 
 
-@cached
+@cached(results=16)
 def best_shifts(model: OutlierScorer, sample: Sample) -> ShiftScores:
     return search(model.rows, model.tests(sample), model.encoding, [model.theta])

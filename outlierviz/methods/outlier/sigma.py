@@ -29,7 +29,7 @@ def _sample_of(total: int) -> Integers:
     return np.sort(np.random.default_rng(0).choice(total, MOST_PAIRS, replace=False))
 
 
-@cached
+@cached(results=4)
 def stranger_pairs(gallery: Gallery) -> Integers:
     """(k, 2) indices of images of different people: every such pair, or a seeded sample of `MOST_PAIRS`."""
     groups = list(gallery.people.values())
@@ -44,7 +44,7 @@ def stranger_pairs(gallery: Gallery) -> Integers:
     return np.stack([order[first], order[len(order) - (ends[first] - picks)]], axis=1)
 
 
-@cached
+@cached(results=64)
 def deviations(gallery: Gallery, encoding: Encoding) -> dict[str, float]:
     """The mean over different people's pairs of the standard deviation, of δ and of its signed form."""
     rows, pairs = gallery_rows(gallery, encoding).coarse, stranger_pairs(gallery)

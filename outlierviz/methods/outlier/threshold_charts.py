@@ -35,7 +35,7 @@ def _histogram(one: Integers, other: Integers, encoding: Encoding) -> tuple[Floa
     return np.arange(_BINS + 1) * step / encoding.gain / math.sqrt(2), 100 * counts / max(differences.size, 1)
 
 
-@cached
+@cached(results=4)
 def _strangers(gallery: Gallery, encoding: Encoding) -> Series:
     rows, pairs = gallery_rows(gallery, encoding).coarse, stranger_pairs(gallery)
     histograms = [_histogram(rows[i], rows[j], encoding) for i, j in pairs[:: -(-len(pairs) // _PAIRS)]]
@@ -57,7 +57,7 @@ def _distances(model: OutlierScorer, sample: Sample, shown: tuple[int, ...]) -> 
     return Curves("Distances δ", "δ", "Pixels (%)", tuple(series), marks, caption)
 
 
-@cached
+@cached(results=8)
 def _curve(gallery: Gallery, encoding: Encoding, person: str, tests: "_Tests", sigma: float) -> Floats:
     rows = gallery_rows(gallery, encoding)[list(gallery.people[person])]
     return np.asarray(search(rows, tests.rows, encoding, list(THRESHOLDS * sigma)).scores.min(axis=1))

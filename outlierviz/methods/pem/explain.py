@@ -66,7 +66,7 @@ def _error(person: PersonModel, title: str, values: Floats, quantity: str = "") 
     return Picture(title, values.reshape(person.split.size), (-reach, reach), "diverging", quantity)
 
 
-@cached
+@cached(results=4)
 def _matrices(person: PersonModel) -> tuple[Row, ...]:
     split, count = person.split, len(person.split.images)
     cut = f" (the first {MOST} of {count})" if count > MOST else ""
@@ -81,7 +81,7 @@ def _matrices(person: PersonModel) -> tuple[Row, ...]:
     )
 
 
-@cached
+@cached(results=8)
 def _tested(person: PersonModel, sample: Sample) -> tuple[Similarity, tuple[Picture, ...]]:
     test = query(sample, person.method.pixels)
     found = similarity_to(person, test)
@@ -93,7 +93,7 @@ def _tested(person: PersonModel, sample: Sample) -> tuple[Similarity, tuple[Pict
     )
 
 
-@cached
+@cached(results=2)
 def _surroundings(person: PersonModel) -> Floats:
     return padded(person.split.errors.reshape(-1, *person.split.size), person.method.neighbourhood)
 

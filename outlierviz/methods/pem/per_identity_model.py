@@ -36,8 +36,12 @@ class Decomposition:
     """Of L's rows, less their means."""
     collapsed: bool
 
+    @property
+    def nbytes(self) -> int:
+        return self.images.nbytes + self.low.nbytes + self.errors.nbytes
 
-@cached
+
+@cached(results=64, megabytes=32)
 def _split(person: Gallery, pixels: str, sparsity: float) -> Decomposition:
     images = np.array([prepare(face.crop, pixels).ravel() for face in person.faces], np.float32)
     low, errors, rank = robust_pca(images, sparsity)
@@ -55,8 +59,12 @@ class PersonModel:
     mixtures: Floats
     """(3, c, K): ω, μ and σ."""
 
+    @property
+    def nbytes(self) -> int:
+        return self.split.nbytes + self.mixtures.nbytes
 
-@cached
+
+@cached(results=64, megabytes=32)
 def fit_person(method: PemParameters, person: Gallery) -> PersonModel:
     """The PEM of one person's two or more faces."""
     split = _split(person, method.pixels, method.sparsity)

@@ -27,7 +27,7 @@ def centred(images: Floats) -> Floats:
     return np.asarray(rest)
 
 
-@cached
+@cached(results=8)
 def query(sample: Sample, pixels: str) -> Floats:
     """(2, K): the prepared test image, and the same less its mean. With the mesh, a third row: 1 if seen."""
     image = prepare(sample.crop, pixels).reshape(1, -1)

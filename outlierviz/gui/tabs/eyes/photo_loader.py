@@ -8,7 +8,6 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.threads import task
 from outlierviz.core.types import Floats
 from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import NOMINAL, Dataset, Entry
@@ -42,7 +41,7 @@ def _faces(entry: Entry, workspace: Workspace) -> list[DetectedFace]:
 
 def _warm(entry: Entry, workspace: Workspace) -> None:
     """Leave in the cache what the entry's crop is cut from."""
-    with task(remember=True), suppress(UserError):
+    with suppress(UserError):
         aligned_faces.sample(entry, workspace.template, (), 0)
 
 
