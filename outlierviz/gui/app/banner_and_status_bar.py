@@ -148,7 +148,7 @@ class StatusBar(QStatusBar):
 
     def _job(self) -> Job | None:
         return next(
-            (job for job in reversed(self._session.jobs.running) if job.title and not job.cancelled), None
+            (job for job in reversed(self._session.jobs.running) if not (job.quiet or job.cancelled)), None
         )
 
     def _cancel(self) -> None:
@@ -158,7 +158,7 @@ class StatusBar(QStatusBar):
 
     def _show_progress(self) -> None:
         live = self._session.worker.job
-        job = self._job() or (live if live and live.title else None)
+        job = self._job() or (live if live and not live.quiet else None)
         self.cancel.setVisible(self._job() is not None)
         self.doing.setVisible(job is not None)
         self.bar.setVisible(job is not None)

@@ -21,7 +21,7 @@ from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode
 from outlierviz.gui.model.unsaved import unsaved_workspace
-from outlierviz.gui.model.workers import Job
+from outlierviz.gui.model.workers import LatestJob
 from outlierviz.gui.widgets.file_dialogs import ask_target, preferences
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ class Opener(QObject):
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
         self._session, self._window = session, window
-        self._job: Job | None = None
+        self._job = LatestJob(session.jobs)
         self._enrolled: Enrolment | None = None
         """The cache finds a large gallery only while it is held, so it is held here until it is compared."""
         session.drawn.connect(self._release_enrolment)
@@ -92,8 +92,6 @@ class Opener(QObject):
     def open(self, work: Callable[[], Opened], *, path: Path | None = None) -> None:
         """Show what `work` reads, in place of anything that is still opening."""
         session = self._session
-        if self._job:
-            self._job.cancel()
         session.store.finish()
 
         def read() -> "Opened | OpeningStopped":
@@ -121,7 +119,7 @@ class Opener(QObject):
             if named:
                 self._remember(named)
 
-        self._job = session.jobs.start("Opening", read, done)
+        self._job.start("Opening", read, done)
 
     def open_path(self, path: Path) -> None:
         """A folder or manifest of faces, a workspace, or results."""
@@ -178,7 +176,7 @@ class Opener(QObject):
         if (
             workspace is None
             or not workspace.dataset.watched
-            or any(job.title for job in session.jobs.running)
+            or any(not job.quiet for job in session.jobs.running)
         ):
             return
 
@@ -193,7 +191,7 @@ class Opener(QObject):
                 store.replace_data(lambda step: step.rebased(dataset))
                 session.said.emit("Some files have changed, and were read again.")
 
-        session.jobs.start("", work, done, failed=session.said.emit)
+        session.jobs.start("Looking for changed files", work, done, failed=session.said.emit, quiet=True)
 
     def save(self, path: Path | None) -> None:
         """Save the workspace on show. Without a path, ask for one."""

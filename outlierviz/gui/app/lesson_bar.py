@@ -16,7 +16,7 @@ from outlierviz.gui.app.shortcuts_help import LEAVE_LESSON, NEXT_STEP, PREVIOUS_
 from outlierviz.gui.model.pixel_selection import Selection
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Brush, Mode, State, Tab
-from outlierviz.gui.model.workers import Job
+from outlierviz.gui.model.workers import LatestJob
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.labels_and_buttons import (
     STRETCH,
@@ -67,7 +67,7 @@ class LessonBar(QFrame):
     def __init__(self, session: Session, body: WindowBody, opener: file_actions.Opener) -> None:
         super().__init__()
         self._session, self._store, self._body, self._opener = session, session.store, body, opener
-        self._job: Job | None = None
+        self._job = LatestJob(session.jobs)
         self._name = ""
         self._sequel: Path | None = None
         self.stages: tuple[LoadedStep, ...] = ()
@@ -111,14 +111,14 @@ class LessonBar(QFrame):
     def start(self, path: Path) -> None:
         """Read a lesson in the background, then show its first step. If it is unsound, nothing changes."""
         session = self._session
-        self._cancel()
+        self._job.cancel()
         self._store.finish()
 
         def read() -> tuple[Lesson, tuple[LoadedStep, ...]]:
             session.autosaver.flush()
             return open_lesson(path)
 
-        self._job = session.jobs.start("Opening the lesson", read, lambda found: self._begin(path, *found))
+        self._job.start("Opening the lesson", read, lambda found: self._begin(path, *found))
 
     def advance(self) -> None:
         """Show the step's answer, or else go on to the next step."""
@@ -130,7 +130,7 @@ class LessonBar(QFrame):
     def go(self, steps: int) -> None:
         """Show a step as it was written. After the last comes the next lesson, or the end."""
         if (index := self.index + steps) < len(self.stages):
-            self._cancel()
+            self._job.cancel()
             self._show(max(index, 0))
         elif self._sequel:
             self.start(self._sequel)
@@ -148,7 +148,7 @@ class LessonBar(QFrame):
         return (self.answered and stage.answered) or stage
 
     def leave(self) -> None:
-        self._cancel()
+        self._job.cancel()
         if self._store.own_workspace is None:
             self._opener.open(file_actions.demo)
         else:
@@ -177,10 +177,6 @@ class LessonBar(QFrame):
                     self.window().height() // 2,
                 )
             )
-
-    def _cancel(self) -> None:
-        if self._job:
-            self._job.cancel()
 
     def _begin(self, path: Path, lesson: Lesson, stages: tuple[LoadedStep, ...]) -> None:
         self._sequel = dict(pairwise(built_in())).get(path)

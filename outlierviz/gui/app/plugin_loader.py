@@ -10,7 +10,7 @@ from outlierviz.data.file_scanning import stamp
 from outlierviz.evaluation.refresh_after_plugin_reload import lags_behind, with_latest_plugins
 from outlierviz.gui.model.error_message import Problem
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.workers import Job
+from outlierviz.gui.model.workers import LatestJob
 from outlierviz.methods import plugins
 
 _Stamps = dict[Path, tuple[int, int]]
@@ -41,7 +41,7 @@ class PluginLoader(QObject):
         self._tried: dict[Path, _Stamps] = {p: _stamps(p) for p in plugins.PLUGINS if isinstance(p, Path)}
         """Each plug-in's files as they were when it was last run."""
         self._failed: set[Path] = set()
-        self._job: Job | None = None
+        self._job = LatestJob(session.jobs)
         self._pause = QTimer(self, singleShot=True, interval=150)  # An editor saves in several steps.
         self._pause.timeout.connect(self._load_next)
         self._watcher = QFileSystemWatcher(self)
@@ -64,16 +64,14 @@ class PluginLoader(QObject):
             self._watcher.addPaths(sorted(new))
 
     def _load_next(self) -> None:
-        if self._job in self._session.jobs.running:
+        if self._job.running:
             return
         self._watch()
         for path, then in self._tried.items():
             if (now := _stamps(path)) != then and (path.exists() or not then):
                 self._tried[path] = now
                 work, done = partial(_read, path), partial(self._on_read, path)
-                self._job = self._session.jobs.start(
-                    f"Loading {path.name}", work, done, ended=self._load_next
-                )
+                self._job.start(f"Loading {path.name}", work, done, ended=self._load_next)
                 return
 
     def _on_read(self, path: Path, found: plugins.Plugin | UserError) -> None:

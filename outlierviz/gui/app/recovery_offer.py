@@ -130,4 +130,10 @@ class RecoveryOffer(OfferBar):
         for folder, name, field, text in index.notes:
             notes[folder][name, field] = text
         session.notebook.queue(notes)
-        session.jobs.start("", session.notebook.flush, ended=session.work_changed.emit, essential=True)
+        session.jobs.start(
+            "Saving notes",
+            session.notebook.flush,
+            ended=session.work_changed.emit,
+            quiet=True,
+            essential=True,
+        )

@@ -19,7 +19,8 @@ from outlierviz.evaluation.probe_vs_gallery_builder import compare, explained, o
 from outlierviz.evaluation.probe_vs_gallery_inputs import Case
 from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.gui.model.workers import Rest, error_message
+from outlierviz.gui.model.error_message import Problem
+from outlierviz.gui.model.workers import Rest
 from outlierviz.imaging.aligned_samples import Photo
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.landmark_alignment import own_framing
@@ -33,7 +34,7 @@ QUICK = 0.005
 """If ranking takes fewer seconds than this, the rows wait for it and need no preview."""
 
 DETAIL_INTERVAL = 0.07
-"""Seconds between two evidence maps of a drag, and between two rankings that it has left behind."""
+"""Seconds between two evidence maps of a drag."""
 
 PAUSE = 0.06
 """Seconds without a new request, after which a drag is taken to rest and a second ranking is worth making."""
@@ -121,8 +122,9 @@ class ComparePipeline:
                     self._finished, self._last = step, step.comparison
                 yield step
         except Exception as error:
-            details = error.details if isinstance(error, MethodError) else ""
-            yield Scene(workspace, scene.photo, problem=error_message(error), details=details, complete=True)
+            problem = Problem.of(error)
+            details = problem.details if isinstance(error, MethodError) else ""
+            yield Scene(workspace, scene.photo, problem=problem.message, details=details, complete=True)
 
     def _is_evidence_due(self, comparison: Comparison | None) -> bool:
         return time.monotonic() >= self._evidence_due or evidence_subject(comparison) != self._mapped

@@ -15,8 +15,8 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.types import Eyes
 from outlierviz.data.dataset import PLACED, Dataset, Entry, EyeEdit, Source
 from outlierviz.data.eyes.saving import SaveReport, on_file, save_eyes
+from outlierviz.gui.model.error_message import Problem
 from outlierviz.gui.model.undoable_state import EyesEdited, Mode, Store
-from outlierviz.gui.model.workers import error_message
 
 _log = logging.getLogger(__name__)
 
@@ -166,7 +166,7 @@ class EyeAutosaver(QObject):
                     raise UserError(f"{folder} is no longer there.")
                 reports.append((_save(waiting), waiting))
             except Exception as error:
-                problem = error_message(error)
+                problem = Problem.of(error).message
                 continue
             with self._lock:
                 written = set(waiting)

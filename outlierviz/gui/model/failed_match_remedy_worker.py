@@ -1,26 +1,18 @@
 """Looks in the background for what would have changed the case on show. It lives on the window's thread."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from outlierviz.evaluation.failed_match_remedies import Remedies
-from outlierviz.evaluation.probe_vs_gallery_result import Comparison
+from outlierviz.evaluation.failed_match_remedy_search import remedies
 from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode, State, Tab
-from outlierviz.gui.model.workers import Job
-from outlierviz.methods.base import Method
+from outlierviz.gui.model.workers import LatestJob
 
 PAUSE = 400
 """Milliseconds for which a failure must stay on show before the search starts by itself."""
-
-
-def _search(comparison: Comparison, offered: Sequence[Method]) -> Remedies:
-    from outlierviz.evaluation.failed_match_remedy_search import remedies
-
-    return remedies(comparison, offered)
 
 
 def _same_scores(one: Workspace | None, other: Workspace | None) -> bool:
@@ -52,7 +44,7 @@ class RemedyFinder(QObject):
         self.active = False
         """Whether there is an answer or one is to come. During a drag it stays as it was."""
         self._asked = False
-        self._job: Job | None = None
+        self._job = LatestJob(session.jobs)
         self.pause = QTimer(self, singleShot=True, interval=PAUSE)
         self.pause.timeout.connect(partial(self._follow, settled=True))
         self._store.changed.connect(self._on_state_changed)
@@ -68,9 +60,7 @@ class RemedyFinder(QObject):
         selecting = new.selection is not old.selection
         if stale or selecting or new.tab != old.tab:
             self.pause.stop()
-            if self._job:
-                self._job.cancel()
-            self._job = None
+            self._job.cancel()
         if stale:
             self.found, self.problem, self._asked = None, "", False
             self.changed.emit()
@@ -89,18 +79,18 @@ class RemedyFinder(QObject):
         if active != self.active:
             self.active = active
             self.changed.emit()
-        if not (comparison and active) or self._job or self.found is not None or self.problem:
+        if not (comparison and active) or self._job.running or self.found is not None or self.problem:
             return
         if settled or self._asked:
-            work = partial(_search, comparison, scene.workspace.methods)
-            self._job = self._session.jobs.start("", work, self._on_found, failed=self._on_failed)
+            work = partial(remedies, comparison, scene.workspace.methods)
+            self._job.start("Trying remedies", work, self._on_found, failed=self._on_failed, quiet=True)
         elif not self.pause.isActive():
             self.pause.start()
 
     def _on_found(self, found: Remedies) -> None:
-        self._job, self.found = None, found
+        self.found = found
         self.changed.emit()
 
     def _on_failed(self, problem: str) -> None:
-        self._job, self.problem = None, problem
+        self.problem = problem
         self.changed.emit()

@@ -62,7 +62,7 @@ class Notebook(QObject):
                 notes.update(_with_typed(notes, _fields(stored) | self._typed.get(source, {})))
                 self.loaded.emit()
 
-            self._jobs.start("", lambda: own_notes(dataset), done)
+            self._jobs.start("Reading notes", lambda: own_notes(dataset), done, quiet=True)
         return self._notes[source]
 
     def add_from_results(self, dataset: Dataset, saved: "CaseNotes") -> None:
@@ -84,7 +84,7 @@ class Notebook(QObject):
             with self._writing:
                 record_pictures(dataset, [name])
 
-        self._jobs.start("", work, ended=self.tried.emit, essential=True)
+        self._jobs.start("Saving notes", work, ended=self.tried.emit, quiet=True, essential=True)
 
     def queue(self, by_folder: dict[Path, Typed]) -> None:
         """Add to what the next `flush` writes."""

@@ -14,7 +14,7 @@ from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import State
 from outlierviz.gui.model.unsaved import WorkKind
-from outlierviz.gui.model.workers import Job
+from outlierviz.gui.model.workers import LatestJob
 
 if TYPE_CHECKING:
     from outlierviz.documents.crash_recovery import RecoveryFolder
@@ -32,7 +32,7 @@ class RecoveryWriter(QObject):
         self._session = session
         self._folder: RecoveryFolder | None = None
         self._restored: list[RecoveryFolder] = []
-        self._job: Job | None = None
+        self._job = LatestJob(session.jobs)
         self._writing = threading.Lock()
         self.timer = QTimer(self, singleShot=True, interval=2000)
         self.timer.timeout.connect(self._write_in_background)
@@ -48,8 +48,7 @@ class RecoveryWriter(QObject):
         """Delete the copy; or, with `keep`, bring it up to date and leave it for the next window."""
         self.timer.stop()
         self._session.work_changed.disconnect(self.timer.start)
-        if self._job:
-            self._job.cancel()
+        self._job.cancel()
         try:
             self._snapshot(keep=keep)()
         finally:
@@ -61,14 +60,13 @@ class RecoveryWriter(QObject):
             self.timer.start()
 
     def _write_in_background(self) -> None:
-        jobs = self._session.jobs
-        if self._job in jobs.running:
+        if self._job.running:
             self.timer.start()
         elif self._folder or self._restored or self._session.unsaved_work():
-            failed = "No copy of the unsaved work could be kept against a crash. {}"
-            self._job = jobs.start(
-                "", self._snapshot(), failed=lambda why: self._session.said.emit(failed.format(why))
-            )
+            self._job.start("Keeping a recovery copy", self._snapshot(), failed=self._on_failed, quiet=True)
+
+    def _on_failed(self, reason: str) -> None:
+        self._session.said.emit(f"No copy of the unsaved work could be kept against a crash. {reason}")
 
     def _snapshot(self, *, keep: bool = True) -> Callable[[], None]:
         """Take the work as it is now, and return a function that writes it from any thread."""

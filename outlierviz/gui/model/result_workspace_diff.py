@@ -117,4 +117,4 @@ def _refit_changed_pictures(session: Session) -> None:
             names = some(entry.name for entry in shown if stamp(entry.path) != entry.stamp)
             session.warned.emit(f"{names} has changed or gone, so these scores are not the run's.")
 
-    session.jobs.start("", work, done, failed=session.said.emit)
+    session.jobs.start("Looking for changed files", work, done, failed=session.said.emit, quiet=True)

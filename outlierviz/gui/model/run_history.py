@@ -11,7 +11,7 @@ from outlierviz.evaluation.repeated_runs import repeats
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.run_difference import corrected, declared_corrected
 from outlierviz.gui.model.undoable_state import EyesEdited, Mode, Store
-from outlierviz.gui.model.workers import Job, Jobs
+from outlierviz.gui.model.workers import Jobs, LatestJob
 from outlierviz.reports.run_text import labels
 
 MOST_BATCHES = 8
@@ -130,13 +130,13 @@ class RunHistory(QObject):
 
     def __init__(self, store: Store, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
-        self._store, self._jobs = store, jobs
+        self._store = store
         self.batches: list[Batch] = []
         """The newest comes first. A corrected batch is found under its origin."""
         self._count = 0
         self.shown: RunRecord | None = None
         self.beside: RunRecord | None = None
-        self.deriving: Job | None = None
+        self.deriving = LatestJob(jobs)
         self._edits_during_run: list[EyeEdit] | None = None
         store.eyes_edited.connect(self._on_eyes_edited)
 
@@ -192,9 +192,7 @@ class RunHistory(QObject):
 
     def _score_corrections(self) -> None:
         """Score every run of the batch on show again, so that its methods stay comparable."""
-        if self.deriving:
-            self.deriving.cancel()
-        self.deriving = None
+        self.deriving.cancel()
         if not (self.shown and self.shown.batch.pending):
             return
         first = self.shown.batch.first
@@ -211,12 +209,7 @@ class RunHistory(QObject):
             first.derived = replace(first, runs=runs, folder=None, origin=first) if runs else None
             self._show_newest_of(first)
 
-        def ended() -> None:
-            if self.deriving is job:
-                self.deriving = None
-                self.changed.emit()
-
-        self.deriving = job = self._jobs.start("Scoring the corrections", work, done, ended=ended)
+        self.deriving.start("Scoring the corrections", work, done, ended=self.changed.emit)
 
     def _show_newest_of(self, first: Batch) -> None:
         """Two runs of the batch stay side by side. A lone run stands beside its uncorrected self."""

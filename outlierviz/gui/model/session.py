@@ -17,7 +17,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural
 from outlierviz.core.types import Point
 from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.gui.model.compare_pipeline import DETAIL_INTERVAL, ComparePipeline, Scene
+from outlierviz.gui.model.compare_pipeline import ComparePipeline, Scene
 from outlierviz.gui.model.current_sweep import SweepRecord
 from outlierviz.gui.model.error_message import Problem
 from outlierviz.gui.model.eye_autosave import EyeAutosaver
@@ -72,7 +72,6 @@ class Session(QObject):
         """Asks the user whether this work may go, and lets them save it first. The window sets it."""
         self.scene: Scene | None = None
         self.ended = False
-        self._ranking_due = 0.0
         self._pipeline = ComparePipeline()
         self._spot: Point = (0.5, 0.5)
         self.lull = QTimer(self, singleShot=True, interval=1500)
@@ -197,11 +196,5 @@ class Session(QObject):
             self.worker.submit(partial(self._pipeline.steps, new.workspace, self._spot, new.viewed_row))
 
     def _on_scene_produced(self, scene: Scene) -> None:
-        """A scene that a drag has left behind, and whose preview is on show, would hold up the next rows."""
-        now, previewed = time.monotonic(), self.scene and self.scene.workspace is scene.workspace
-        if previewed and scene.workspace is not self.store.state.workspace and now < self._ranking_due:
-            return
-        if scene.complete:
-            self._ranking_due = now + DETAIL_INTERVAL
         self.scene = scene
         self.drawn.emit()

@@ -10,7 +10,7 @@ from pathlib import Path
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Entry
 from outlierviz.data.video import Camera, EyeFollower, VideoFile
-from outlierviz.gui.model.workers import error_message
+from outlierviz.gui.model.error_message import Problem
 
 _LONGEST_GAP = 0.1
 """Seconds for which frames go untracked while the window has not taken the last. A longer gap loses faces."""
@@ -71,7 +71,7 @@ class FrameReader:
                 with closing(Camera(self.source)) as camera:
                     self._watch(camera)
         except Exception as error:
-            self.problem = error_message(error)
+            self.problem = Problem.of(error).message
             self._notify()
 
     def _offer(self, frame: Frame, *, asked_for: bool = False) -> None:

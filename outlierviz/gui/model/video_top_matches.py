@@ -18,7 +18,7 @@ from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.camera_and_video_feed import LiveFeed
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.workers import Job
+from outlierviz.gui.model.workers import LatestJob
 
 MOMENTS = 120
 """A video of any length is cut into this many, or into its frames if those are fewer."""
@@ -62,7 +62,9 @@ class Leaders(QObject):
         self._session, self._feed = session, feed
         self._by_frame: dict[int, Leader] = {}
         self._scored_by: object = None
-        self._job: Job | None = None
+        self._job = LatestJob(session.jobs)
+        self._scanned = False
+        """Whether a scan has been started under these settings, since the video last played."""
         self.pause = QTimer(self, singleShot=True, interval=500)
         self.pause.timeout.connect(self._fill)
         session.drawn.connect(self._on_drawn)
@@ -100,10 +102,10 @@ class Leaders(QObject):
         if stale:
             self._scored_by, self._by_frame = key, {}
             self.changed.emit()
-        if self._job and (stale or feed.playing):
+        if stale or feed.playing:
             self._job.cancel()
-            self._job = None
-        if key and not (feed.playing or self._job):
+            self._scanned = False
+        if key and not (feed.playing or self._scanned):
             self.pause.start()
 
     def _on_drawn(self) -> None:
@@ -113,12 +115,16 @@ class Leaders(QObject):
             self._note(self._scored_by, frame.number, Leader.of(scene.comparison))
 
     def _fill(self) -> None:
-        path, moments, jobs, key = self._feed.source, self.moments(), self._session.jobs, self._scored_by
-        numbers = [math.ceil(n * self.length / len(moments)) for n, each in enumerate(moments) if not each]
-        if isinstance(path, Path) and numbers and not (self._feed.playing or self._job):
+        """Score the first frame of each moment that has no leader yet."""
+        path, moments, scored_by = self._feed.source, self.moments(), self._scored_by
+        missing = [moment for moment, leader in enumerate(moments) if leader is None]
+        if not isinstance(path, Path) or not missing or self._feed.playing or self._scanned:
+            return
+        frames = [math.ceil(moment * self.length / len(moments)) for moment in missing]
 
-            def found(number: int, leader: Leader) -> None:
-                jobs.post(partial(self._note, key, number, leader))
+        def found(number: int, leader: Leader) -> None:
+            self._session.jobs.post(partial(self._note, scored_by, number, leader))
 
-            work = partial(_scan, path, numbers, self._session.store.workspace, found)
-            self._job = jobs.start("", work, failed=self._session.said.emit)
+        self._scanned = True
+        work = partial(_scan, path, frames, self._session.store.workspace, found)
+        self._job.start("Scoring the video", work, failed=self._session.said.emit, quiet=True)

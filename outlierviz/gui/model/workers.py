@@ -1,12 +1,16 @@
-"""Background work of two kinds: interactive requests, of which the newest wins, and cancellable jobs.
+"""Background work: `LatestWorker` for what a drag must show at once, and `Jobs` for all that may take long.
+
+A view that shows one background value at a time asks for it through a `LatestJob`.
 
 Work runs on other threads, so it gets immutable values and touches no widget and no store. Its results, and
 every signal here, arrive on the window's thread. Only `post` may be called from another thread.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -18,17 +22,13 @@ from outlierviz.core.threads import task
 from outlierviz.gui.model.error_message import Problem
 
 GRACE = 0.025
-"""Seconds for which a superseded request may go on, so that quick ones finish even during a drag."""
+"""Seconds for which work may hold up more urgent work. It is enough for a ranking at AR's size."""
 
-PATIENCE = 0.06
-"""A superseded request that has shown something goes on only if none has finished for this many seconds."""
+GRACE_INTERVAL = 0.06
+"""Seconds between two requests that may finish although a newer one waits. The frames between are quick."""
 
-_REPORTS = 0.05  # Seconds between reports of progress.
-
-
-def error_message(error: Exception) -> str:
-    """The message alone, for a place that has no room to offer the details."""
-    return Problem.of(error).message
+_REPORT_INTERVAL = 0.05
+"""Seconds between two redraws of a progress bar, which is as fast as the eye follows a count."""
 
 
 @dataclass(frozen=True)
@@ -42,33 +42,32 @@ class Rest:
 class Job:
     title: str
     """What it is doing now."""
+    quiet: bool = False
+    """Whether the status bar leaves it out. Work that reports progress is long, and ceases to be quiet."""
+    essential: bool = False
+    """Whether closing the window waits for it."""
+    cancelled: bool = False
     done: int = 0
     total: int = 0
     started: float = field(default_factory=time.monotonic)
     """When its present stage began."""
-    essential: bool = False
-    """Whether closing the window waits for it."""
-    cancelled: bool = False
-    _reported: float = 0.0
 
     def cancel(self) -> None:
         self.cancelled = True
 
     @property
     def seconds_left(self) -> float | None:
-        """An estimate for the present stage, or None if it is too early for one."""
+        """An estimate for the present stage. None in its first half second, when that would jump about."""
         spent = time.monotonic() - self.started
-        return spent * (self.total - self.done) / self.done if self.done and spent > 0.5 else None
+        if not self.done or spent < 0.5:
+            return None
+        return spent * (self.total - self.done) / self.done
 
-    def advance(self, title: str, done: int, total: int) -> bool:
-        """Take note of progress, and say whether it is time to show it."""
-        now = time.monotonic()
+    def advance(self, title: str, done: int, total: int) -> None:
         if title != self.title or done == 1:
-            self.started = now
+            self.started = time.monotonic()
         self.title, self.done, self.total = title, done, total
-        due = now - self._reported > _REPORTS
-        self._reported = now if due else self._reported
-        return due
+        self.quiet = False
 
 
 class _Messenger(QObject):
@@ -90,16 +89,27 @@ class _Messenger(QObject):
         if not self._closed:
             action()
 
-    def _reporter(self, job: Job) -> Callable[[str, int, int], None]:
+    def _reporter(self, job: Job, *, delay: float = 0) -> Callable[[str, int, int], None]:
+        """What receives a job's progress. The window first hears of it after `delay` seconds."""
+        next_report = time.monotonic() + delay
+
         def report(title: str, done: int, total: int) -> None:
-            if job.advance(title, done, total):
+            nonlocal next_report
+            job.advance(title, done, total)
+            if time.monotonic() >= next_report:
+                next_report = time.monotonic() + _REPORT_INTERVAL
                 self.post(self.progressed.emit)
 
         return report
 
 
 class LatestWorker(_Messenger):
-    """Runs the newest request, a generator whose every yield is shown."""
+    """Runs the newest request, a generator whose every yield is shown.
+
+    When a newer request waits, the running one stops as soon as it has shown something, or has had its
+    `GRACE`. Once in every `GRACE_INTERVAL` a request may use all of its grace, so that the ranking moves
+    during a drag too.
+    """
 
     produced = Signal(object)
 
@@ -110,7 +120,7 @@ class LatestWorker(_Messenger):
         self.resting.set()
         self._waiting: Callable[[], Iterator[Any]] | None = None
         self._undelivered: list[Any] = []
-        self._due = 0.0
+        self._next_grace = 0.0
         self._wake = threading.Condition()
         self.thread_ = threading.Thread(target=self._serve, name="outlierviz-lane", daemon=True)
         self.thread_.start()
@@ -143,40 +153,40 @@ class LatestWorker(_Messenger):
             self._run(steps)
 
     def _run(self, steps: Callable[[], Iterator[Any]]) -> None:
-        self.job = job = Job("", _reported=time.monotonic() + 2 * _REPORTS)
+        self.job = job = Job("Comparing", quiet=True)
+        may_finish = time.monotonic() >= self._next_grace
         deadline = time.monotonic() + GRACE
-        overdue = time.monotonic() > self._due
         painted = threading.Event()  # Clear from a yield until the window has painted that very result.
         painted.set()
 
         def stop() -> bool:
-            """A request that has shown something lets the window paint it before it takes the cores again."""
             nonlocal deadline
-            if not painted.is_set():
+            if not painted.is_set():  # The window paints before the request takes the cores again.
                 began = time.monotonic()
                 painted.wait(GRACE)
                 painted.set()
                 deadline += time.monotonic() - began
-            return self._closed or (self._waiting is not None and time.monotonic() > deadline)
+            superseded = self._waiting is not None
+            return self._closed or (superseded and time.monotonic() > deadline)
 
-        try:
-            with task(stop=stop, report=self._reporter(job)):
-                for result in steps():
-                    if isinstance(result, Rest):
-                        if self._is_superseded_by(result.until):
-                            break
-                        continue
-                    with self._wake:
-                        self._undelivered[:] = [result]
-                    painted = threading.Event()
-                    self.post(partial(self._deliver, painted))
-                    deadline = deadline if overdue else 0
-            self._due = time.monotonic() + PATIENCE
-        except Cancelled:
-            if overdue:  # The grace was not enough, so it would only hold up the next frames too.
-                self._due = time.monotonic() + 10 * PATIENCE
-        if job.title:
-            job.title = ""
+        # Most requests take a frame or two, and a progress bar for each would flicker.
+        report = self._reporter(job, delay=3 * _REPORT_INTERVAL)
+        with suppress(Cancelled), task(stop=stop, report=report):
+            for result in steps():
+                if isinstance(result, Rest):
+                    if self._is_superseded_by(result.until):
+                        break
+                    continue
+                with self._wake:
+                    self._undelivered = [result]
+                painted = threading.Event()
+                self.post(partial(self._deliver, painted))
+                if not may_finish:
+                    deadline = 0
+        if may_finish:
+            self._next_grace = time.monotonic() + GRACE_INTERVAL
+        if not job.quiet:
+            job.quiet = True
             self.post(self.progressed.emit)
 
     def _is_superseded_by(self, moment: float) -> bool:
@@ -211,13 +221,14 @@ class Jobs(_Messenger):
         *,
         failed: Callable[[str], object] | None = None,
         ended: Callable[[], object] | None = None,
+        quiet: bool = False,
         essential: bool = False,
     ) -> Job:
         """Run `work`, then `done` with its result or `failed` with a message, unless it was cancelled.
 
         `ended` is called last in any case. Work that saves something is `essential`.
         """
-        job = Job(title, essential=essential, cancelled=self._closed)
+        job = Job(title, quiet=quiet, essential=essential, cancelled=self._closed)
         if self._closed:  # A window that has closed still gets events, such as being activated.
             return job
 
@@ -225,25 +236,27 @@ class Jobs(_Messenger):
             self._worker.resting.wait(GRACE)
             return job.cancelled
 
-        def finish(handler: Callable[[Any], object] | None, value: Any) -> None:
+        def finish(deliver: Callable[[], object] | None) -> None:
             self.running.pop(job).join()
-            if handler and not job.cancelled:
-                handler(value)
+            if deliver and not job.cancelled:
+                deliver()
             if ended:
                 ended()
             self.progressed.emit()
 
         def run() -> None:
-            outcome: tuple[Callable[[Any], object] | None, Any] = None, None
+            deliver: Callable[[], object] | None = None
             try:
                 with task(stop=stop, report=self._reporter(job)):
-                    outcome = done, work()
+                    value = work()
+                if done:
+                    deliver = partial(done, value)
             except Cancelled:
                 pass
             except Exception as error:
                 problem = Problem.of(error)
-                outcome = (failed, problem.message) if failed else (self.failed.emit, problem)
-            self.post(lambda: finish(*outcome))
+                deliver = partial(failed, problem.message) if failed else partial(self.failed.emit, problem)
+            self.post(partial(finish, deliver))
 
         self.running[job] = threading.Thread(target=run, name="outlierviz-job", daemon=True)
         self.running[job].start()
@@ -253,15 +266,65 @@ class Jobs(_Messenger):
     def close(self) -> None:
         self._closed = True
         for job in self.running:
-            job.cancelled |= not job.essential
+            if not job.essential:
+                job.cancel()
         for job, thread in self.running.items():
             if job.essential:
                 thread.join()
 
 
+class LatestJob:
+    """One value that is worked out in the background. Asking for it again cancels the earlier request."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        self._jobs = jobs
+        self._job: Job | None = None
+
+    @property
+    def running(self) -> bool:
+        return self._job in self._jobs.running
+
+    def start(
+        self,
+        title: str,
+        work: Callable[[], Any],
+        done: Callable[[Any], object] | None = None,
+        *,
+        failed: Callable[[str], object] | None = None,
+        ended: Callable[[], object] | None = None,
+        stopped: Callable[[], object] | None = None,
+        quiet: bool = False,
+    ) -> None:
+        """As `Jobs.start`, but nothing more is heard of a request that has been replaced or cancelled here.
+
+        `stopped` is called if the user stops the job in the status bar.
+        """
+        self.cancel()
+
+        def finish() -> None:
+            if self._job is not job:
+                return
+            self._job = None
+            if stopped and job.cancelled:
+                stopped()
+            if ended:
+                ended()
+
+        self._job = job = self._jobs.start(title, work, done, failed=failed, ended=finish, quiet=quiet)
+
+    def cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job = None
+
+
 def progress_text(job: Job) -> str:
-    left = job.seconds_left
-    wait = (
-        "" if left is None else f", {left / 60:.0f} min left" if left > 90 else f", {left + 0.5:.0f} s left"
-    )
-    return f"{job.title}: {job.done:,} of {job.total:,}{wait}" if job.total else f"{job.title}…"
+    if not job.total:
+        return f"{job.title}…"
+    count = f"{job.title}: {job.done:,} of {job.total:,}"
+    seconds = job.seconds_left
+    if seconds is None:
+        return count
+    if seconds > 90:
+        return f"{count}, {seconds / 60:.0f} min left"
+    return f"{count}, {math.ceil(seconds)} s left"

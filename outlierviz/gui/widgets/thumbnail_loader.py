@@ -15,7 +15,7 @@ from outlierviz.core.threads import CORES, task, thread_map
 from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.settings import Settings
-from outlierviz.gui.model.workers import Job, Jobs
+from outlierviz.gui.model.workers import Jobs, LatestJob
 from outlierviz.gui.widgets.image_cache import IMAGES
 from outlierviz.gui.widgets.qpainter_helpers import levels, qimage
 from outlierviz.imaging.degrade import Layer
@@ -89,16 +89,15 @@ class Thumbnails(QObject):
 
     def __init__(self, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
-        self._jobs = jobs
         self._view = object()  # Views differ in size, so each has its own thumbnail of a picture.
-        self._job: Job | None = None
+        self._job = LatestJob(jobs)
         self._wanted: dict[Hashable, _Request] = {}
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._start)
 
     @property
     def idle(self) -> bool:
-        return self._job is None and not self._wanted
+        return not (self._job.running or self._wanted)
 
     def get(self, portrait: Portrait, height: int) -> QImage | None:
         """The crop, at most `height` device pixels high. Without eyes, the whole photo in the same box.
@@ -114,15 +113,12 @@ class Thumbnails(QObject):
         return cached.image if cached else None
 
     def _start(self) -> None:
-        if self._job is None and self._wanted:
+        if self._wanted and not self._job.running:
             work, self._wanted = partial(_load, list(self._wanted.values())), {}
-            self._job = self._jobs.start("", work, self._take, ended=self._ended)
+            self._job.start("Loading thumbnails", work, self._take, quiet=True)
 
     def _take(self, made: list[tuple[_Request, QImage]]) -> None:
         for request, image in made:
             IMAGES.put((self._view, request.key), image, image.sizeInBytes(), request)
         self._wanted = {}
         self.arrived.emit()
-
-    def _ended(self) -> None:
-        self._job = None

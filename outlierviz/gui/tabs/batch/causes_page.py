@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from outlierviz.evaluation.run import Run
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.workers import Job
+from outlierviz.gui.model.workers import LatestJob
 from outlierviz.gui.widgets.face_table import Column, FaceTable, TableCell
 from outlierviz.gui.widgets.labels_and_buttons import column, label, row
 from outlierviz.gui.widgets.thumbnail_loader import Portrait
@@ -75,7 +75,7 @@ class CausesPage(QWidget):
         super().__init__()
         self._session = session
         self._run: Run | None = None
-        self._jobs: list[Job] = []
+        self._grouping, self._search = LatestJob(session.jobs), LatestJob(session.jobs)
         self.diagnosed: _Diagnosed | None = None
         self.summary = label(wrap=True)
         titles = "First remedy that mends it", "True person", "Gallery face that wins"
@@ -96,9 +96,9 @@ class CausesPage(QWidget):
 
     def show_run(self, run: Run) -> None:
         if run is not self._run:
-            for job in self._jobs:
-                job.cancel()
-            self._run, self._jobs, self.diagnosed = run, [], None
+            self._grouping.cancel()
+            self._search.cancel()
+            self._run, self.diagnosed = run, None
             for table in (self.remedies, self.people, self.winners):
                 table.fill((), "")
             self._start()
@@ -107,22 +107,16 @@ class CausesPage(QWidget):
         self._start()
 
     def _start(self) -> None:
-        if not (self._run and self.isVisible()) or self._jobs or self.diagnosed:
+        if not (self._run and self.isVisible()) or self._search.running or self.diagnosed:
             return
-
-        def ended() -> None:
-            if search in self._jobs:
-                self._jobs = []
-                if search.cancelled:
-                    self.summary.setText(_STOPPED)
-
-        jobs, work = self._session.jobs, partial(_diagnosed, self._run, self._session.store.workspace.methods)
-        self.summary.setText(f"Trying every remedy on every failure… {_HINT}")
-        quick = jobs.start("", partial(_people_and_winners, self._run), self._show_groups)
-        search = jobs.start(
-            "Trying remedies", work, self._show_remedies, failed=self.summary.setText, ended=ended
+        say = self.summary.setText
+        say(f"Trying every remedy on every failure… {_HINT}")
+        group = partial(_people_and_winners, self._run)
+        self._grouping.start("Grouping the failures", group, self._show_groups, quiet=True)
+        search = partial(_diagnosed, self._run, self._session.store.workspace.methods)
+        self._search.start(
+            "Trying remedies", search, self._show_remedies, failed=say, stopped=partial(say, _STOPPED)
         )
-        self._jobs = [quick, search]
 
     def _show_groups(self, groups: tuple[list[FailureGroup], list[FailureGroup]]) -> None:
         self.people.fill(groups[0], "")

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtGui import QResizeEvent, QShowEvent
 
 from outlierviz.evaluation.run import Run
-from outlierviz.gui.model.workers import Job, Jobs
+from outlierviz.gui.model.workers import Jobs, LatestJob
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.methods.panels import Row
 
@@ -24,15 +24,13 @@ class MapsPage(PanelGrid):
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
-        self._jobs = jobs
         self._group: tuple[Run, frozenset[str]] | None = None
-        self._job: Job | None = None
+        self._job = LatestJob(jobs)
 
     def show_group(self, run: Run, names: frozenset[str]) -> None:
         if self._group != (run, names):
-            if self._job:
-                self._job.cancel()
-            self._group, self._job = (run, names), None
+            self._job.cancel()
+            self._group = run, names
             self.show_rows(())
             self._start()
 
@@ -46,20 +44,13 @@ class MapsPage(PanelGrid):
         super().resizeEvent(event)
 
     def _start(self) -> None:
-        if not (self._group and self.isVisible()) or self._job or self.rows:
+        if not (self._group and self.isVisible()) or self._job.running or self.rows:
             return
-
-        def ended() -> None:
-            if self._job is job:
-                self._job = None
-                if job.cancelled:
-                    self.show_rows((), empty=_STOPPED)
-
         self.show_rows((), empty="Averaging the maps of the test images that pass these filters…")
-        self._job = job = self._jobs.start(
+        self._job.start(
             "Averaging the maps",
             partial(_row, *self._group),
             lambda row: self.show_rows([row]),
             failed=lambda problem: self.show_rows((), empty=problem),
-            ended=ended,
+            stopped=lambda: self.show_rows((), empty=_STOPPED),
         )

@@ -25,7 +25,7 @@ from outlierviz.gui.model.run_history import Batch, RunRecord, with_outcomes
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Tab
 from outlierviz.gui.model.unsaved import unsaved_batch
-from outlierviz.gui.model.workers import Job
+from outlierviz.gui.model.workers import LatestJob
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.batch.case_table import CaseTable
 from outlierviz.gui.tabs.batch.causes_page import CausesPage, FailureGroup
@@ -118,7 +118,7 @@ class BatchTab(Page):
         )
         layout.setStretch(1, 1)
         self._drawn: tuple[RunRecord | None, RunRecord | None] = None, None
-        self._summarising: Job | None = None
+        self._summarising = LatestJob(session.jobs)
         self._tables: tuple[TextTable, ...] = ()
         self.saved_ranking = SavedRanking(session.jobs, self)
         self._head.hide()
@@ -158,7 +158,9 @@ class BatchTab(Page):
         self.notebook.add_from_results(dataset, stored.annotations)
         self.run_history.add(Batch(stored.runs, folder, stored.warnings, altered), replacing=replacing)
         same = [entry for entry in dataset.entries if entry.name not in altered]
-        self.session.jobs.start("", partial(placed_since, same), partial(self._apply_later_eyes, dataset))
+        self.session.jobs.start(
+            "Reading eyes", partial(placed_since, same), partial(self._apply_later_eyes, dataset), quiet=True
+        )
 
     def _apply_later_eyes(self, opened: Dataset, entries: list[Entry]) -> None:
         """Treat eyes that were placed after the run as corrections to it, so that edits start from them."""
@@ -292,7 +294,7 @@ class BatchTab(Page):
 
         self._errors_of = run
         self.errors.clear("Sorting the comparisons…")
-        self.session.jobs.start("", partial(ErrorList.of_run, run), done)
+        self.session.jobs.start("Listing errors", partial(ErrorList.of_run, run), done, quiet=True)
 
     def _close_pairs(self) -> None:
         self.pairs.run = None
@@ -335,12 +337,10 @@ class BatchTab(Page):
         first = shown.origin.run if shown.origin else None
         self.cases.show_run(run, other.run if other else None, self.notebook.of(run.dataset), first)
         self.causes.show_run(run)
-        if self._summarising:
-            self._summarising.cancel()
         self.panel_grid.provisional = True
         compared = (other.name, other.run) if other else None
         work = partial(summarise, (shown.name, run), compared, shown.batch.runs, first)
-        self._summarising = self.session.jobs.start("", work, self._show_summary)
+        self._summarising.start("Summarising", work, self._show_summary, quiet=True)
 
     def _offer_runs(self) -> None:
         self.runs.clear()
@@ -373,7 +373,7 @@ class BatchTab(Page):
         run, lines = record.run, list(record.batch.warnings)
         if record.batch.pending:
             waiting = "Your latest corrections are not scored yet: choose this run again to score them."
-            lines.append("Scoring your corrections…" if self.run_history.deriving else waiting)
+            lines.append("Scoring your corrections…" if self.run_history.deriving.running else waiting)
         if workspace:
             # The other methods and seeds of its batch are no reason to run it again.
             now, same_batch = workspace.settings, [each.settings for each in record.first.batch.runs]

@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QWidget
 
 from outlierviz.figures.size_presets import AUTO, PAPERS, FigureFormat
-from outlierviz.gui.model.workers import Job, Jobs
+from outlierviz.gui.model.workers import Jobs, LatestJob
 from outlierviz.gui.tabs.common.scroll_pages import ScrollPage
 from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.gui.widgets.labels_and_buttons import STRETCH, boxed, button, column, combo, label, row, tip
@@ -46,8 +46,10 @@ class FigureDialog(QDialog):
     ) -> None:
         """`labels` are those of the runs, if the curves do not give them. `draw` runs in the background."""
         super().__init__(parent)
-        self._rows, self._draw, self._jobs = rows, draw, jobs
-        self._drawing: Job | None = None
+        self._rows, self._draw = rows, draw
+        self._drawing = drawing = LatestJob(jobs)
+        # A dialog that goes with its parent window never emits `finished`.
+        self.destroyed.connect(lambda: drawing.cancel())
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE)
         self._timer.timeout.connect(self._redraw)
         self.setWindowTitle("Export for a Paper or Slide")
@@ -126,8 +128,7 @@ class FigureDialog(QDialog):
 
     def _cancel(self) -> None:
         self._timer.stop()
-        if self._drawing:
-            self._drawing.cancel()
+        self._drawing.cancel()
 
     def _redraw(self) -> None:
         self._cancel()
@@ -148,6 +149,4 @@ class FigureDialog(QDialog):
             self.note.setText(drawn[1])
 
         self.note.setText("Drawing…")
-        self._drawing = job = self._jobs.start("", work, done, failed=self.note.setText)
-        # A dialog that goes with its parent window never emits `finished`.
-        self.destroyed.connect(lambda: job.cancel())
+        self._drawing.start("Drawing", work, done, failed=self.note.setText, quiet=True)

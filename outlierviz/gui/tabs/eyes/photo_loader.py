@@ -15,8 +15,8 @@ from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.loading import load
 from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.compare_pipeline import photo_of
+from outlierviz.gui.model.error_message import Problem
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.workers import error_message
 from outlierviz.gui.widgets.image_cache import IMAGES
 from outlierviz.gui.widgets.photo_qimage import DisplayImage
 from outlierviz.imaging.aligned_samples import Photo
@@ -66,7 +66,7 @@ class PhotoLoader(QObject):
         return held if isinstance(held := _result(_faces, entry), list) else None
 
     def problem(self, entry: Entry) -> str:
-        return held if isinstance(held := _result(photo_of, entry), str) else ""
+        return held.message if isinstance(held := _result(photo_of, entry), Problem) else ""
 
     def want(self, entry: Entry, following: Entry, previous: Entry) -> None:
         steps: list[tuple[_Step, Entry]] = [(step, entry) for step in (photo_of, _detail, _faces)]
@@ -91,7 +91,7 @@ class PhotoLoader(QObject):
             try:
                 crop = aligned_faces.sample(entry, template, (), 0).crop
             except Exception as error:
-                error_message(error)
+                Problem.of(error)  # Which logs it, unless it is the user's own mistake.
             worker.post(partial(self.cropped.emit, entry, crop))
             yield from ()  # What the worker yields is taken for a scene.
 
@@ -103,7 +103,12 @@ class PhotoLoader(QObject):
             if key not in IMAGES.kept and key not in self._running and len(self._running) < 1 + (place == 0):
                 self._running.add(key)
                 take = partial(self._take, key)
-                self._session.jobs.start("", work, take, failed=take)
+                self._session.jobs.start(
+                    "Loading a photo", work, take, failed=partial(self._fail, key), quiet=True
+                )
+
+    def _fail(self, key: Hashable, message: str) -> None:
+        self._take(key, Problem(message))
 
     def _take(self, key: Hashable, result: Any) -> None:
         self._running.remove(key)
@@ -126,7 +131,7 @@ def take_eyes_on_file(session: Session, entry: Entry) -> None:
         if hidden and hidden.given and workspace.dataset.named.get(entry.name) is entry:
             session.store.amend(workspace.with_entries(hidden))
 
-    session.jobs.start("", work, done)
+    session.jobs.start("Reading eyes", work, done, quiet=True)
 
 
 def _key(step: _Step, entry: Entry) -> Hashable:
@@ -134,7 +139,7 @@ def _key(step: _Step, entry: Entry) -> Hashable:
 
 
 def _result(step: _Step, entry: Entry) -> object:
-    """What a step gave for the entry; or, as text, why it failed; or None if it has not run yet."""
+    """What a step gave for the entry; or the `Problem` with it; or None if it has not run yet."""
     return cached.image if (cached := IMAGES.get(_key(step, entry))) else None
 
 

@@ -20,7 +20,7 @@ from outlierviz.gui.model.current_sweep import SweepPlan, SweepRecord
 from outlierviz.gui.model.result_workspace_diff import restore_result
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import State, Tab
-from outlierviz.gui.model.workers import Job
+from outlierviz.gui.model.workers import LatestJob
 from outlierviz.gui.tabs.common.exporting import PROVISIONAL, Export
 from outlierviz.gui.tabs.common.save_folder import save_folder
 from outlierviz.gui.tabs.common.tab_base import Page
@@ -68,7 +68,7 @@ class SweepTab(Page):
         self._store = session.store
         self.point: SweepPoint | None = None
         """The one whose accuracy and failures are on show."""
-        self._holding: Job | None = None
+        self._holding = LatestJob(session.jobs)
         self.side, self.chart = SweepSidebar(session), SweepChart(_EMPTY)
         self.headline, self.accounting, self.count = (
             ElidedLine(scale=1.3),
@@ -231,8 +231,7 @@ class SweepTab(Page):
         self._follow_sliders()
 
     def _hold_out(self) -> None:
-        if self._holding:
-            self._holding.cancel()
+        self._holding.cancel()
         self.held.hide()
         if (record := self.session.sweep) is None:
             return
@@ -249,11 +248,8 @@ class SweepTab(Page):
             pairs = zip(result, held, strict=True)
             say("\n".join(f"{s.label}: " * (len(result) > 1) + holdout_text(s, own) for s, own in pairs))
 
-        self._holding = self.session.jobs.start(
-            "",
-            lambda: tuple(map(holdout, result)),
-            done,
-            failed=say,
+        self._holding.start(
+            "Holding people out", lambda: tuple(map(holdout, result)), done, failed=say, quiet=True
         )
 
     def _on_state_changed(self, old: State, new: State) -> None:
