@@ -78,7 +78,7 @@ def command(
 
         check_results_folder(out, len(methods) * repeats, overwrite=overwrite, inputs=named_files(chosen))
     with working(jobs), connected(scheduler):
-        runs = evaluate_all(*introduced(chosen), repeats=repeats)
+        runs = evaluate_all(*introduced(chosen, kept=bool(out)), repeats=repeats)
     say_skipped([pair for run in runs for pair in run.skipped])
     say(*dict.fromkeys(line for run in runs for line in warnings(run.duplicates, run.notes)))
     if as_json:

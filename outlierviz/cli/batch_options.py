@@ -39,13 +39,13 @@ def shared_options(function: options.F) -> options.F:
     return function
 
 
-def introduced(chosen: Mapping[str, Any]) -> "tuple[Dataset, list[Settings]]":
+def introduced(chosen: Mapping[str, Any], *, kept: bool = True) -> "tuple[Dataset, list[Settings]]":
     """Load the data and print their summary. Returns them with the settings of each method."""
     from outlierviz.evaluation.protocol_summary import understood
 
     if chosen["gallery"] and not (chosen["probes"] or chosen["data"]):
         raise UserError("--gallery needs test images: add --probes DIR.")
-    plan = options.plan_from(chosen)
+    plan = options.plan_from(chosen, kept=kept)
     say(*understood(plan[0].dataset, plan[0].split))
     return plan[0].dataset, [each.settings for each in plan]
 

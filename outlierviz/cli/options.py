@@ -1,7 +1,7 @@
 """The options that commands share. Those for parameters are made from their declarations."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -190,11 +190,12 @@ def refuse(options: Mapping[str, Any], names: Iterable[str], what: str) -> None:
 
 
 def plan_from(
-    options: Mapping[str, Any], argument: str = "data", *, any_method: bool = False
+    options: Mapping[str, Any], argument: str = "data", *, any_method: bool = False, kept: bool = True
 ) -> "tuple[Workspace, ...]":
     """A workspace for each `--method`. If the command's argument is a workspace file, options change that.
 
     Only with `any_method` may another method stand in for a workspace's own, where that is not installed.
+    Data that will not be `kept`, in a file or in the window, get only the eyes that their methods need.
     """
     from outlierviz.data.dataset import Source
     from outlierviz.evaluation.dataset_opening import open_dataset
@@ -202,7 +203,9 @@ def plan_from(
 
     named: Path | None = options[argument]
     if named is None or not is_workspace(named):
-        plan, dataset = settings_from(options), open_dataset(source_from(options))
+        plan = settings_from(options)
+        rough_eyes = not kept and not any(settings.needs_pupils for settings in plan)
+        dataset = open_dataset(replace(source_from(options), rough_eyes=rough_eyes))
         return tuple(Workspace.of(dataset, settings, given(options)) for settings in plan)
 
     from outlierviz.documents.workspace_file import open_workspace, read_document

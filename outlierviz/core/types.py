@@ -21,5 +21,5 @@ Point: TypeAlias = tuple[float, float]
 Eyes: TypeAlias = tuple[Point, Point]
 """The eye that is on the left when the face is seen upright, then the other."""
 
-Landmarks: TypeAlias = tuple[tuple[tuple[int, ...], Point], ...]
+Landmarks: TypeAlias = tuple[Point, ...]
 """For each landmark: the points of the face mesh whose mean it is, and where in a crop it belongs."""

@@ -14,13 +14,16 @@ from outlierviz.core.types import Eyes, Floats, Mask, Size
 from outlierviz.data.dataset import NOMINAL, Entry
 from outlierviz.data.disk_cache import kept_array
 from outlierviz.data.duplicate_signatures import note_thumbnail
+from outlierviz.data.eyes.detections import detections_in
 from outlierviz.data.image_decoding import PixelFormat
 from outlierviz.data.image_sources import ImageFile, PixelSource
 from outlierviz.imaging.aligned_samples import Face, Photo, Sample, cut
 from outlierviz.imaging.degradation_kinds import BLOCKS, COVERS
 from outlierviz.imaging.degrade import Layer, degrade
+from outlierviz.imaging.eyes.detector import close_up
+from outlierviz.imaging.eyes.networks import Pyramid
 from outlierviz.imaging.geometry import CropTemplate, coarsest_reduction, scale
-from outlierviz.imaging.landmark_alignment import beats_two_eyes, cut_by_landmarks
+from outlierviz.imaging.landmark_alignment import cut_by_landmarks, fitted_eyes
 from outlierviz.imaging.mesh.fitting import FaceMesh, SearchArea, fit_face
 from outlierviz.imaging.paint_strokes import Painting
 
@@ -165,6 +168,22 @@ def warped(
     return Sample(key, image, warp.shifter, seen=seen, warp=warp)
 
 
+def _five_points(entry: Entry, degraded: Photo | None = None) -> Floats | None:
+    """The detector's points on the entry's face; None if it sees no face that has the entry's eyes.
+
+    Eyes that someone gave take the place of the detector's, so that dragging one moves a network's crop.
+    """
+    eyes = _eyes(entry)
+    found = next((each for each in detections_in(entry) if each.has_eyes(eyes)), None)
+    if found and degraded:  # What a cover hides must not help to align the face.
+        square = found.reduced(degraded.reduction, degraded.origin).square
+        found = close_up(Pyramid(degraded.pixels), square)
+        found = found and found.enlarged(degraded.reduction, degraded.origin)
+    if found is None or not found.has_eyes(eyes):
+        return None
+    return np.concatenate([eyes, found.points[2:]]) if entry.given else found.points
+
+
 @cached(results=16)
 def sample(entry: Entry, template: CropTemplate, layers: tuple[Layer, ...], seed: int) -> Sample:
     """The entry as a test image. Raises UserError if it cannot be decoded or has no eyes."""
@@ -174,11 +193,14 @@ def sample(entry: Entry, template: CropTemplate, layers: tuple[Layer, ...], seed
     if template.turn is not None:
         return warped(entry, template, layers, seed, mesh(entry, template, layers, seed))
     eyes = _eyes(entry)
-    whole = photo(entry, _reduction(entry, eyes, template), template, layers, seed)
     key = _key(entry, template, _damage(entry, layers, seed))
-    if template.landmarks and beats_two_eyes(found := mesh(entry, template, layers, seed)):
-        held = found if entry.source == NOMINAL else found.held_by(eyes)
-        return cut_by_landmarks(whole, eyes, held.points, template, (key, held.key))
+    points = _five_points(entry) if template.landmarks else None
+    crop_eyes = eyes if points is None else fitted_eyes(points, template)
+    whole = photo(entry, _reduction(entry, crop_eyes, template), template, layers, seed)
+    if points is not None and layers:
+        points = _five_points(entry, whole)
+    if points is not None:
+        return cut_by_landmarks(whole, eyes, points, template, (key, entry.given))
     return cut(whole.pixels, whole.inward(eyes), template, key=key)
 
 
@@ -240,7 +262,7 @@ def face(entry: Entry, template: CropTemplate) -> Face:
 
     view = "" if template.turn is None else f"{template.turn:+d}"
     framing = "-face" if template.face_only else ""
-    recipe = entry.eyes, template, bool(view or template.landmarks) and entry.source == NOMINAL
+    recipe = entry.eyes, template, bool(view or template.landmarks) and entry.source
     if is_kept_on_disk(entry):
         flat = kept_array(entry, f"-{'x'.join(map(str, template.shape))}{view}{framing}", recipe, values)
         crop, shown = np.split(flat, [np.prod(template.shape)])

@@ -38,6 +38,8 @@ class Source:
     """Finds the person in a file's name or relative path: see `naming.by_pattern`."""
     trust: bool = False
     """Whether to take the names and the given eyes as they are, without checking them against the faces."""
+    rough_eyes: bool = False
+    """Whether the detector's eyes will do, as they do for a network. Such data are never saved or shown."""
     arrays: str = ""
     """For data that are arrays in a program, and have no path: a digest of them."""
     subset: str = ""

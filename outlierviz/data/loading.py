@@ -121,7 +121,7 @@ def draft(source: Source, listed: Listing | None = None) -> Draft:
     entries, on_eyes = with_given_eyes(
         _joined(data, probes), roots, manifests, source.eyes, trust=source.trust
     )
-    entries, template, on_alignment = aligned(entries, source.align)
+    entries, template, on_alignment = aligned(entries, source.align, rough=source.rough_eyes)
     notes = dict.fromkeys([*(note for each in listings for note in each.notes), *on_eyes])
     remarks = (*on_alignment, *(remark for each in listings for remark in each.remarks))
     return Draft(source, readings, entries, template, tuple(notes), remarks, _watched(source, entries, roots))

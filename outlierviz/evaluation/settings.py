@@ -119,6 +119,11 @@ class Settings(Parameterised):
         """What is done to each test image, one step after another."""
         return *(self.degrade.steps if self.degrade else ()), *([self.paint] if self.paint else [])
 
+    @property
+    def needs_pupils(self) -> bool:
+        """Whether the exact eyes decide any score. Covers and the inner face are placed by them too."""
+        return self.method.needs_pupils or bool(self.layers) or self.crop == FACE
+
     def template(self, usual: "CropTemplate") -> "CropTemplate":
         """The crop that these settings make of a data set's own."""
         sized = usual.resized(self.size)

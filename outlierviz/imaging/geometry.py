@@ -46,7 +46,7 @@ class CropTemplate:
     fixed : bool, optional
         Whether the method has placed the eyes itself, so that no mesh may warp its crops.
     landmarks : tuple, optional
-        Points of the face mesh and their places in the crop. Where a mesh fits, they align it.
+        The places in the crop of the detector's five points. Where it sees the face, they align it.
     parts : tuple of CropTemplate, optional
         The templates of a blend's methods, if they differ. The other fields are then those of one of them.
     """

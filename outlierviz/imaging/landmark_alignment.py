@@ -1,4 +1,4 @@
-"""Alignment by a few points of the mesh, as face networks expect: turned, scaled and moved, never warped."""
+"""Alignment by the detector's five points, as networks expect: turned, scaled and moved, never warped."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -11,24 +11,15 @@ from outlierviz.core.types import Eyes, Floats
 from outlierviz.imaging.aligned_samples import Photo, Sample, cut
 from outlierviz.imaging.alignment import Alignment, Patch
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.mesh.fitting import SURE_PRESENCE, FaceMesh
-
-TURNED = 20
-"""Degrees of turn from which two eyes give a crop of the wrong scale."""
-
-
-def beats_two_eyes(mesh: FaceMesh) -> bool:
-    """Whether its landmarks should align a face. Rough ones, as under a cover, help only a turned head."""
-    return mesh.fitted and (mesh.presence >= SURE_PRESENCE or abs(mesh.turn) >= TURNED)
 
 
 def fitted_eyes(points: Floats, template: CropTemplate) -> Eyes:
-    """Where in the photo the template's eyes lie, once a mesh's points are laid on the template's landmarks.
+    """Where in the photo the template's eyes lie, once five points are laid on the template's landmarks.
 
     The fit is the similarity transform with the least squared error in the crop.
     """
-    found = np.array([points[list(indices), :2].mean(axis=0) for indices, _ in template.landmarks]) @ (1, 1j)
-    wanted = np.array([complex(*place) for _, place in template.landmarks])
+    found = points @ (1, 1j)
+    wanted = np.array(template.landmarks) @ (1, 1j)
     arms = found - found.mean()
     zoom = (arms.conj() * (wanted - wanted.mean())).sum() / np.square(abs(arms)).sum()
     left, right = (complex(found.mean() + (complex(*eye) - wanted.mean()) / zoom) for eye in template.eyes)
@@ -58,7 +49,7 @@ class ByLandmarks(Alignment):
 def cut_by_landmarks(
     photo: Photo, eyes: Eyes, points: Floats, template: CropTemplate, key: Hashable
 ) -> Sample:
-    """The sample of the face that has these eyes and this mesh, both in the source image."""
+    """The sample of the face that has these eyes and these five points, both in the source image."""
     fitted = photo.inward(fitted_eyes(points, template))
     made = cut(photo.pixels, fitted, template, key=key)
     (a, b), (c, d) = (np.array(photo.inward(eyes)) + np.subtract(made.eyes[0], fitted[0])).tolist()

@@ -34,9 +34,9 @@ class Input:
         The height and width. By default, the crop's size is the user's choice.
     eyes : ((float, float), (float, float)), optional
         Where in a crop of that size the two eyes go, as (x, y). By default, where the data set puts them.
-    landmarks : tuple of (tuple of int, (float, float)), optional
-        Points of the 468-point face mesh, each with the place in the crop where their mean goes. The photo is
-        turned, scaled and moved to fit them best. Where no mesh fits, the `eyes` serve.
+    landmarks : tuple of (float, float), optional
+        Where in the crop five points go: the eyes, the tip of the nose and the corners of the mouth. The
+        photo is turned, scaled and moved to fit them best. Where the detector sees no face, the `eyes` serve.
 
     Examples
     --------
@@ -224,6 +224,13 @@ class Method(Parameterised, ABC):
     def warpable(self) -> bool:
         """Whether the mesh may warp its crops. It may not if the method says where the eyes go."""
         return self.input.eyes is None
+
+    @property
+    def needs_pupils(self) -> bool:
+        """Whether the exact eyes decide its crops. They do not if the detector's five points align them."""
+        if self.parts:
+            return any(part.needs_pupils for part in self.parts)
+        return not self.input.landmarks
 
     @property
     def input_is_known(self) -> bool:

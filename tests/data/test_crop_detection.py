@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
+from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
 from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Source
@@ -60,7 +61,7 @@ def test_rough_guesses_under_heavy_cover_do_not_turn_crops_into_photos(make, mon
     for person in range(8):
         make.noise((64, 64), person).save(make.path(f"s{person}/1.png"))
     rough = [[DetectedFace(((x, 24), (46, 24)), 0.1, (0, 0, 64, 64))] for x in (14, 20, 26)]
-    monkeypatch.setattr(detections, "find_faces", lambda image: rough.pop() if rough else [])
+    monkeypatch.setattr(detections, "_found", lambda entry: rough.pop() if rough else [])
     with task(jobs=1):
         assert sources(load(Source(make.root))) == ["nominal"] * 8
 
@@ -173,10 +174,11 @@ def test_guesses_are_remembered_by_content_and_version(make, monkeypatch):
     first = load(Source(make.root / "a")).entries[0]
     assert [path.name for path in make.root.rglob("*.*")] == ["1.png"]
     make.copy("b/bo/2.png")
-    monkeypatch.setattr(detections, "find_faces", lambda image: [])
+    monkeypatch.setattr(detections, "detect_faces", lambda image: [])
     again = load(Source(make.root / "b")).entries[0]
     assert (again.eyes, again.confidence, again.source) == (first.eyes, first.confidence, "found")
-    monkeypatch.setattr(detections, "VERSION", "next")
+    monkeypatch.setattr(detections, "_KIND", "guesses/next")
+    clear_cache()
     assert load(Source(make.root / "b")).entries[0].eyes is None
 
 

@@ -68,7 +68,7 @@ def photos(tmp_path_factory):
     make = Maker(tmp_path_factory.mktemp("photos"), load(Source()))
     make.photo("s1/1.png").save(make.path("ann/1.png"))
     make.noise().save(make.path("ann/wall.png"))
-    make.photo("s2/1.png", at=(-36, 50)).save(make.path("bob/leaning.png"))
+    make.photo("s5/1.png", at=(-32, 50)).save(make.path("bob/leaning.png"))
     pair = make.photo("s2/2.png", (420, 220), (20, 50))
     pair.paste(make.image("s4/1.png").resize((138, 168)), (240, 20))
     pair.save(make.path("bob/pair.png"))

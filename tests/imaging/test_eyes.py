@@ -9,11 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
+from outlierviz.core.app_folders import london_folder
+from outlierviz.data.dataset import DOUBT
 from outlierviz.imaging.crop_kernels import warp
 from outlierviz.imaging.degradation_kinds import Degradation
 from outlierviz.imaging.degrade import degrade
 from outlierviz.imaging.eyes import find_faces, networks
+from outlierviz.imaging.eyes.detector import detect_faces
+from outlierviz.imaging.eyes.finder import DETECTORS_EYES, with_pupils
 from outlierviz.imaging.geometry import CropTemplate, to_photo, transform
 
 
@@ -59,10 +64,10 @@ def test_the_demo_lists_every_image_once(demo, demo_folder):
     assert {image.shape for image, _ in demo.values()} == {(112, 92)}
 
 
-def test_the_demos_eyes_are_reproduced(demo):
+def test_the_finder_agrees_with_the_demos_model_labelled_eyes(demo):
     for image, eyes in list(demo.values())[::21]:
         (found,) = find_faces(image)
-        assert error(found, eyes) < 0.01
+        assert error(found, eyes) < 0.03
 
 
 @pytest.mark.parametrize(
@@ -121,6 +126,21 @@ def test_a_dark_photo(demo):
     assert error(found, eyes) < 0.05
 
 
+def test_where_the_mesh_sees_no_face_the_detectors_eyes_stand_as_doubtful(demo):
+    image, eyes = demo["s5/1.png"]
+    (face,) = detect_faces(image)
+    found = with_pupils(clutter(image.shape), face)
+    assert (found.eyes, found.confidence) == (face.eyes, DETECTORS_EYES)
+    assert error(found, eyes) < 0.15
+    assert DETECTORS_EYES < DOUBT
+
+
+def test_a_colour_photo_gives_the_same_face_as_bytes_and_as_floats():
+    photo = np.asarray(Image.open(london_folder() / "007/smiling_left_3quarter.jpg"))
+    (from_bytes,), (from_floats,) = find_faces(photo), find_faces(photo / np.float32(255))
+    assert error(from_floats, np.array(from_bytes.eyes)) < 0.02
+
+
 def test_hidden_eyes_are_less_confident(demo):
     image, eyes = demo["s5/1.png"]
     (plain,) = find_faces(image)
@@ -157,7 +177,7 @@ def test_networks_are_loaded_one_at_a_time(monkeypatch):
     monkeypatch.setattr(
         cv2.dnn, "readNetFromTFLite", lambda model: held.append(networks._loading.locked()) or read(model)
     )
-    networks.Network("iris_landmark", ("output_iris",))(np.zeros((64, 64), np.float32))
+    networks.Network("iris_landmark", ("output_iris",))(np.zeros((64, 64, 3), np.float32))
     assert held == [True]
 
 

@@ -48,7 +48,7 @@ def covered(kind, image, eyes):
 )
 def test_both_pupils_are_near_the_truth(datasets, name, change, limit, share):
     def error(row):
-        image = cv2.imread(str(datasets / row[0]), cv2.IMREAD_GRAYSCALE) / np.float32(255)
+        image = cv2.imread(str(datasets / row[0]), cv2.IMREAD_COLOR_RGB) / np.float32(255)
         image, eyes = change(image, np.array(row[1:], float).reshape(2, 2))
         faces = find_faces(image)
         return np.linalg.norm(faces[0].eyes - eyes, axis=1).max() / math.dist(*eyes) if faces else math.inf

@@ -14,8 +14,10 @@ from outlierviz.core.app_folders import london_folder, user_folder
 from outlierviz.core.errors import UserError
 from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
-from outlierviz.data.aligned_faces import face, mesh, sample
-from outlierviz.data.dataset import NOMINAL
+from outlierviz.data.aligned_faces import face, sample
+from outlierviz.data.dataset import NOMINAL, Source
+from outlierviz.data.eyes.detections import detections_in
+from outlierviz.data.loading import load
 from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.imaging.aligned_samples import Gallery, Photo
 from outlierviz.imaging.geometry import CropTemplate
@@ -145,31 +147,25 @@ def test_the_crop_and_the_input_are_those_of_opencvs_sface(tmp_path):
     five = np.array([(78, 88), (110, 84), (97, 106), (84, 125), (111, 121)], float)
     aligned = reference.alignCrop(bgr, np.array([0, 0, 1, 1, *five.ravel(), 1], np.float32))
 
-    wanted, points = FRAMINGS[SFACE.framing].input((112, 112)), np.zeros((468, 3))
-    for (indices, _), point in zip(wanted.landmarks, five, strict=True):
-        points[list(indices), :2] = point
+    wanted = FRAMINGS[SFACE.framing].input((112, 112))
     template = CropTemplate(wanted.size, wanted.eyes, colour=True, landmarks=wanted.landmarks)
     photo = Photo(np.float32(bgr[..., ::-1] / 255), bgr.shape[:2])
-    crop = cut_by_landmarks(photo, ((78, 88), (110, 84)), points, template, None).crop
+    crop = cut_by_landmarks(photo, ((78, 88), (110, 84)), five, template, None).crop
     assert abs(255 * crop - aligned[..., ::-1]).max() < 1.5
     assert embedder(ModelFile.at(path))(crop, SFACE) == pytest.approx(reference.feature(aligned)[0], abs=0.5)
 
 
-def test_landmarks_align_the_crop_the_eyes_move_it_and_serve_where_no_mesh_fits(tmp_path, tiny):
+def test_landmarks_align_the_crop_the_eyes_move_it_and_serve_where_no_face_shows(tmp_path, tiny):
     data = small(tmp_path)
     entry, template = data.entries[0], tiny.template(data.template)
-    made, points = sample(entry, template, (), 0), mesh(entry, template).points
+    made, points = sample(entry, template, (), 0), detections_in(entry)[0].points
     assert isinstance(made.alignment, ByLandmarks) and made.crop.shape == (32, 32, 3)
     offset = np.subtract(made.eyes[0], entry.eyes[0])
-    for indices, place in template.landmarks:
-        found = made.alignment.to_crop(points[list(indices), :2].mean(axis=0, keepdims=True) + offset)
-        assert np.linalg.norm(found - place) < 2
+    assert abs(made.alignment.to_crop(points + offset) - template.landmarks).max() < 2
     dragged = entry.with_eyes((entry.eyes[0], (entry.eyes[1][0], entry.eyes[1][1] + 5)))
     assert abs(sample(dragged, template, (), 0).crop - made.crop).mean() > 0.01
-    nominal = sample(replace(dragged, source=NOMINAL), template, (), 0)
-    assert (
-        abs(nominal.crop - made.crop).mean() < abs(sample(dragged, template, (), 0).crop - made.crop).mean()
-    )
+    nominal, moved = (sample(replace(each, source=NOMINAL), template, (), 0) for each in (entry, dragged))
+    assert moved.crop == pytest.approx(nominal.crop)
     blank = ov.match(data, "s1/4.png", tiny, protocol="first:1", degrade="black:1").sample
     assert blank.alignment.to_crop(np.array(blank.eyes)) == pytest.approx(np.array(template.eyes))
 
@@ -215,3 +211,11 @@ def test_a_file_that_has_changed_is_not_taken_for_the_one_that_was_chosen(tmp_pa
     with pytest.raises(UserError, match=r"tiny\.onnx \(SHA-256 \w{12}…\) has changed"):
         chosen.model.contents()
     assert network(tmp_path / "copy.onnx", **GIVEN) == chosen and chosen.model.contents()
+
+
+def test_a_network_scores_the_same_from_the_detectors_eyes_as_from_the_pupils(tmp_path, tiny):
+    for person in ("001", "007", "013"):
+        shutil.copytree(london_folder() / person, tmp_path / "faces" / person)
+    exact, rough = (load(Source(tmp_path / "faces", rough_eyes=each)) for each in (False, True))
+    assert all(one.eyes != other.eyes for one, other in zip(exact.entries, rough.entries, strict=True))
+    assert ov.evaluate(rough, tiny).scores == pytest.approx(ov.evaluate(exact, tiny).scores, abs=1e-6)

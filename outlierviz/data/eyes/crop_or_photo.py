@@ -9,6 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -197,7 +198,9 @@ def _notes(entries: Sequence[Entry], findings: dict[Size, _Crops], template: Cro
     return notes
 
 
-def aligned(entries: Sequence[Entry], align: str) -> tuple[list[Entry], CropTemplate, list[str]]:
+def aligned(
+    entries: Sequence[Entry], align: str, *, rough: bool = False
+) -> tuple[list[Entry], CropTemplate, list[str]]:
     """The entries with nominal or guessed eyes wherever none were given; the crop; and what was decided."""
     if align not in ("auto", "eyes", "none"):
         raise UserError(f"There is no alignment {align!r}: use auto, eyes or none.", setting="align")
@@ -211,13 +214,14 @@ def aligned(entries: Sequence[Entry], align: str) -> tuple[list[Entry], CropTemp
             done[entry.name] = replace(entry, eyes=crops.template.eyes, source=NOMINAL)
         else:
             photos.append(entry)
-    done |= {entry.name: entry for entry in thread_map(guessed, photos, label="Finding eyes")}
+    found = thread_map(partial(guessed, rough=rough), photos, label="Finding eyes")
+    done |= {entry.name: entry for entry in found}
     # Nominal eyes are only roughly where the finder's are, which is harmless until the two kinds meet.
     # The public sets' crops were aligned by their pupils, so they need no finder.
     nominal = [entry for entry in done.values() if entry.source == NOMINAL]
     if align == "auto" and _is_mixed(usable, findings):
-        rough = [entry for entry in nominal if not recognise(entry.path.name)]
-        done |= {entry.name: entry for entry in thread_map(_as_photo, rough, label="Finding eyes")}
+        inexact = [entry for entry in nominal if not recognise(entry.path.name)]
+        done |= {entry.name: entry for entry in thread_map(_as_photo, inexact, label="Finding eyes")}
     result = [done.get(entry.name, entry) for entry in entries]
     template = _within_limits(main) if main else CropTemplate.standard()
     return result, template, _notes(result, findings, template)

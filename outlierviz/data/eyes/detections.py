@@ -15,24 +15,35 @@ from outlierviz.data.dataset import FOUND, Entry
 from outlierviz.data.disk_cache import keep, recall
 from outlierviz.data.image_sources import PixelSource
 from outlierviz.imaging.aligned_samples import Photo
-from outlierviz.imaging.eyes import VERSION, DetectedFace, find_faces
+from outlierviz.imaging.eyes import VERSION, DetectedFace
+from outlierviz.imaging.eyes.detector import Detection, detect_faces
+from outlierviz.imaging.eyes.finder import with_pupils, without_pupils
+from outlierviz.imaging.eyes.networks import Square
 
-_FIRST_LOOK, _CLOSEST_LOOK = 1400, 4200
-"""The longest side that the finder is shown: at first, and if it then sees no face large enough."""
-_ENOUGH = 36
-"""Pixels between the eyes, beyond which more detail hardly improves a guess."""
 UNKNOWN_CONFIDENCE = 0.5
+
+_KIND = f"guesses/{VERSION}"
+_FIRST_LOOK = 1400
+"""The longest side at which a photo is decoded for the search, which sees no finer than half of that."""
+_ENOUGH = 100
+"""Pixels along a face's side, beyond which more detail hardly improves its pupils."""
 _CENTRAL = 0.5
 """A face this far from the centre, as a share of the way to the side, counts as 1/e of its size."""
-_CLEAR = 0.3
-"""A face of less confidence than this counts as smaller."""
+_LEAST_DISTANCE = 2
+"""Eyes that are fewer pixels apart than this give no crop."""
 
 
 def _reduction(length: float, most: float) -> int:
+    """The least power of two that brings a length down to `most`."""
     return 1 << max(0, math.ceil(math.log2(length / most)))
 
 
-def _outward(face: DetectedFace, photo: Photo) -> DetectedFace:
+@cached(results=4)  # The search and then the pupils read the same picture, on each of a few threads.
+def _decoded(pixels: PixelSource, reduction: int) -> Photo:
+    return pixels.read(reduction, "display")
+
+
+def _to_source(face: DetectedFace, photo: Photo) -> DetectedFace:
     """The face in the source image, to a hundredth of a pixel and with its eyes inside the image."""
 
     def point(x: float, y: float) -> Point:
@@ -46,54 +57,83 @@ def _outward(face: DetectedFace, photo: Photo) -> DetectedFace:
 
 
 def subject(faces: Sequence[DetectedFace], size: Size) -> DetectedFace:
-    """The face that a photo of this size is of: a large and clear one near its centre."""
+    """The face that a photo of this size is of: a large one near its centre."""
 
     def prominence(face: DetectedFace) -> float:
         left, top, width, height = face.box
-        across, down = (2 * left + width) / size[1] - 1, (2 * top + height) / size[0] - 1
+        across = (2 * left + width) / size[1] - 1
+        down = (2 * top + height) / size[0] - 1
         # People are framed above the centre more often than beside it.
-        central = math.exp(-(across**2 + down**2 / 2) / _CENTRAL**2)
-        return max(width, height) * central * min(1, face.confidence / _CLEAR)
+        centrality = math.exp(-(across**2 + down**2 / 2) / _CENTRAL**2)
+        return max(width, height) * centrality
 
     return max(faces, key=prominence)
 
 
-def _search(pixels: PixelSource, size: Size) -> list[DetectedFace]:
-    def look(reduction: int) -> list[DetectedFace]:
-        photo = pixels.read(reduction)
-        faces = [_outward(face, photo) for face in find_faces(np.asarray(photo.pixels, np.float32))]
-        return [face for face in faces if math.dist(*face.eyes) >= 2]
+@cached(results=10_000)  # They are small. Opening finds them, and a network's crops need them again.
+def _detected(entry: Entry) -> list[Detection]:
+    with suppress(ValueError, TypeError):
+        return [
+            Detection(Square(np.array(centre), side, angle), np.array(points), score)
+            for centre, side, angle, points, score in json.loads(recall(_KIND, entry, "-points"))
+        ]
+    photo = _decoded(entry.pixels, _reduction(max(entry.size), _FIRST_LOOK))
+    faces = [face.enlarged(photo.reduction, photo.origin) for face in detect_faces(photo.pixels)]
+    rows = [
+        (face.square.centre.tolist(), face.square.side, face.square.angle, face.points.tolist(), face.score)
+        for face in faces
+    ]
+    keep(_KIND, entry, json.dumps(rows).encode(), "-points")
+    return faces
 
-    faces = look(first := _reduction(max(size), _FIRST_LOOK))
-    distance = math.dist(*subject(faces, size).eyes) if faces else first * _ENOUGH / 2
-    closer = max(_reduction(distance, 2 * _ENOUGH), _reduction(max(size), _CLOSEST_LOOK))
-    return (look(closer) or faces) if closer < first else faces
+
+def _picture_alone(entry: Entry) -> Entry:
+    """The entry with nothing that a guess does not depend on, so that its key stays while its eyes move."""
+    if entry.problem:
+        raise UserError(f"{entry.name}: {entry.problem}")
+    return Entry(entry.path, entry.name, size=entry.size, stamp=entry.stamp, array=entry.array)
 
 
-_search_in_memory = cached(results=1000)(_search)
-"""Nothing of an image in memory is kept on disk."""
+def detections_in(entry: Entry) -> list[Detection]:
+    """The detector's faces, largest first, in the source image. Raises UserError if it is unreadable."""
+    return _detected(_picture_alone(entry))
 
 
 def _remembered(entry: Entry) -> list[DetectedFace] | None:
     with suppress(ValueError, TypeError):
-        faces = json.loads(recall(f"guesses/{VERSION}", entry))
         return [
-            DetectedFace(((a, b), (c, d)), confidence, tuple(box))
-            for ((a, b), (c, d)), confidence, box in faces
+            DetectedFace(((left_x, left_y), (right_x, right_y)), confidence, tuple(box))
+            for ((left_x, left_y), (right_x, right_y)), confidence, box in json.loads(recall(_KIND, entry))
         ]
     return None
 
 
-def faces_in(entry: Entry) -> list[DetectedFace]:
-    """The faces, largest first, in the source image's coordinates. Raises UserError if it is unreadable."""
-    if entry.problem:
-        raise UserError(f"{entry.name}: {entry.problem}")
-    if entry.array:
-        return _search_in_memory(entry.array, entry.size)
-    if (faces := _remembered(entry)) is None:
-        faces = _search(entry.pixels, entry.size)
-        keep(f"guesses/{VERSION}", entry, json.dumps([astuple(face) for face in faces]).encode())
+def _with_pupils(entry: Entry, face: Detection) -> DetectedFace:
+    first_look = _reduction(max(entry.size), _FIRST_LOOK)
+    photo = _decoded(entry.pixels, min(first_look, _reduction(face.square.side, 2 * _ENOUGH)))
+    found = _to_source(with_pupils(photo.pixels, face.reduced(photo.reduction, photo.origin)), photo)
+    return replace(found, box=face.box(entry.size))
+
+
+@cached(results=1000)  # For images in memory, of which nothing is kept on disk.
+def _found(entry: Entry) -> list[DetectedFace]:
+    faces = _remembered(entry)
+    if faces is None:
+        faces = [_with_pupils(entry, face) for face in _detected(entry)]
+        keep(_KIND, entry, json.dumps([astuple(face) for face in faces]).encode())
     return faces
+
+
+def faces_in(entry: Entry, *, rough: bool = False) -> list[DetectedFace]:
+    """The faces, largest first, in the source image. Raises UserError if it is unreadable.
+
+    `rough` leaves each with the detector's eyes, which takes a fifth of the time.
+    """
+    if rough:
+        faces = [without_pupils(face, entry.size) for face in detections_in(entry)]
+    else:
+        faces = _found(_picture_alone(entry))
+    return [face for face in faces if math.dist(*face.eyes) >= _LEAST_DISTANCE]
 
 
 def with_guess(entry: Entry, faces: Sequence[DetectedFace]) -> Entry:
@@ -106,16 +146,18 @@ def with_guess(entry: Entry, faces: Sequence[DetectedFace]) -> Entry:
     )
 
 
-def guessed(entry: Entry) -> Entry:
+def guessed(entry: Entry, *, rough: bool = False) -> Entry:
     """The entry with the finder's guess, or with the reason that it cannot be used.
 
     A guess that a table already holds stands.
     """
     try:
         if entry.source != FOUND:
-            return with_guess(entry, faces_in(entry))
+            return with_guess(entry, faces_in(entry, rough=rough))
         faces = _remembered(entry) if entry.confidence == UNKNOWN_CONFIDENCE else None
     except UserError as error:
         return replace(entry, eyes=None, source="", problem=str(error).removeprefix(f"{entry.path}: "))
-    same = [face.confidence for face in faces or () if face.eyes == entry.eyes]
-    return replace(entry, confidence=same[0], several_faces=len(faces or ()) > 1) if same else entry
+    for face in faces or ():
+        if face.eyes == entry.eyes:
+            return replace(entry, confidence=face.confidence, several_faces=len(faces or ()) > 1)
+    return entry

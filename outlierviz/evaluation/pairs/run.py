@@ -162,8 +162,9 @@ def evaluate_pairs(path: Path, source: Source, settings: Settings) -> PairRun:
     if settings.protocol or settings.strangers:
         setting = "protocol" if settings.protocol else "strangers"
         raise UserError("A list of pairs has no gallery to choose: leave that out.", setting=setting)
-    source = replace(source, data=(source.data or path.parent).absolute())
-    listed = read_pairs(path, source.data or path.parent)
+    folder = (source.data or path.parent).absolute()
+    source = replace(source, data=folder, rough_eyes=not settings.needs_pupils)
+    listed = read_pairs(path, folder)
     dataset = load_listed(source, {file for pair in listed for file in (pair.first, pair.second)})
     entries, settings = {entry.path: entry for entry in dataset.entries}, with_warp(settings, dataset)
     pairs = [Pair(entries[each.first], entries[each.second], each.same, each.fold) for each in listed]

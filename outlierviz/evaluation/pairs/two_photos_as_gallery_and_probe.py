@@ -83,9 +83,12 @@ def pair_workspace(dataset: Dataset, settings: Settings) -> Workspace:
 
 def listed_pair(run: PairRun, first: Entry, second: Entry) -> Workspace:
     """Two images of a list, aligned as they were there, unless their eyes have been placed since."""
-    workspace = two_photos(first.path, second.path, run.settings, run.dataset.source)
+    source = run.dataset.source
+    workspace = two_photos(first.path, second.path, run.settings, replace(source, rough_eyes=False))
     entries = tuple(
-        now if now.source == PLACED or now.stamp != then.stamp else now.with_eyes_of(then)
+        now
+        if source.rough_eyes or now.source == PLACED or now.stamp != then.stamp
+        else now.with_eyes_of(then)
         for now, then in zip(workspace.dataset.entries, (first, second), strict=True)
     )
     dataset = replace(workspace.dataset, entries=entries, template=run.dataset.template)

@@ -1,8 +1,8 @@
-"""Find faces and their pupils in a grey image, offline. See docs/eye-finder.md."""
+"""Find faces and their pupils in an image, offline. See docs/eye-finder.md."""
 
 from outlierviz.imaging.eyes.finder import DetectedFace, find_faces
 
 __all__ = ["VERSION", "DetectedFace", "find_faces"]
 
 # Part of the cache key of every guess: change it with anything that changes a result.
-VERSION = "4"
+VERSION = "5"

@@ -12,12 +12,17 @@ _MESH = Network("face_landmark", ("conv2d_21", "conv2d_31"))
 _IRIS = Network("iris_landmark", ("output_iris",))
 # The two corners and the middles of the two lids, for each eye, among the mesh's 468 points.
 LIDS = np.array([[33, 133, 159, 145], [362, 263, 386, 374]])
+# The tip of the nose and the two corners of the mouth, among the same points.
+NOSE_AND_MOUTH = [1, 61, 291]
 # A pupil lies this far above the mean of those points, in eye distances (the median over the demo).
 _PUPIL_RISE = 0.015
 # The two looks at an eye: how far each is moved along both axes, and its side, in eye distances.
 _LOOKS = ((0.05, 1.05), (-0.05, 0.92))
-# Looks that agree within the first figure saw a pupil; beyond the second they only echo their own centres.
+# Estimates that agree within the first figure are of a pupil. Where none shows, a look only echoes its own
+# centre, and so lies beyond the second.
 _STEADY, _ADRIFT = 0.03, 0.07
+# How far a face may lie from the middle of the mesh network's view, in its own sides, before the fit suffers.
+_OFF_CENTRE = 0.06
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,10 @@ class Mesh:
         turn = Square(np.zeros(2), 1, angle).axes()
         low, high = np.percentile(self.points @ turn, [0, 100], axis=0)
         return Square(turn @ (low + high) / 2, float((high - low).max()), angle)
+
+    def is_centred_in(self, square: Square) -> bool:
+        """Whether the face lay in the middle of the square that it was fitted in. Only then is it exact."""
+        return math.dist(self.square().centre, square.centre) <= _OFF_CENTRE * square.side
 
 
 def fit_mesh(pyramid: Pyramid, square: Square, *, mirrored: bool = False) -> Mesh:
@@ -61,11 +70,22 @@ def find_pupils(pyramid: Pyramid, mesh: Mesh) -> tuple[Floats, float]:
 
     # The iris network knows one eye, so it sees the other in a mirror.
     eyes = [Square(guess, distance, square.angle, mirrored=bool(i)) for i, guess in enumerate(guesses)]
-    looks = np.array([[_look(pyramid, eye, *look) for eye in eyes] for look in _LOOKS])
-    gaps = np.linalg.norm(looks[0] - looks[1], axis=1) / distance
-    trust = np.interp(gaps, [_STEADY, _ADRIFT], [1, 0])
-    pupils = guesses + trust[:, None] * (looks.mean(axis=0) - guesses)
-    return pupils, float(min(gaps.max(), _ADRIFT) + mesh_gap + 0.5 / distance)
+    pupils, gaps = zip(*(_pupil(pyramid, eye) for eye in eyes), strict=True)
+    return np.array(pupils), float(min(max(gaps), _ADRIFT) + mesh_gap + 0.5 / distance)
+
+
+def _pupil(pyramid: Pyramid, eye: Square) -> tuple[Floats, float]:
+    """The pupil near the centre of an eye's view, and how far two looks at it differ, in eye distances.
+
+    A second look is taken only if the first disagrees with the mesh.
+    """
+    first = _look(pyramid, eye, *_LOOKS[0])
+    if math.dist(first, eye.centre) <= _STEADY * eye.side:
+        return first, 0.0
+    second = _look(pyramid, eye, *_LOOKS[1])
+    gap = math.dist(first, second) / eye.side
+    trust = np.interp(gap, [_STEADY, _ADRIFT], [1, 0])
+    return eye.centre + trust * ((first + second) / 2 - eye.centre), gap
 
 
 def _look(pyramid: Pyramid, eye: Square, move: float, zoom: float) -> Floats:

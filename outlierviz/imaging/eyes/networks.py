@@ -1,40 +1,64 @@
-"""Run the bundled networks on square views of a grey image."""
+"""Run the bundled networks on square views of an image."""
 
 import math
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.resources import files
 from queue import Empty, SimpleQueue
+from typing import Any, Generic, TypeVar
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
+from outlierviz.core.app_folders import resource
 from outlierviz.core.types import Floats
+
+T = TypeVar("T")
+
+_DARKEST = 0.02
+"""A view whose lightest pixel is below this holds only noise, and is brightened no further."""
 
 _loading = threading.Lock()
 """OpenCV's TFLite importer fills a static table without a lock, so only one thread may load at a time."""
 
 
+def model_bytes(name: str) -> NDArray[np.uint8]:
+    """A bundled network's file. OpenCV gets it from memory, since it cannot open every path on Windows."""
+    return np.frombuffer(resource(f"models/{name}").read_bytes(), np.uint8)
+
+
+class Pool(Generic[T]):
+    """Copies of a network, loaded as they are needed, since OpenCV's may serve only one thread at a time."""
+
+    def __init__(self, load: Callable[[], T]) -> None:
+        self._load = load
+        self._idle: SimpleQueue[T] = SimpleQueue()
+
+    @contextmanager
+    def borrowed(self) -> Iterator[T]:
+        try:
+            network = self._idle.get_nowait()
+        except Empty:
+            with _loading:
+                network = self._load()
+        yield network
+        self._idle.put(network)
+
+
 class Network:
-    """A bundled model, loaded on first use. Calls that overlap each get a copy of their own."""
+    """One of MediaPipe's bundled networks."""
 
     def __init__(self, name: str, outputs: tuple[str, ...]) -> None:
-        self._name = name
         self._outputs = outputs
-        self._idle: SimpleQueue[cv2.dnn.Net] = SimpleQueue()
+        self._pool = Pool(lambda: cv2.dnn.readNetFromTFLite(model_bytes(f"{name}.tflite")))
 
     def __call__(self, patch: Floats) -> list[Floats]:
-        """The outputs, each flattened, for one grey patch of the model's input size."""
-        try:
-            net = self._idle.get_nowait()
-        except Empty:
-            model = files("outlierviz.resources") / "models" / f"{self._name}.tflite"
-            with _loading:
-                net = cv2.dnn.readNetFromTFLite(np.frombuffer(model.read_bytes(), np.uint8))
-        net.setInput(np.repeat(patch[None, None], 3, axis=1))
-        outputs: list[Floats] = [np.array(out, np.float64).ravel() for out in net.forward(self._outputs)]
-        self._idle.put(net)
-        return outputs
+        """The outputs, each flattened, for one RGB patch of the network's input size."""
+        with self._pool.borrowed() as network:
+            network.setInput(np.ascontiguousarray(patch.transpose(2, 0, 1)[None]))
+            return [np.array(output, np.float64).ravel() for output in network.forward(self._outputs)]
 
 
 @dataclass(frozen=True)
@@ -62,27 +86,31 @@ class Square:
 
 
 class Pyramid:
-    """An image and its halvings, from which views of any size are cut without aliasing."""
+    """An image and its halvings, from which views of any size are cut without aliasing.
 
-    def __init__(self, image: Floats) -> None:
-        self.height, self.width = image.shape
+    The image is grey or RGB, as bytes or as float32 in [0, 1].
+    """
+
+    def __init__(self, image: NDArray[Any]) -> None:
+        self.height, self.width = image.shape[:2]
+        self.centre: Floats = (np.array([self.width, self.height]) - 1) / 2
+        self._white = 255 if image.dtype == np.uint8 else 1
         self._levels: list[cv2.typing.MatLike] = [image]
-        while min(self._levels[-1].shape) >= 32:
+
+    def _level(self, halvings: int) -> cv2.typing.MatLike:
+        while len(self._levels) <= halvings:
             self._levels.append(cv2.pyrDown(self._levels[-1]))
+        return self._levels[halvings]
 
     def cut(self, view: Square, size: int) -> Floats:
-        """The view as (size, size) pixels, brightened until its lightest is 1. Outside the image is black."""
-        level = int(np.clip(math.log2(view.side / size) + 0.25, 0, len(self._levels) - 1))
-        steps = (np.arange(size) + 0.5) / size - 0.5
-        xs, ys = (
-            (across * steps + (down * steps + centre)[:, None]).astype(np.float32) / 2**level
-            for (across, down), centre in zip(view.axes(), view.centre, strict=True)
-        )
+        """The view as (size, size, 3) RGB, brightened until its lightest is 1. Outside the image is black."""
+        halvings = max(0, int(math.log2(view.side / size) + 0.25))
+        steps = ((np.arange(size) + 0.5) / size - 0.5).astype(np.float32)
+        placement = (np.column_stack([view.axes(), view.centre]) / 2**halvings).astype(np.float32)
+        xs, ys = (across * steps + (down * steps + centre)[:, None] for across, down, centre in placement)
         # Not warpAffine, whose last bit depends on how many of OpenCV's threads are free.
-        patch = cv2.remap(self._levels[level], xs, ys, cv2.INTER_LINEAR)
-        return np.asarray(patch / max(float(patch.max()), 0.02), np.float32)
-
-
-def sigmoid(logits: Floats) -> Floats:
-    """Logits as chances from 0 to 1."""
-    return 0.5 + 0.5 * np.tanh(logits / 2)
+        patch = cv2.remap(self._level(halvings), xs, ys, cv2.INTER_LINEAR)
+        if patch.ndim == 2:
+            patch = cv2.cvtColor(patch, cv2.COLOR_GRAY2RGB)
+        lightest = max(float(patch.max()), _DARKEST * self._white)
+        return np.asarray(np.multiply(patch, 1 / lightest, dtype=np.float32))

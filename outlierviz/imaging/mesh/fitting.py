@@ -8,7 +8,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from outlierviz.core.types import Eyes, Floats
-from outlierviz.imaging.eyes.face_detectors import near_faces
+from outlierviz.imaging.eyes.detector import close_up
 from outlierviz.imaging.eyes.landmarks import Mesh, fit_mesh
 from outlierviz.imaging.eyes.networks import Pyramid, Square
 from outlierviz.imaging.mesh.mean_shape import Pose, eyes_of, mean_shape
@@ -113,9 +113,10 @@ def fit_face(image: Floats, area: SearchArea) -> FaceMesh:
     square = Square(np.array(area.centre), 3 * area.unit, area.angle)
     with serial_opencv:
         pyramid = Pyramid(image)
-        proposals = near_faces(pyramid, replace(square, side=2 * square.side))
-        square = next((each.view for each in proposals if each.view.meets(square)), square)
-        square = fit_mesh(pyramid, replace(square, side=1.07 * square.side)).square()
+        # A turned head brings its eyes together, so they alone would give too small a square.
+        if face := close_up(pyramid, square):
+            square = face.mesh_square
+        square = fit_mesh(pyramid, square).square()
         return refined(pyramid, square, fit_mesh(pyramid, square))
 
 

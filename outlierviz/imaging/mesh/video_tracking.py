@@ -47,8 +47,8 @@ class FaceTracker:
         """The pupils and the mesh in the next frame, or None if the face is lost."""
         pyramid, square = Pyramid(image), self._square
         mesh = fit_mesh(pyramid, square)
-        if math.dist((moved := mesh.square()).centre, square.centre) > 0.06 * square.side:
-            mesh = fit_mesh(pyramid, moved)  # The network is exact only on a centred face.
+        if not mesh.is_centred_in(square):
+            mesh = fit_mesh(pyramid, mesh.square())
         distance = math.dist(*mesh.eyes)
         if mesh.presence < _LEAST_PRESENCE or distance < _LEAST_DISTANCE:
             return None

@@ -59,6 +59,10 @@ class Network(Method):
         return False
 
     @property
+    def needs_pupils(self) -> bool:
+        return False
+
+    @property
     def _file(self) -> ModelFile:
         if self.model is None:
             raise UserError("Choose a network first: an ONNX file of your own, or sface.", setting="model")

@@ -21,7 +21,7 @@ from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.core.user_cache_folder import keep_named, recall_named
 from outlierviz.imaging.aligned_samples import cut
-from outlierviz.imaging.eyes import find_faces
+from outlierviz.imaging.eyes.detector import detect_faces
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.methods.network.input_conventions import ARCFACE, DLIB, FRAMINGS, OPTIONS, SFACE, Convention
 from outlierviz.methods.network.model_file import ModelFile
@@ -78,7 +78,7 @@ def _grey_faces() -> list[_TrialFace]:
 def _colour_faces() -> list[_TrialFace]:
     def found(path: Path) -> _TrialFace:
         image = _read(path)
-        return _TrialFace(path.parent.name, image, find_faces(image.mean(axis=2))[0].eyes)
+        return _TrialFace(path.parent.name, image, detect_faces(image)[0].eyes)
 
     views = "neutral_front", "smiling_front", "smiling_left_3quarter"
     return thread_map(

@@ -5,21 +5,9 @@ from dataclasses import dataclass
 from outlierviz.core.types import Landmarks, Point, Size
 from outlierviz.methods.base import Input
 
-_LIDS = (33, 133, 159, 145), (362, 263, 386, 374)
-_ARCFACE = {
-    _LIDS[0]: (38.2946, 51.6963),
-    _LIDS[1]: (73.5318, 51.5014),
-    (1,): (56.0252, 71.7366),
-    (61,): (41.5493, 92.3655),
-    (291,): (70.7299, 92.2041),
-}
-_DLIB = {
-    (33,): (37.06, 46.37),
-    (133,): (58.41, 47.91),
-    (362,): (89.61, 47.90),
-    (263,): (110.96, 46.35),
-    (2,): (74.01, 87.78),
-}
+_ARCFACE = (38.2946, 51.6963), (73.5318, 51.5014), (56.0252, 71.7366), (41.5493, 92.3655), (70.7299, 92.2041)
+_DLIB = (46.3, 46.7), (101.7, 46.7), (74.0, 78.9), (50.3, 101.5), (97.7, 101.5)
+"""dlib aligns by other points. These are the mean places of the detector's five in its crops of London."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +17,7 @@ class Framing:
     title: str
     side: int
     landmarks: Landmarks
-    eyes: tuple[Point, Point]
+    """The eyes, the tip of the nose and the corners of the mouth."""
 
     def input(self, size: Size) -> Input:
         """The crop for a network of any size. If it is not square, the face is centred in it."""
@@ -39,13 +27,13 @@ class Framing:
         def placed(point: Point) -> Point:
             return point[0] * zoom + across, point[1] * zoom + down
 
-        landmarks = tuple((indices, placed(point)) for indices, point in self.landmarks)
-        return Input(True, size, (placed(self.eyes[0]), placed(self.eyes[1])), landmarks)
+        landmarks = tuple(placed(point) for point in self.landmarks)
+        return Input(True, size, (landmarks[0], landmarks[1]), landmarks)
 
 
 FRAMINGS = {
-    "arcface": Framing("ArcFace's", 112, tuple(_ARCFACE.items()), (_ARCFACE[_LIDS[0]], _ARCFACE[_LIDS[1]])),
-    "dlib": Framing("dlib's", 150, tuple(_DLIB.items()), ((47.735, 47.13), (100.285, 47.13))),
+    "arcface": Framing("ArcFace's", 112, _ARCFACE),
+    "dlib": Framing("dlib's", 150, _DLIB),
 }
 
 LEVELS = {
