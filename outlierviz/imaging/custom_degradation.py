@@ -59,14 +59,17 @@ class CustomDegradation:
         import numpy as np
 
         offered = {"eyes": eyes, "rng": np.random.default_rng([seed, 2])}
-        offered |= {"amount": amount} if self.amounts else {}
+        if self.amounts:
+            offered["amount"] = amount
+        keywords = {name: value for name, value in offered.items() if name in self._takes}
         try:
-            made = self.function(plane.copy(), **{n: offered[n] for n in self._takes & offered.keys()})
+            made = self.function(plane.copy(), **keywords)
             if np.shape(made) != plane.shape:
                 raise UserError(f"it must return an image of the shape {plane.shape}, not {kind_of(made)}")
             values = np.asarray(made, np.float32)
             if np.asarray(made).dtype == np.uint8 and values.max() > 1:
                 values /= 255
+            # Noise may overshoot 1, and is clipped. A mean this far above it is a scale of 0 to 255.
             if not np.isfinite(values).all() or values.mean() > 4:
                 raise UserError("it must return numbers from 0 for black to 1 for white")
         except MemoryError:

@@ -1,10 +1,21 @@
-"""The kinds of degradation, and how one is written: KIND:AMOUNT[@PLACE]. Several are joined by +."""
+"""The kinds of degradation, and how one is written: KIND:AMOUNT[@PLACE]. Several are joined by +.
+
+A built-in kind is declared here, where no numerical library is loaded, and is drawn in one other place:
+
+| To add | Declare it in | Draw it in |
+|---|---|---|
+| An effect on the whole photo, such as blur | `AMOUNTS` | `degrade.EFFECTS` |
+| A cover that is worn, such as a scarf | `COVERS` | `synthetic_occluders.DESIGNS` |
+| What a block is filled with | `BLOCKS` | `synthetic_occluders.fill` |
+
+The window, the command line, sweeps and saved files all follow. The manual's reference lists the kinds.
+"""
 
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Kind, Number
@@ -15,13 +26,23 @@ COVERS = ("sunglasses", "scarf", "mask")
 MOST_STEPS = 16
 """The limit on the degradations that are applied one after another."""
 
-AMOUNTS: dict[str, tuple[Number, float, str]] = {
-    **dict.fromkeys(COVERS, (Number(0, 2, 0.05), 1.0, "its size")),
-    **dict.fromkeys(BLOCKS, (Number(0, 1, 0.01), 0.25, "the share of the crop that it covers")),
-    "offset": (Number(-1, 1, 0.01), 0.3, "the brightness added"),
-    "blur": (Number(0, 40, 0.5), 5.0, "the disc's width in crop pixels"),
+
+class Amount(NamedTuple):
+    """What the number after a kind's colon may be."""
+
+    allowed: Number
+    usual: float
+    """It applies when none is given."""
+    meaning: str
+
+
+AMOUNTS: dict[str, Amount] = {
+    **dict.fromkeys(COVERS, Amount(Number(0, 2, 0.05), 1.0, "its size")),
+    **dict.fromkeys(BLOCKS, Amount(Number(0, 1, 0.01), 0.25, "the share of the crop that it covers")),
+    "offset": Amount(Number(-1, 1, 0.01), 0.3, "the brightness added"),
+    "blur": Amount(Number(0, 40, 0.5), 5.0, "the disc's width in crop pixels"),
 }
-"""Each kind's range of amounts, its usual amount, and what the amount means."""
+"""Every built-in kind, with its amount."""
 
 CUSTOM: dict[str, CustomDegradation] = {}
 """The kinds that plug-ins have added."""
@@ -40,9 +61,17 @@ PLACES: dict[str, tuple[float, float] | None] = {
 }
 """Where a block lies, as fractions (across, down) of the room that it leaves."""
 
-FEATURES = {"eyes": (0.0, 3.5), "nose": (0.55, 0.85), "mouth": (1.1, 2.0)}
-"""The parts of the face on which a block can be centred: how far each is below the eyes, in units of the
-distance between them, and the block's width over its height."""
+
+class Feature(NamedTuple):
+    """A part of an average face, on which a block can be centred."""
+
+    drop: float
+    """How far it is below the eyes, in units of the distance between them."""
+    aspect: float
+    """The block's width over its height."""
+
+
+FEATURES = {"eyes": Feature(0.0, 3.5), "nose": Feature(0.55, 0.85), "mouth": Feature(1.1, 2.0)}
 
 
 def fractions(place: str) -> tuple[float, float] | None:
@@ -89,11 +118,13 @@ class Degradation:
     custom: CustomDegradation | None = None
 
     @property
-    def amounts(self) -> tuple[Number, float, str] | None:
-        """As in `AMOUNTS`; None for a function that takes no amount."""
-        if own := self.custom:
-            return (own.amounts, own.usual, own.meaning) if own.amounts else None
-        return AMOUNTS[self.kind]
+    def amounts(self) -> Amount | None:
+        """None for a function that takes no amount."""
+        if self.custom is None:
+            return AMOUNTS[self.kind]
+        if self.custom.amounts is None:
+            return None
+        return Amount(self.custom.amounts, self.custom.usual, self.custom.meaning)
 
     @property
     def is_registered(self) -> bool:
@@ -106,9 +137,14 @@ class Degradation:
         return (replace(self, then=None), *self.then.steps) if self.then else (self,)
 
     def __str__(self) -> str:
-        own = f"{self.kind}:{self.amount:.10g}" if self.amounts else self.kind
-        own += "" if self.place == "random" else f"@{self.place}"
-        return f"{own}+{self.then}" if self.then else own
+        text = self.kind
+        if self.amounts:
+            text += f":{self.amount:.10g}"
+        if self.place != "random":
+            text += f"@{self.place}"
+        if self.then:
+            text += f"+{self.then}"
+        return text
 
 
 def degradation(
@@ -162,12 +198,11 @@ def _parts(text: str) -> list[str]:
 def saved_degradation(text: str) -> Degradation | None:
     """The degradation of saved results. A kind that is not here keeps its text, and cannot be applied."""
     known = (*AMOUNTS, *CUSTOM, "none")
-    return Degradations().parse(
-        [
-            part if re.split("[:@]", part)[0] in known else CustomDegradation.missing(part)
-            for part in _parts(text)
-        ]
-    )
+    steps: list[str | CustomDegradation] = []
+    for part in _parts(text):
+        kind = re.split("[:@]", part)[0]
+        steps.append(part if kind in known else CustomDegradation.missing(part))
+    return Degradations().parse(steps)
 
 
 class Degradations(Kind):
@@ -192,10 +227,11 @@ class Degradations(Kind):
             for each in value:
                 yield from self._steps(each)
         elif isinstance(value, Degradation):
-            yield from (self._step(str(step), step.custom) if step.amounts else step for step in value.steps)
+            for step in value.steps:  # Each is read again from its text, which checks its amount and place.
+                yield self._step(str(step), step.custom) if step.amounts else step
         elif callable(value):
-            own = value if isinstance(value, CustomDegradation) else CustomDegradation.undeclared(value)
-            yield Degradation(own.name, own.usual, custom=own)
+            custom = value if isinstance(value, CustomDegradation) else CustomDegradation.undeclared(value)
+            yield Degradation(custom.name, custom.usual, custom=custom)
         else:
             yield from (self._step(part) for part in _parts(str(value)) if part != "none")
 
@@ -212,12 +248,12 @@ class Degradations(Kind):
             if amount:
                 raise UserError(f"{kind} takes no amount: leave :{amount} out.")
             return step
-        amounts, usual, meaning = step.amounts
+        allowed, usual, meaning = step.amounts
         try:
-            return replace(step, amount=amounts.parse(amount or usual))
+            return replace(step, amount=allowed.parse(amount or usual))
         except ValueError:
             raise UserError(
-                f"The amount of {kind} is {meaning}: {amounts.expects}, not {amount!r}."
+                f"The amount of {kind} is {meaning}: {allowed.expects}, not {amount!r}."
             ) from None
 
     def json(self, value: Degradation) -> str:

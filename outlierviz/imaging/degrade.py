@@ -4,7 +4,7 @@ Everything is laid out in crop pixels around the eyes, and applied once, to the 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -14,7 +14,7 @@ import numpy as np
 from outlierviz.core.types import Eyes, Floats, Point, Size
 from outlierviz.imaging import synthetic_occluders
 from outlierviz.imaging.custom_degradation import CustomDegradation
-from outlierviz.imaging.degradation_kinds import BLOCKS, FEATURES, PLACES, Degradation, fractions
+from outlierviz.imaging.degradation_kinds import BLOCKS, COVERS, FEATURES, PLACES, Degradation, fractions
 from outlierviz.imaging.geometry import CropTemplate, scale, shrink, to_photo, transform
 from outlierviz.imaging.opencv_threads import serial_opencv
 from outlierviz.imaging.paint_strokes import Painting
@@ -49,39 +49,94 @@ def degrade(
         A degraded copy of the image.
     """
     image, template = image.copy(), template.layout or template
-    for layer, own_seed in _seeded(layers, seed):
+    for layer, layer_seed in _seeded(layers, seed):
         if isinstance(layer, Painting):
-            _lay(render(layer, template, own_seed), image, to_photo(template, eyes))
+            _lay(render(layer, template, layer_seed), image, to_photo(template, eyes))
         elif layer.custom:
-            image = _by_function(image, layer.custom, layer.amount, eyes, own_seed)
-        elif layer.kind == "offset" and image.dtype == np.uint8:
-            image = np.asarray(cv2.addWeighted(image, 1, image, 0, 255 * layer.amount))
-        elif layer.kind == "offset":
-            np.clip(image + np.float32(layer.amount), 0, 1, out=image)
-        elif layer.kind == "blur":
-            image = _blurred(image, layer.amount * scale(template, eyes))
-        elif layer.amount > 0 and layer.kind in BLOCKS:
-            _lay(_block(layer, template, own_seed), image, to_photo(template, eyes))
-        elif layer.amount > 0:
-            level = _levelled(template)
-            _lay(_cover(layer, level, own_seed), image, to_photo(level, eyes))
+            image = _by_function(image, layer.custom, layer.amount, eyes, layer_seed)
+        elif layer.kind in BLOCKS:
+            if layer.amount > 0:
+                _lay(_block(layer, template, layer_seed), image, to_photo(template, eyes))
+        elif layer.kind in COVERS:
+            if layer.amount > 0:
+                level = _levelled(template)
+                _lay(_cover(layer, level, layer_seed), image, to_photo(level, eyes))
+        else:
+            image = _with_effect(image, layer, scale(template, eyes), layer_seed)
     return image
 
 
 def _seeded(layers: Sequence[Layer], seed: int) -> Iterator[tuple[Layer, int]]:
     """Each layer with its seed. Blocks and functions each have their own, or two would draw alike."""
-    own_seeds = count(seed)
+    fresh_seeds = count(seed)
     for layer in layers:
-        own = isinstance(layer, Degradation) and (layer.custom or layer.kind in BLOCKS)
-        yield layer, next(own_seeds) if own else seed
+        if isinstance(layer, Degradation) and (layer.custom or layer.kind in BLOCKS):
+            yield layer, next(fresh_seeds)
+        else:
+            yield layer, seed
+
+
+def _offset(image: Floats, amount: float, zoom: float, seed: int) -> Floats:
+    return image + np.float32(amount)
+
+
+def _blur(image: Floats, amount: float, zoom: float, seed: int) -> Floats:
+    return np.asarray(cv2.filter2D(image, -1, _disc(amount * zoom), borderType=cv2.BORDER_REPLICATE))
+
+
+def _disc(diameter: float) -> Floats:
+    """An averaging kernel with a soft edge, so that its effect grows smoothly with the diameter."""
+    steps = np.arange(-math.ceil(diameter / 2), math.ceil(diameter / 2) + 1)
+    weights = np.clip(max(diameter, 1) / 2 + 0.5 - np.hypot(*np.meshgrid(steps, steps)), 0, 1)
+    return np.asarray(weights / weights.sum(), np.float32)
+
+
+Effect = Callable[[Floats, float, float, int], Floats]
+"""Takes a photo, the amount, how many of the photo's pixels span one of the crop's, and a seed.
+
+The photo is grey or RGB, as float32 in [0, 1]. What is returned is clipped to that range.
+"""
+
+EFFECTS: dict[str, Effect] = {"offset": _offset, "blur": _blur}
+
+
+def _offset_on_bytes(image: Floats, amount: float, zoom: float, seed: int) -> Floats:
+    return np.asarray(cv2.addWeighted(image, 1, image, 0, 255 * amount))
+
+
+def _blur_on_bytes(image: Floats, amount: float, zoom: float, seed: int) -> Floats:
+    """A disc of ten pixels or more looks the same on a copy of half the size, unless the photo is tiny."""
+    height, width = image.shape[:2]
+    if amount * zoom < 10 or min(height, width) < 64:
+        return _blur(image, amount, zoom, seed)
+    small = _blur_on_bytes(shrink(image, (height // 2, width // 2)), amount, zoom / 2, seed)
+    return np.asarray(cv2.resize(small, (width, height)))
+
+
+_SHORTCUTS: dict[str, Effect] = {"offset": _offset_on_bytes, "blur": _blur_on_bytes}
+"""Optional, quicker forms for the large photo on display, which holds bytes and is never scored."""
+
+
+def _with_effect(image: Floats, effect: Degradation, zoom: float, seed: int) -> Floats:
+    if image.dtype == np.uint8 and effect.kind in _SHORTCUTS:
+        return _SHORTCUTS[effect.kind](image, effect.amount, zoom, seed)
+    degraded = EFFECTS[effect.kind](_as_floats(image), effect.amount, zoom, seed)
+    return _in_type_of(image, degraded.clip(0, 1))
 
 
 def _by_function(image: Floats, custom: CustomDegradation, amount: float, eyes: Eyes, seed: int) -> Floats:
     """Apply a user's function to each channel, with the same random draws for all."""
-    white = 255 if image.dtype == np.uint8 else 1
-    planes = np.moveaxis(np.atleast_3d(image), 2, 0) / np.float32(white)
-    made = np.dstack([custom.applied(plane, amount, eyes, seed) for plane in planes]).reshape(image.shape)
-    return np.asarray(made if white == 1 else (made * white).round(), image.dtype)
+    channels = np.moveaxis(np.atleast_3d(_as_floats(image)), 2, 0)
+    degraded = np.dstack([custom.applied(channel, amount, eyes, seed) for channel in channels])
+    return _in_type_of(image, degraded.reshape(image.shape))
+
+
+def _as_floats(image: Floats) -> Floats:
+    return image / np.float32(255) if image.dtype == np.uint8 else image
+
+
+def _in_type_of(image: Floats, values: Floats) -> Floats:
+    return np.asarray((values * 255).round() if image.dtype == np.uint8 else values, image.dtype)
 
 
 def _levelled(template: CropTemplate) -> CropTemplate:
@@ -93,7 +148,7 @@ def _levelled(template: CropTemplate) -> CropTemplate:
 
 
 def _block_shape(block: Degradation, size: Size) -> Size:
-    """The crop's own shape; at a side, a band along that whole side; on a feature, the feature's shape."""
+    """A block has the crop's shape, unless it is a band along a side or has the shape of a feature."""
     height, width = size
     tall = wide = math.sqrt(block.amount)
     if block.place in ("top", "bottom"):
@@ -101,7 +156,7 @@ def _block_shape(block: Degradation, size: Size) -> Size:
     elif block.place in ("left", "right"):
         tall, wide = 1.0, block.amount
     elif block.place in FEATURES:  # Once it spans the crop one way, it grows the other way.
-        wide = min(max(wide * math.sqrt(FEATURES[block.place][1] * height / width), block.amount), 1.0)
+        wide = min(max(wide * math.sqrt(FEATURES[block.place].aspect * height / width), block.amount), 1.0)
         tall = block.amount / wide
     return max(1, round(tall * height)), max(1, round(wide * width))
 
@@ -110,10 +165,12 @@ def _block_centre(place: str, template: CropTemplate) -> Point | None:
     """The point of the crop on which a block is centred, if its place is one."""
     if place in FEATURES:
         left, right = (complex(*eye) for eye in template.eyes)
-        centre = (left + right) / 2 + 1j * (right - left) * FEATURES[place][0]
+        centre = (left + right) / 2 + 1j * (right - left) * FEATURES[place].drop
         return centre.real + 0.5, centre.imag + 0.5
     given = fractions(place)
-    return given and (given[0] * template.size[1], given[1] * template.size[0])
+    if given is None:
+        return None
+    return given[0] * template.size[1], given[1] * template.size[0]
 
 
 def _block(block: Degradation, template: CropTemplate, seed: int) -> Overlay:
@@ -165,20 +222,3 @@ def _lay(overlay: Overlay, image: Floats, crop_to_photo: Floats) -> None:
             region[:] = region * (1 - alpha)[..., None] + (paint * alpha)[..., None]
         else:
             region[:] = region * (1 - alpha) + paint * alpha
-
-
-def _blurred(image: Floats, diameter: float) -> Floats:
-    """Average over a disc. Bytes are only for display, so a wide disc may work on a smaller copy of them."""
-    height, width = image.shape[:2]
-    if image.dtype == np.uint8 and diameter >= 10 and min(height, width) >= 64:
-        small = _blurred(shrink(image, (height // 2, width // 2)), diameter / 2)
-        return np.asarray(cv2.resize(small, (width, height)))
-    blurred: Floats = np.asarray(cv2.filter2D(image, -1, _disc(diameter), borderType=cv2.BORDER_REPLICATE))
-    return blurred if image.dtype == np.uint8 else blurred.clip(0, 1)
-
-
-def _disc(diameter: float) -> Floats:
-    """An averaging kernel with a soft edge, so that its effect grows smoothly with the diameter."""
-    steps = np.arange(-math.ceil(diameter / 2), math.ceil(diameter / 2) + 1)
-    weights = np.clip(max(diameter, 1) / 2 + 0.5 - np.hypot(*np.meshgrid(steps, steps)), 0, 1)
-    return np.asarray(weights / weights.sum(), np.float32)

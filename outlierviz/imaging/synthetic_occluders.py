@@ -4,8 +4,10 @@ A cover is a function of (u, v): across and down from its centre, in units of th
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,11 +16,8 @@ from outlierviz.core.types import Floats, Point, Size
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.opencv_threads import serial_opencv
 
-_DROPS = {"sunglasses": 0.0, "scarf": 1.45, "mask": 1.05}
-"""How far below the eyes each cover's centre is."""
-
-EXTENTS = {"sunglasses": (1.2, 0.4), "scarf": (1.35, 0.9), "mask": (1.2, 0.85)}
-"""How far each cover reaches from its centre, across and down."""
+_PICTURE_DROP = 0.7
+"""A user's picture is first put over the nose, this many eye distances below the eyes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,17 +39,17 @@ class Overlay:
 def home(kind: str, template: CropTemplate) -> Point:
     """Where in the crop a cover is worn."""
     (left, level), (right, _) = template.eyes
-    return (left + right) / 2, level + _DROPS.get(kind, 0.7) * (right - left)
+    drop = DESIGNS[kind].drop if kind in DESIGNS else _PICTURE_DROP
+    return (left + right) / 2, level + drop * (right - left)
 
 
 @lru_cache(maxsize=4)
 def cover(kind: str, unit: float, seed: int) -> Overlay:
     """A cover for eyes that are `unit` crop pixels apart."""
-    unit = max(unit, 0.01)
-    across, down = (math.ceil(extent * unit) for extent in EXTENTS[kind])
+    design, unit = DESIGNS[kind], max(unit, 0.01)
+    across, down = (math.ceil(extent * unit) for extent in design.extent)
     u, v = np.meshgrid(*(np.arange(-reach, reach + 1, dtype=np.float32) / unit for reach in (across, down)))
-    draw = {"sunglasses": _sunglasses, "scarf": _scarf, "mask": _mask}[kind]
-    paint, inside = draw(u, v, np.random.default_rng(seed))
+    paint, inside = design.draw(u, v, np.random.default_rng(seed))
     return Overlay(paint.clip(0, 1).astype(np.float32), np.clip(inside * unit + 0.5, 0, 1).astype(np.float32))
 
 
@@ -62,10 +61,10 @@ def fill(kind: str, shape: Size, template: CropTemplate, seed: int) -> Floats:
         return random.random(shape, dtype=np.float32)
     if kind == "texture":
         return _texture(shape, math.dist(*template.eyes), random)
-    return np.full(shape, kind == "white", np.float32)
+    return np.full(shape, {"black": 0, "white": 1}[kind], np.float32)
 
 
-# Each of these gives the grey levels, and the distance inwards from the cover's edge.
+# The numbers in these drawings are only their looks. Changing one changes every score under that cover.
 
 
 def _sunglasses(u: Floats, v: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
@@ -95,6 +94,24 @@ def _mask(u: Floats, v: Floats, random: np.random.Generator) -> tuple[Floats, Fl
     pleats = (4.5 * (v + 0.2 * u**2) + random.random()) % 1
     paint = 0.86 - 0.12 * pleats**3 - 0.12 * u**2 + 0.008 * random.standard_normal(u.shape)
     return paint, np.maximum(cloth, strap)
+
+
+class Design(NamedTuple):
+    """How a cover looks. Lengths are in units of the distance between the eyes."""
+
+    draw: Callable[[Floats, Floats, np.random.Generator], tuple[Floats, Floats]]
+    """Gives the grey level at each (u, v), and its distance inwards from the cover's edge."""
+    drop: float
+    """How far below the eyes its centre is."""
+    extent: tuple[float, float]
+    """How far it reaches from its centre, across and down."""
+
+
+DESIGNS = {
+    "sunglasses": Design(_sunglasses, drop=0.0, extent=(1.2, 0.4)),
+    "scarf": Design(_scarf, drop=1.45, extent=(1.35, 0.9)),
+    "mask": Design(_mask, drop=1.05, extent=(1.2, 0.85)),
+}
 
 
 @serial_opencv

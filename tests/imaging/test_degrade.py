@@ -5,12 +5,13 @@ import pytest
 from PIL import Image
 
 from outlierviz.core.errors import UserError
+from outlierviz.core.parameters import Number
 from outlierviz.data.aligned_faces import photo
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.imaging.aligned_samples import cut
-from outlierviz.imaging.degradation_kinds import AMOUNTS, PLACES, Degradation
-from outlierviz.imaging.degrade import degrade
+from outlierviz.imaging.degradation_kinds import AMOUNTS, PLACES, Amount, Degradation, Degradations
+from outlierviz.imaging.degrade import EFFECTS, degrade
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.paint_strokes import Painting, Sticker, Stroke
 from outlierviz.imaging.painted_occlusion_renderer import packed
@@ -66,6 +67,24 @@ def test_blur_spreads_a_point_over_a_disc_of_that_width():
     point[30, 30] = 1
     blurred = degrade(point, FRAME.eyes, FRAME, [Degradation("blur", 9)])
     assert (blurred[30] > 1e-6).sum() == 9 and blurred[26, 26] < 1e-6 and blurred.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("kind", AMOUNTS)
+def test_every_kind_is_drawn_and_the_photo_on_display_is_the_one_that_is_scored(kind):
+    shown = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
+    scored, layers = shown / np.float32(255), [Degradation(kind, AMOUNTS[kind].usual)]
+    as_bytes, as_floats = (degrade(image, FRAME.eyes, FRAME, layers) for image in (shown, scored))
+    assert (as_bytes.dtype, as_floats.dtype) == (np.uint8, np.float32)
+    assert not np.array_equal(as_floats, scored)
+    assert abs(as_bytes / 255 - as_floats).mean() < 0.01
+
+
+def test_a_new_effect_needs_only_its_amount_and_its_function(monkeypatch):
+    monkeypatch.setitem(AMOUNTS, "dim", Amount(Number(0, 1, 0.1), 0.5, "the share of light lost"))
+    monkeypatch.setitem(EFFECTS, "dim", lambda image, amount, zoom, seed: image * (1 - amount))
+    layers = Degradations().parse("dim+dim:0.2").steps
+    assert on_grey(*layers) == pytest.approx(GREY * 0.4)
+    assert (degrade(np.full((64, 64, 3), 200, np.uint8), FRAME.eyes, FRAME, layers) == 80).all()
 
 
 @pytest.mark.parametrize("kind", AMOUNTS)

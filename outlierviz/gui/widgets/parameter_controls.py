@@ -254,7 +254,7 @@ class DegradeControl(Control):
         self.place.addItem("a point", "")
         self.across, self.down = map(self._fraction_box, ("across", "down"))
         self.point = boxed(row(self.across, self.down))
-        self.editor = self._editor(AMOUNTS["scarf"][0])
+        self.editor = self._editor(AMOUNTS["scarf"].allowed)
         self.kind.textActivated.connect(self._chosen)
         self.place.textActivated.connect(lambda: self._move())
         self.editor.moved.connect(self._set)
@@ -280,8 +280,8 @@ class DegradeControl(Control):
             self.kind.addItems(kinds)
         amounts = value.amounts if value else None
         if amounts and amounts != (self._value and self._value.amounts):
-            self.editor.span(amounts[0])
-            self.editor.setToolTip(tip(f"The amount: {amounts[2]}."))
+            self.editor.span(amounts.allowed)
+            self.editor.setToolTip(tip(f"The amount: {amounts.meaning}."))
         self._value = value
         self.kind.setCurrentText(value.kind if value else "none")
         self.place.setVisible(bool(value and value.kind in BLOCKS))

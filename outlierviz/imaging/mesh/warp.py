@@ -23,7 +23,8 @@ MARGIN = 6
 _CROP = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
 _SQUEEZED = 0.25  # Skin that has less than this share of its area in the view is seen too nearly edge on.
 _BEHIND = 0.2  # Skin that lies this many eye distances behind other skin is hidden by it.
-_DEPTH_GRID, _PATCH_GRID = 80, 200
+_DEPTH_GRID = 80  # The side of the depth map. It only finds what the nose or a cheek hides, so it is coarse.
+_PATCH_GRID = 200  # The side of a picture that is laid back on the photo: about as fine as a crop.
 
 
 def _areas(points: Floats) -> Floats:
@@ -55,21 +56,34 @@ def _filled(image: Floats, seen: Mask) -> Floats:
 
 def _carried(points: Floats, source: Floats, target: Floats) -> Floats:
     """Where (k, 2) points that lie on one mesh lie on another. Beyond the mesh they follow its rim."""
+    inside, within = _through_triangles(points, source, target)
+    return np.asarray(np.where(inside[:, None], within, _along_the_rim(points, source, target)))
+
+
+def _through_triangles(points: Floats, source: Floats, target: Floats) -> tuple[Mask, Floats]:
+    """Which points lie in a triangle of the source, and their places in the target by the nearest such."""
     triangles = mean_shape().triangles
-    affine = np.linalg.lstsq(np.column_stack([source[:, :2], np.ones(len(source))]), target[:, :2])[0]
-    near = 1 / (np.square(points[:, None] - source[:, :2]).sum(axis=2) + 1e-6) ** 3
-    misfit = target[:, :2] - source[:, :2] @ affine[:2] - affine[2]
-    beyond = points @ affine[:2] + affine[2] + near / near.sum(axis=1, keepdims=True) @ misfit
+    # As complex numbers, for which the imaginary part of conj(u)·v is the cross product.
     first, second, third = (source[triangles[:, corner], :2] @ (1, 1j) for corner in range(3))
     offsets, one, other = (points @ (1, 1j))[:, None] - first, second - first, third - first
     with np.errstate(divide="ignore", invalid="ignore"):
         area = (one.conj() * other).imag
         b, c = (offsets.conj() * other).imag / area, (one.conj() * offsets).imag / area
-        weights = np.stack([1 - b - c, b, c], axis=2)
-        depths = np.where(weights.min(axis=2) > -1e-9, (weights * source[triangles, 2]).sum(axis=2), np.inf)
+        barycentric = np.stack([1 - b - c, b, c], axis=2)
+        in_triangle = barycentric.min(axis=2) > -1e-9
+        depths = np.where(in_triangle, (barycentric * source[triangles, 2]).sum(axis=2), np.inf)
     nearest, every = depths.argmin(axis=1), np.arange(len(points))
-    within = np.einsum("kc,kci->ki", weights[every, nearest], target[triangles[nearest], :2])
-    return np.asarray(np.where(np.isfinite(depths[every, nearest])[:, None], within, beyond))
+    places = np.einsum("kc,kci->ki", barycentric[every, nearest], target[triangles[nearest], :2])
+    return np.isfinite(depths[every, nearest]), places
+
+
+def _along_the_rim(points: Floats, source: Floats, target: Floats) -> Floats:
+    """The affine map that fits the meshes best, corrected by its error at the nearest of their points."""
+    affine = np.linalg.lstsq(np.column_stack([source[:, :2], np.ones(len(source))]), target[:, :2])[0]
+    misfit = target[:, :2] - source[:, :2] @ affine[:2] - affine[2]
+    # The weights fall so steeply that only the nearest few points count.
+    weights = 1 / (np.square(points[:, None] - source[:, :2]).sum(axis=2) + 1e-6) ** 3
+    return np.asarray(points @ affine[:2] + affine[2] + weights / weights.sum(axis=1, keepdims=True) @ misfit)
 
 
 @dataclass(frozen=True)
@@ -86,11 +100,6 @@ class MeshWarp(Alignment):
     """
 
     mesh: FaceMesh = field(repr=False)
-
-    @property
-    def nbytes(self) -> int:
-        """For the cache, which weighs a warp before it is traced: four float32 planes and a mask."""
-        return 17 * math.prod(side + 2 * MARGIN for side in self.template.size) + self.mesh.points.nbytes
 
     @property
     def _turn(self) -> int:
@@ -155,7 +164,7 @@ class MeshWarp(Alignment):
         raster = Raster.of((points - corner) / pitch, (_PATCH_GRID, _PATCH_GRID))
         zoom = np.divide(values.shape[:2], size)[::-1]
         x, y = raster.spread((view_points(size, self._turn)[:, :2] + 0.5) * zoom - 0.5)
-        x[~raster.inside] = -9
+        x[~raster.inside] = -9  # Well outside the values, so these pixels stay clear.
         with serial_opencv:
             carried = np.asarray(cv2.remap(values, x, y, cv2.INTER_NEAREST))
         return Patch(carried, np.array([(pitch, 0, corner[0]), (0, pitch, corner[1])]))

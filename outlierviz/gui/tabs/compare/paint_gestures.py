@@ -39,7 +39,7 @@ def _unpainted(workspace: Workspace) -> Workspace:
     if (
         cover is None
         or cover.then
-        or cover.kind not in synthetic_occluders.EXTENTS
+        or cover.kind not in synthetic_occluders.DESIGNS
         or cover.amount < SCALE.low
     ):
         return workspace
