@@ -5,12 +5,10 @@ import cv2
 import numpy as np
 import pytest
 from scipy.optimize import linprog
-from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from threadpoolctl import threadpool_info
 
-from outlierviz.core.errors import Cancelled, UserError
-from outlierviz.core.threads import task
+from outlierviz.core.errors import UserError
 from outlierviz.imaging.aligned_samples import Gallery
 from outlierviz.imaging.crop_kernels import normalise
 from outlierviz.methods.baselines import (
@@ -93,23 +91,6 @@ def test_lda_has_the_axes_of_scikit_learns():
     assert abs(subspaces._discriminant(np.eye(8), features, people)) == pytest.approx(
         abs(lda.scalings_[:, :4].T)
     )
-
-
-@pytest.mark.parametrize("shape", [(600, 520), (120, 600), (12, 600), (40, 90)])
-def test_the_principal_axes_are_those_of_scikit_learn(shape):
-    images = (np.random.default_rng(0).normal(size=shape) * 0.97 ** np.arange(shape[1])).astype(np.float32)
-    theirs, (axes, values) = PCA(10, random_state=0).fit(images), subspaces._components(images, 10)
-    assert np.allclose(axes, theirs.components_, atol=1e-3)
-    assert np.allclose(values, theirs.singular_values_, rtol=1e-4)
-
-
-def test_a_large_gallerys_pca_shows_progress_and_can_be_cancelled():
-    images, steps = np.random.default_rng(0).normal(size=(600, 520)).astype(np.float32), []
-    with task(report=lambda label, done, total: steps.append(done / total)):
-        subspaces._components(images, 10)
-    assert len(steps) > 5 and steps[-1] == 1
-    with task(stop=lambda: True), pytest.raises(Cancelled):
-        subspaces._components(images, 10)
 
 
 def test_pem_refuses_too_many_images_of_one_person():

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
+from sklearn.covariance import shrunk_covariance
+from sklearn.decomposition import PCA, fastica
+from sklearn.svm import LinearSVC
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.threads import current, raise_if_cancelled, thread_map
+from outlierviz.core.threads import raise_if_cancelled, thread_map
 from outlierviz.core.types import Floats, Integers, Point
 from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.methods.base import Model
@@ -17,12 +20,15 @@ from outlierviz.methods.pem.parameters import MEND
 from outlierviz.methods.pem.preprocessing import prepare
 
 SHRINKAGE = 0.5
+"""With few images of each person, LDA's covariance is singular, so it is shrunk halfway to the identity."""
 ICA_ROUNDS = 50
+"""A fixed number, since the last few axes never settle."""
 C = 1.0
+"""The SVMs' penalty: scikit-learn's default."""
 SHOWN_AXES = 8
+"""As many basis faces as fit in a row."""
 
 _FLAT = 1e-3  # A singular value or a difference below this is rounding.
-_SMALL = 500  # With no more images and pixels than this, the exact SVD is as quick as a randomised one.
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,45 +70,11 @@ class SubspaceModel(Model):
         )
 
 
-def _randomised_svd(tall: Floats, count: int) -> tuple[Floats, Floats, Floats]:
-    """The leading part of a tall matrix's SVD (Halko, Martinsson and Tropp, 2011), in cancellable steps."""
-    width = tall.shape[1]
-    basis = np.random.RandomState(0).normal(size=(width, count + 10)).astype(tall.dtype)
-    factors = [tall, tall.T] * (7 if count < 0.1 * width else 4)
-    for done, factor in enumerate(factors, 1):
-        raise_if_cancelled()
-        basis = linalg.lu(factor @ basis, permute_l=True)[0]
-        current().report("Finding the principal components", done, len(factors))
-    basis = linalg.qr(tall @ basis, mode="economic")[0]
-    raise_if_cancelled()
-    left, values, right = linalg.svd(basis.T @ tall, full_matrices=False)
-    return basis @ left, values, right
-
-
-def _components(images: Floats, count: int) -> tuple[Floats, Floats]:
-    """The leading principal axes of some images, each with its largest entry positive; and singular values.
-
-    They are those of scikit-learn's PCA, which cannot be cancelled and takes seconds to import.
-    """
-    images = images - images.mean(axis=0)
-    if max(images.shape) <= _SMALL or count >= 0.8 * min(images.shape):
-        _, values, axes = linalg.svd(images, full_matrices=False)
-    elif len(images) < images.shape[1]:
-        columns, values, _ = _randomised_svd(images.T, count)
-        axes = columns.T
-    else:
-        _, values, axes = _randomised_svd(images, count)
-    peaks = np.take_along_axis(axes[:count], abs(axes[:count]).argmax(axis=1, keepdims=True), axis=1)
-    return axes[:count] * np.sign(peaks), values[:count]
-
-
 def _principal(axes: Floats, features: Floats, people: Integers) -> Floats:
     return axes
 
 
 def _discriminant(axes: Floats, features: Floats, people: Integers) -> Floats:
-    from sklearn.covariance import shrunk_covariance
-
     firsts = np.unique(people, return_index=True)[1]
     if abs(features - features[firsts[people]]).max() < _FLAT:
         raise UserError(f"lda needs two different gallery images of a person: {MEND}.")
@@ -120,11 +92,9 @@ def _discriminant(axes: Floats, features: Floats, people: Integers) -> Floats:
 
 def _independent(axes: Floats, features: Floats, people: Integers) -> Floats:
     """Independent basis images, scaled so that each one's share varies equally over the gallery."""
-    from sklearn.decomposition import fastica
-
     # In float32 the rotation can lose its orthogonality and diverge.
     white, rotation = np.ascontiguousarray(axes.T, float) * axes.shape[1] ** 0.5, np.eye(len(axes))
-    # Round by round, since the last few axes never settle: so it can be cancelled, and has no cause to warn.
+    # Round by round, so that it can be cancelled. No change exceeds a tolerance of 2, so it never warns.
     for _ in range(ICA_ROUNDS):
         raise_if_cancelled()
         rotation = fastica(white, whiten=False, w_init=rotation, max_iter=1, tol=2, compute_sources=False)[1]
@@ -137,8 +107,6 @@ def _cosines(features: Floats, people: Integers) -> tuple[Floats, Floats]:
 
 def _machines(features: Floats, people: Integers) -> tuple[Floats, Floats]:
     """One against the rest. The primal solver has no randomness, and few enough steps never to warn."""
-    from sklearn.svm import LinearSVC
-
     machines = thread_map(
         lambda person: LinearSVC(C=C, dual=False, class_weight="balanced").fit(features, people == person),
         range(people.max() + 1),
@@ -166,8 +134,9 @@ def fit(
     if abs(images).max() < _FLAT:
         raise UserError(f"{name} needs at least two different gallery images: add some.")
     with serial_blas:
-        axes, values = _components(images, min(dimensions, len(images) - 1, images.shape[1]))
-        axes = axes[values >= _FLAT * values[0]]
+        raise_if_cancelled()
+        pca = PCA(min(dimensions, len(images) - 1, images.shape[1]), random_state=0).fit(images)
+        axes = pca.components_[pca.singular_values_ >= _FLAT * pca.singular_values_[0]]
         raise_if_cancelled()
         axes = project(axes, images @ axes.T, people).astype(np.float32)
         return SubspaceModel(pixels, mean, axes, *classify(unit(images @ axes.T), people))
