@@ -6,6 +6,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
+import platformdirs
+
 
 def resource(name: str) -> Path:
     """A file or folder that ships with the program."""
@@ -38,15 +40,13 @@ def in_demo(path: Path) -> bool:
 def typed_path(path: Path) -> Path:
     """The path that a user means. `demo:london`, and what lies below it, is the colour demo."""
     text = path.as_posix()
-    return (
-        Path(f"{london_folder()}{text.removeprefix(LONDON)}") if f"{text}/".startswith(f"{LONDON}/") else path
-    )
+    if text == LONDON or text.startswith(f"{LONDON}/"):
+        return Path(f"{london_folder()}{text.removeprefix(LONDON)}")
+    return path
 
 
 def user_folder(kind: Literal["cache", "config", "data"]) -> Path:
     """One of the user's own folders, which may not exist yet. OUTLIERVIZ_HOME puts all three in one place."""
     if home := os.environ.get("OUTLIERVIZ_HOME"):
         return Path(home) / kind
-    import platformdirs  # Late, so that `--help` stays quick.
-
     return Path(getattr(platformdirs, f"user_{kind}_dir")("outlierviz", appauthor=False))

@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+import psutil
+
 from outlierviz.core.errors import UserError
 
 _ENDING = ".outlierviz.tmp"
@@ -26,10 +28,8 @@ def draft_in(folder: Path) -> Path:
 
 def _is_abandoned(draft: os.DirEntry[str]) -> bool:
     """Whether its process has ended. A draft from another computer is given a day."""
-    import psutil
-
-    own = re.match(rf"\.{_HOST}-(\d{{1,9}})-", draft.name)
-    ended = own is not None and not psutil.pid_exists(int(own[1]))
+    process = re.match(rf"\.{_HOST}-(\d{{1,9}})-", draft.name)
+    ended = process is not None and not psutil.pid_exists(int(process[1]))
     return ended or time.time() - draft.stat(follow_symlinks=False).st_mtime > _DAY
 
 
@@ -39,7 +39,10 @@ def remove_abandoned_drafts(folder: Path) -> None:
         for item in items:
             with suppress(OSError):
                 if item.name.startswith(".") and item.name.endswith(_ENDING) and _is_abandoned(item):
-                    (shutil.rmtree if item.is_dir(follow_symlinks=False) else os.unlink)(item.path)
+                    if item.is_dir(follow_symlinks=False):
+                        shutil.rmtree(item.path)
+                    else:
+                        Path(item.path).unlink()
 
 
 @contextmanager

@@ -101,8 +101,11 @@ class Pair(Kind):
     def parse(self, value: Any) -> Size:
         parts = value if isinstance(value, tuple | list) else re.split("[xX×]", str(value))
         sides = [Number(0, self.high).parse(part) for part in parts]
-        height, width = (max(1, int(side)) for side in (sides * 2 if len(sides) == 1 else sides))
-        if min(height, width) < self.low or (self.odd and not height % 2 == width % 2 == 1):
+        if len(sides) == 1:
+            sides *= 2
+        height, width = (max(1, int(side)) for side in sides)
+        any_even = height % 2 == 0 or width % 2 == 0
+        if min(height, width) < self.low or (self.odd and any_even):
             raise ValueError
         return height, width
 
@@ -230,8 +233,8 @@ class Parameterised:
 
     def with_parameters(self, values: Mapping[str, Any]) -> Self:
         """A copy with those of the values that are parameters of this object."""
-        own = {each.name: values[each.name] for each in self.parameters() if each.name in values}
-        return replace(self, **own) if own else self
+        changes = {each.name: values[each.name] for each in self.parameters() if each.name in values}
+        return replace(self, **changes) if changes else self
 
     def values(self, size: Size | None = None) -> dict[str, Any]:
         """The parameters in strict JSON. With a crop size, automatic values are spelled out."""

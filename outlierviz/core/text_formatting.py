@@ -7,7 +7,8 @@ from typing import Any
 
 
 def plural(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
+    noun = one if count == 1 else (many or f"{one}s")
+    return f"{count:,} {noun}"
 
 
 def some(names: Iterable[str], most: int = 4) -> str:
@@ -18,10 +19,14 @@ def some(names: Iterable[str], most: int = 4) -> str:
 
 def kind_of(value: object) -> str:
     """A value's type in words, for a message that must not print the value itself."""
-    name = type(value).__name__
-    if shape := tuple(getattr(value, "shape", ()) if not isinstance(value, type) else ()):
+    if value is None:
+        return "None"
+    shape = () if isinstance(value, type) else tuple(getattr(value, "shape", ()))
+    if shape:
         return f"an array of the shape {shape}"
-    return "None" if value is None else f"{'an' if name[0].lower() in 'aeiou' else 'a'} {name}"
+    name = type(value).__name__
+    article = "an" if name[0].lower() in "aeiou" else "a"
+    return f"{article} {name}"
 
 
 def ordinal(number: int) -> str:

@@ -4,19 +4,17 @@ The caller of a long computation describes its wishes once, with `task`. Code at
 honours them through `raise_if_cancelled` and `thread_map`, so no function needs arguments for them.
 """
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from functools import cache
 from itertools import count, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from outlierviz.core.errors import Cancelled
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -35,12 +33,8 @@ class Task(NamedTuple):
 _current = ContextVar("task", default=Task())  # noqa: B039 (immutable)
 
 
-@cache
-def _pool() -> "Executor":
-    """Callers work too. This is enough help for two at once, so that a drag has every core during a batch."""
-    from concurrent.futures import ThreadPoolExecutor  # Late, so that `--help` stays quick.
-
-    return ThreadPoolExecutor(2 * max(CORES - 1, 1), thread_name_prefix="outlierviz")
+_pool = ThreadPoolExecutor(2 * max(CORES - 1, 1), thread_name_prefix="outlierviz")
+"""Callers work too. This is enough help for two at once, so that a drag has every core during a batch."""
 
 
 def current() -> Task:
@@ -64,43 +58,45 @@ def raise_if_cancelled() -> None:
 
 
 def thread_map(function: Callable[[T], R], items: Sequence[T], *, label: str | None = None) -> list[R]:
-    """Map over threads, in order, with a checkpoint before each item.
+    """Map over threads, in order, and stop between two items if the work is cancelled or one has failed.
 
-    With a label, progress through several is reported. A call inside another one stays on its thread.
+    With a label, progress is reported. A call inside another one stays on its thread, and reports nothing.
     """
-    outer = current()
-    threads = min(outer.jobs, len(items))
     if len(items) == 1:
         raise_if_cancelled()
         return [function(items[0])]
+    outer = current()
+    threads = min(outer.jobs, len(items))
     results: list[Any] = [None] * len(items)
-    taken, finished, failed = count(), count(1), threading.Event()
+    errors: list[BaseException] = []
+    indices, finished, abandoned = count(), count(1), threading.Event()
+    inner = outer._replace(stop=lambda: abandoned.is_set() or outer.stop())
+    if threads > 1:
+        inner = inner._replace(jobs=1, report=Task().report)
 
     def work() -> None:
-        inner = {"jobs": 1, "report": Task().report} if threads > 1 else {}
-        with task(stop=lambda: failed.is_set() or outer.stop(), **inner):
-            while (index := next(taken)) < len(items):
-                raise_if_cancelled()
-                results[index] = function(items[index])
-                if label:
-                    outer.report(label, next(finished), len(items))
-
-    def guarded() -> None:
         try:
-            work()
+            with task(**inner._asdict()):
+                while (index := next(indices)) < len(items):
+                    raise_if_cancelled()
+                    results[index] = function(items[index])
+                    if label:
+                        outer.report(label, next(finished), len(items))
         except BaseException as error:
             errors.append(error)
-            failed.set()
+            abandoned.set()
 
-    errors: list[BaseException] = []
-    helpers = [_pool().submit(copy_context().run, guarded) for _ in range(threads - 1)]
-    guarded()
+    helpers = [_pool.submit(copy_context().run, work) for _ in range(threads - 1)]
+    work()
     try:
-        for helper in [each for each in helpers if not each.cancel()]:
+        # A helper that has not begun is waiting behind other work, and nothing is left for it to do.
+        started = [helper for helper in helpers if not helper.cancel()]
+        for helper in started:
             helper.result()
     finally:
-        failed.set()
+        abandoned.set()  # In case Ctrl-C ends the wait.
     if errors:
+        # The first is the cause. Left in the list, it would be in a cycle with this frame and its arrays.
         del errors[1:]
         raise errors.pop()
     return results
@@ -111,7 +107,9 @@ def blocks(total: int, *, most: int, multiple: int = 1) -> list[slice]:
 
     Every slice starts at a multiple of `multiple`.
     """
-    jobs, units = current().jobs, -(-total // multiple)
-    pieces = max(1, min(units, jobs * -(-total // (max(most, 1) * jobs))))
+    jobs = current().jobs
+    units = math.ceil(total / multiple)
+    slices_per_thread = math.ceil(total / (max(most, 1) * jobs))
+    pieces = max(1, min(units, jobs * slices_per_thread))
     edges = [min(total, units * piece // pieces * multiple) for piece in range(pieces + 1)]
     return [slice(start, stop) for start, stop in pairwise(edges)]

@@ -25,10 +25,11 @@ def tidied(root: Path) -> Path:
     with suppress(OSError):
         root.chmod(0o700)
     oldest = time.time() - MAX_DAYS * 86400
-    for path in (path for kind in (CROPS, EMBEDDINGS, SIZES) for path in (root / kind).glob("*")):
-        with suppress(OSError):
-            if path.stat().st_mtime < oldest:
-                path.unlink()
+    for kind in (CROPS, EMBEDDINGS, SIZES):
+        for path in (root / kind).glob("*"):
+            with suppress(OSError):
+                if path.stat().st_mtime < oldest:
+                    path.unlink()
     return root
 
 
@@ -52,7 +53,8 @@ def mark_used(kind: str, name: str) -> None:
 def keep_named(kind: str, name: str, content: bytes) -> None:
     with suppress(OSError, UserError):
         user_folder("cache").mkdir(0o700, parents=True, exist_ok=True)
-        (path := _file(kind, name)).parent.mkdir(0o700, parents=True, exist_ok=True)
+        path = _file(kind, name)
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
         with atomic_write(path) as file:
             file.write(content)
         path.chmod(0o600)

@@ -28,7 +28,8 @@ from outlierviz.data.dataset import Entry
 from outlierviz.data.file_scanning import digest, stamp
 
 _PACKAGE = Path(__file__).parents[1]
-_LONG = 2**19  # Bytes.
+_LONG = 2**19
+"""Bytes. A shorter file is hashed about as quickly as its kept digest could be read."""
 
 
 def tidy_cache() -> None:
@@ -103,6 +104,7 @@ def kept_array(entry: Entry, variant: str, recipe: object, make: Callable[[], Fl
     """
     key = hashlib.sha256(repr((recipe, _crop_code(_PACKAGE))).encode()).digest()
     content = recall(CROPS, entry, variant)
+    # The header is the key, then the number of bytes in eight bytes, by which a cut file is noticed.
     header, values = content[: len(key) + 8], content[len(key) + 8 :]
     if header == key + len(values).to_bytes(8):
         mark_used(CROPS, _content_name(entry.path, entry.stamp) + variant)

@@ -71,7 +71,8 @@ class RecoveryFolder:
     @classmethod
     def create(cls, root: Path) -> "RecoveryFolder":
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (path := root / secrets.token_hex(8)).mkdir(mode=0o700)
+        path = root / secrets.token_hex(8)
+        path.mkdir(mode=0o700)
         return cls(path)
 
     @classmethod

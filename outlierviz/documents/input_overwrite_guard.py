@@ -31,9 +31,11 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 
 def refuse_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """Raise UserError if one of the outputs is one of the inputs. No leave to overwrite changes this."""
+    """Raise UserError if one of the outputs is one of the inputs. Permission to overwrite changes nothing."""
     existing = {identity: path for path in outputs if path.is_file() and (identity := _identity(path))}
-    for identity in map(_identity, inputs if existing else ()):
+    if not existing:  # Then the inputs, which may be thousands, need not be looked at.
+        return
+    for identity in map(_identity, inputs):
         if identity in existing:
             raise UserError(
                 f"{existing[identity]} is an input, which is never replaced: choose another place."

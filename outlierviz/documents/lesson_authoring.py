@@ -77,11 +77,13 @@ def export_lesson(lesson_path: Path, path: Path) -> int:
     workspaces: dict[str, Workspace] = {}
 
     def screen(loaded: LoadedStep) -> str:
-        workspaces[name := f"{len(workspaces) + 1}.json"] = loaded.workspace
+        name = f"{len(workspaces) + 1}.json"
+        workspaces[name] = loaded.workspace
         return _toml(_keys(loaded.step, _MARKS) | {"workspace": name})
 
     text = _head(lesson.title)
     for each in steps:
         text += "\n[[step]]\n" + _toml(_keys(each.step, _WORDS)) + screen(each)
-        text += "[step.then]\n" + screen(each.answered) if each.answered else ""
+        if each.answered:
+            text += "[step.then]\n" + screen(each.answered)
     return pack(path, text, workspaces)

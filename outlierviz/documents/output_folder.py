@@ -88,6 +88,7 @@ def csv_text(rows: Iterable[Sequence[Any]], dialect: str = "excel") -> str:
     writer = csv.writer(text, dialect)
     for row in rows:
         raise_if_cancelled()
+        # Only NaN differs from itself, whether it is Python's or NumPy's.
         writer.writerow([spreadsheet_cell(value) if value == value else "" for value in row])
     return text.getvalue()
 

@@ -60,7 +60,8 @@ class PathWriter:
         for above in path.parents:
             if above in self._written:
                 start = self._written[above]
-                return start + "/" * (start not in ("demo:", "home:")) + "/".join(reversed(rest))
+                separator = "" if start in ("demo:", "home:") else "/"
+                return start + separator + "/".join(reversed(rest))
             rest.append(above.name)
         text = self._first(path)
         if path.is_dir():
@@ -77,25 +78,32 @@ class PathWriter:
             return "demo:" + "/".join(path.relative_to(demo).parts)
         if path.is_relative_to(home) and not folder.is_relative_to(home):
             return "home:" + "/".join(path.relative_to(home).parts)
-        shared = next((each for each in (folder, *folder.parents) if path.is_relative_to(each)), None)
-        if shared is None or (
-            shared != folder
-            and (
-                (shared == shared.parent and not self._through_root)
-                or _user_names() & set(path.relative_to(shared).parts[:-1])
-            )
-        ):
+        if self._relative_path_tells_too_much(path):
             self._hidden.append(str(path.parent))
             return f"local:{len(self._hidden) - 1}/{path.name}"
         text = Path(os.path.relpath(path, folder)).as_posix()
         return f"./{text}" if ":" in text else text
+
+    def _relative_path_tells_too_much(self, path: Path) -> bool:
+        """Whether it would hold the user's name or spell out a place from the root, or cannot be written."""
+        folder = self._folder
+        shared = next((each for each in (folder, *folder.parents) if path.is_relative_to(each)), None)
+        if shared is None:  # They are on two drives.
+            return True
+        if shared == folder:
+            return False
+        is_root = shared == shared.parent
+        if is_root and not self._through_root:
+            return True
+        return not _user_names().isdisjoint(path.relative_to(shared).parts[:-1])
 
     def save_bookmark(self) -> str:
         """Keep what the paths leave out, and return its digest. Data inside the folder need none."""
         if not any(text.startswith(("..", "local:")) for text in self._written.values()):
             return ""
         content = json.dumps({"folder": str(self._folder), "local": self._hidden}).encode()
-        file = _bookmark_file(digest := hashlib.sha256(content).hexdigest()[:16])
+        digest = hashlib.sha256(content).hexdigest()[:16]
+        file = _bookmark_file(digest)
         with suppress(OSError, UserError):  # Without it, the data are found once they lie beside the file.
             if not file.exists():
                 file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -113,7 +121,9 @@ class PathReader:
     """The bookmark's folders. Without them, `local:` and its number stand for `folder`."""
 
     def __call__(self, text: str) -> Path:
-        start, text = self.folder, str(typed_path(Path(text))) if text.startswith(LONDON) else text
+        start = self.folder
+        if text.startswith(LONDON):
+            text = str(typed_path(Path(text)))
         if form := re.match(r"demo:|home:|local:(\d{1,9})/?", text):
             text = text[form.end() :]
             if form[1] is None:

@@ -15,7 +15,7 @@ from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Dataset
 from outlierviz.data.file_scanning import current_digest, stamp
 from outlierviz.documents.portable_paths import PathReader, path_readers
-from outlierviz.documents.results_schema import IN_MEMORY, RESULTS, SavedRun
+from outlierviz.documents.results_schema import IN_MEMORY, RESULTS, SavedEntry, SavedRun, Snapshot
 from outlierviz.documents.user_notes_on_images import CaseNotes, read_notes
 from outlierviz.evaluation.run import Run
 from outlierviz.methods.base import Method
@@ -39,13 +39,16 @@ class Results:
     @property
     def warnings(self) -> tuple[str, ...]:
         """A sentence for the changed images, one for those that are gone, and one for arrays."""
-        arrays = f"{plural(self.in_memory, 'image was', 'images were')} only in memory, and cannot be shown."
-        return (arrays,) * bool(self.in_memory) + tuple(
-            f"{plural(len(names), 'image has', 'images have')} {verb} since the run: "
-            f"{', '.join(names[:5])}{' and more' if names[5:] else ''}."
-            for names, verb in ((self.changed, "changed"), (self.gone, "gone"))
-            if names
-        )
+        sentences = []
+        if self.in_memory:
+            subject = plural(self.in_memory, "image was", "images were")
+            sentences.append(f"{subject} only in memory, and cannot be shown.")
+        for names, verb in ((self.changed, "changed"), (self.gone, "gone")):
+            if names:
+                subject = plural(len(names), "image has", "images have")
+                listed = ", ".join(names[:5]) + (" and more" if len(names) > 5 else "")
+                sentences.append(f"{subject} {verb} since the run: {listed}.")
+        return tuple(sentences)
 
 
 def matrix_files(index: int, measurements: Iterable[str], suffix: str = ".csv") -> list[str]:
@@ -108,6 +111,24 @@ def _read_run(
     return run
 
 
+def _best_reader(snapshot: Snapshot, folder: Path, entries: Sequence[SavedEntry]) -> PathReader:
+    """Of the guesses at where the paths start, the first that finds the most images.
+
+    The results may have moved with their data or without them, or the data may have been put beside them.
+    """
+    guesses = [
+        *path_readers(folder, snapshot.bookmark),
+        PathReader(folder / snapshot.folder),
+        PathReader(folder.parent),
+    ]
+    sample = entries[:: 1 + len(entries) // 200]  # A wrong guess finds next to none, so 200 are plenty.
+
+    def images_found(reader: PathReader) -> int:
+        return sum(any(stamp(reader(entry.path))) for entry in sample)
+
+    return max(guesses, key=images_found)
+
+
 def read(path: Path, *, methods: Sequence[Method] = (), suffix: str = ".csv") -> Results:
     """Open a folder of results, or the record in one. Nothing is written, and no image is decoded.
 
@@ -116,15 +137,7 @@ def read(path: Path, *, methods: Sequence[Method] = (), suffix: str = ".csv") ->
     record = (path / RECORD if path.is_dir() else path).absolute()
     folder, snapshot = record.parent.resolve(), RESULTS.read(record).snapshot
     saved = [entry for dataset in snapshot.datasets for entry in dataset.entries]
-    # The results may have moved with their data or without them, or the data may have been put beside them.
-    reader = max(
-        (
-            *path_readers(folder, snapshot.bookmark),
-            PathReader(folder / snapshot.folder),
-            PathReader(folder.parent),
-        ),
-        key=lambda reader: sum(any(stamp(reader(entry.path))) for entry in saved[:: 1 + len(saved) // 200]),
-    )
+    reader = _best_reader(snapshot, folder, saved)
     paths = list(dict.fromkeys(reader(entry.path) for entry in saved))
     now = thread_map(lambda path: (stamp(path), current_digest(path)), paths, label="Checking the files")
     found, datasets = dict(zip(paths, now, strict=True)), []
@@ -136,8 +149,12 @@ def read(path: Path, *, methods: Sequence[Method] = (), suffix: str = ".csv") ->
             current, sha256 = found[entry.path]
             if sha256 == then.sha256 and (sha256 or entry.problem):
                 unchanged.append(replace(entry, stamp=current))
-            elif not then.path.startswith(IN_MEMORY):
-                (changed if any(current) else gone)[entry.name] = None
+            elif then.path.startswith(IN_MEMORY):
+                continue
+            elif any(current):
+                changed[entry.name] = None
+            else:
+                gone[entry.name] = None
         datasets.append(dataset.updated(*unchanged))
     runs = tuple(
         _read_run(index, run, datasets, folder, methods, suffix) for index, run in enumerate(snapshot.runs)

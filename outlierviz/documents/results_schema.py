@@ -167,8 +167,11 @@ class SavedMethod(_Form):
 
     def restored(self, own: Sequence[Method]) -> Method:
         """The method from among the caller's `own`, or else from the registry, or else a `MissingMethod`."""
-        registered = (each() for each in [method_class(self.name)] if each)
-        for method in (*own, *(each for each in registered if _package(each) == self.package)):
+        candidates = list(own)
+        registered = method_class(self.name)
+        if registered and _package(registered()) == self.package:
+            candidates.append(registered())
+        for method in candidates:
             if method.name == self.name:
                 return method.with_parameters(stored_values([method], self.parameters))
         traits = self.model_dump(include={"name", "title", "higher_wins"})
@@ -260,7 +263,7 @@ def _version_1_to_2(content: Content) -> None:
     for run in content["snapshot"]["runs"]:
         method = run["method"]
         method["package"] = "outlierviz" if method.pop("built_in") else ""
-        run["measurements"] = [OUTLIERS] * run.pop("has_shares")
+        run["measurements"] = [OUTLIERS] if run.pop("has_shares") else []
         method["resolved"] = method["parameters"]
 
 

@@ -42,6 +42,8 @@ MOST_FILES = 5000
 
 _LESSON, _PHOTOS = "lesson.toml", "photos.json"
 _LARGEST_LIST = 32 * 2**20
+_PORTABLE = re.compile(r'[^\x00-\x1f\\:*?"<>|]*[^\x00-\x1f\\:*?"<>|. ]')
+"""A name with no character that Windows forbids, and no dot or space at its end. That rules out `..` too."""
 _DEVICE = re.compile(r"(con|prn|aux|nul|com.|lpt.|conin\$|conout\$) *(\..*)?", re.IGNORECASE)
 
 
@@ -69,10 +71,7 @@ _LISTS = TypeAdapter(
 
 def _is_photo_name(name: str) -> bool:
     """Whether it stays inside its folder on every system, and would not be read as a table or a sidecar."""
-    plain = all(
-        re.fullmatch(r'[^\x00-\x1f\\:*?"<>|]*[^\x00-\x1f\\:*?"<>|. ]', part) and not _DEVICE.fullmatch(part)
-        for part in name.split("/")
-    )
+    plain = all(_PORTABLE.fullmatch(part) and not _DEVICE.fullmatch(part) for part in name.split("/"))
     return plain and PureWindowsPath(name).suffix.lower() not in (".csv", ".tsv", ".txt", *READERS)
 
 
@@ -83,8 +82,11 @@ def _plain_settings(values: Mapping[str, Any]) -> dict[str, Any]:
     others: set[str] = set()
     for method in METHODS.values():
         for each in method.parameters():
-            plain = isinstance(each.kind, Number | Pair | Choice)
-            (names if plain else others).update((each.name, full_name(method(), each)))
+            spellings = {each.name, full_name(method(), each)}
+            if isinstance(each.kind, Number | Pair | Choice):
+                names |= spellings
+            else:
+                others |= spellings
     return {name: value for name, value in values.items() if name in names - others}
 
 

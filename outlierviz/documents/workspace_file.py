@@ -195,7 +195,8 @@ def _with_saved_eyes(dataset: Dataset, content: WorkspaceDocument) -> Dataset:
             elif entry.given and saved.source == FOUND:
                 corrected.append(name)
             else:
-                older += [name] * (entry.source == PLACED and entry.eyes != eyes)
+                if entry.source == PLACED and entry.eyes != eyes:
+                    older.append(name)
                 entries.append(
                     replace(entry, eyes=eyes, source=saved.source, confidence=saved.confidence, anchor=anchor)
                 )
@@ -236,7 +237,8 @@ def _with_own_gallery(workspace: Workspace, content: WorkspaceDocument) -> Works
     if content.gallery == []:
         # Version 1 enrolled each person's first image where a folder such as `train` is now the default.
         if settings.protocol is None and workspace.dataset.protocol.startswith("condition:"):
-            workspace = replace(workspace, settings=(settings := replace(settings, protocol="first:1")))
+            settings = replace(settings, protocol="first:1")
+            workspace = replace(workspace, settings=settings)
         # It kept the eyes of its gallery, of its test image, and of whatever else had placed eyes.
         others = {name: each for name, each in content.eyes.items() if name != content.test_image}
         enrolled = {entry.name for entry in workspace.split.gallery}
@@ -249,8 +251,9 @@ def _with_own_gallery(workspace: Workspace, content: WorkspaceDocument) -> Works
 
 def restore(content: WorkspaceDocument, folder: Path, loaded: Dataset | None = None) -> Workspace:
     """The workspace that a document describes. `loaded` is used if it is of the same source."""
-    for unknown in content.reading.keys() - ({each.name for each in fields(Source)} - {*_PATHS, "trust"}):
-        raise UserError(f"it names an unknown way of reading data, {unknown!r}.")
+    ways_of_reading = {each.name for each in fields(Source)} - {*_PATHS, "trust"}
+    if unknown := content.reading.keys() - ways_of_reading:
+        raise UserError(f"it names an unknown way of reading data, {min(unknown)!r}.")
     readers = path_readers(folder, content.bookmark)
     given: dict[str, Any] = {name: _find(place, readers) for name, place in content.paths.items()}
     given |= content.reading

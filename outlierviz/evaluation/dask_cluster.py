@@ -35,7 +35,7 @@ UNLIKE = (
 _PARCEL = 4 * 2**20  # Bytes of gallery faces in one task.
 _CHUNK = 8  # Test images in one task.
 _AHEAD = 3  # Tasks under way for each thread of the cluster, which bounds the memory.
-_POLL = 0.2
+_POLL = 0.2  # Seconds between two looks at whether the work is cancelled.
 _fitting = threading.Lock()
 
 
@@ -44,6 +44,7 @@ def _gallery(*parcels: tuple[Face, ...]) -> Gallery:
 
 
 def _itself(method: Method) -> Method:
+    """As a task, this leaves the method on the cluster for other tasks to name."""
     return method
 
 
@@ -53,7 +54,9 @@ def _score(sender: str, method: Method, gallery: Gallery, work: Work, tests: lis
         model = fitted(method, gallery)
     with task(jobs=1):
         found = [test if isinstance(test, str) else work(model, test) for test in tests]
-    return found, (*model.notes, *([] if arithmetic() == sender else [UNLIKE]))
+    if arithmetic() != sender:
+        return found, (*model.notes, UNLIKE)
+    return found, model.notes
 
 
 class _Remote:
@@ -129,8 +132,9 @@ class _Remote:
                 finished = self._finished(list(running))
                 threads = self._threads()  # It checks a worker that has just joined, before its scores count.
                 for future in finished:
-                    (found, said), start = future.result(), running.pop(future)
-                    notes |= dict.fromkeys(said)
+                    found, worker_notes = future.result()
+                    start = running.pop(future)
+                    notes |= dict.fromkeys(worker_notes)
                     results[start : start + len(found)] = found
                     done += len(found)
                     current().report(label, done, len(probes))

@@ -3,6 +3,7 @@
 dask itself only warns of other versions, after which a scheduler refuses the client or a worker stalls.
 """
 
+import asyncio
 import platform
 from collections.abc import Collection
 from functools import cache
@@ -20,10 +21,11 @@ def _dask_versions(report: dict[str, Any]) -> dict[str, str]:
 
 
 def _refuse_other(who: str, theirs: dict[str, str], ours: dict[str, str]) -> None:
-    for name in (name for name in ours if theirs[name] != ours[name]):
-        raise UserError(
-            f"{who} has {name} {theirs[name]}, and this machine {ours[name]}: install the same on both."
-        )
+    for name in ours:
+        if theirs[name] != ours[name]:
+            raise UserError(
+                f"{who} has {name} {theirs[name]}, and this machine {ours[name]}: install the same on both."
+            )
 
 
 def check_dask(address: str, timeout: float, workers: Collection[str] = ()) -> None:
@@ -31,8 +33,6 @@ def check_dask(address: str, timeout: float, workers: Collection[str] = ()) -> N
 
     It asks without a client, in plain messages that every version understands.
     """
-    import asyncio
-
     from distributed import Security, rpc
     from distributed.versions import get_versions
 

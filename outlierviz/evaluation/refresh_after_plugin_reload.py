@@ -25,11 +25,10 @@ def is_outdated(settings: Settings) -> bool:
 
 def lags_behind(workspace: Workspace) -> bool:
     """Whether a plug-in has been loaded or reloaded since the workspace was made."""
-    own = {type(each) for each in workspace.methods}
-    names = {each.name for each in own}
-    return (
-        is_outdated(workspace.settings) or any(each in RETIRED for each in own) or not names >= set(METHODS)
-    )
+    classes = {type(each) for each in workspace.methods}
+    any_retired = any(each in RETIRED for each in classes)
+    any_missing = bool(METHODS.keys() - {each.name for each in classes})
+    return any_retired or any_missing or is_outdated(workspace.settings)
 
 
 def _latest_method(old: Method) -> Method | None:

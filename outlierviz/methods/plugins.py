@@ -3,6 +3,7 @@
 Only the user's own request loads a file. No workspace, lesson or result names one.
 """
 
+import hashlib
 import importlib
 import inspect
 import re
@@ -12,9 +13,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import Field, dataclass
 from functools import cache
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 from outlierviz.core.errors import MethodError, UserError
@@ -22,9 +23,6 @@ from outlierviz.imaging.custom_degradation import CustomDegradation
 from outlierviz.imaging.degradation_kinds import CUSTOM
 from outlierviz.methods.base import Method
 from outlierviz.methods.registry import METHODS, register
-
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
 
 GROUP = "outlierviz.plugins"
 """The group of entry points by which an installed package is a plug-in."""
@@ -86,12 +84,10 @@ def _contents(place: Path | str, values: Iterable[object], digest: str, *helpers
     found = list({id(each): each for each in values}.values())
     built_in = set(METHODS.values()).difference(added_methods())
     classes = [each for each in found if isinstance(each, type) and issubclass(each, Method)]
+    bases = {base for each in classes for base in each.__mro__[1:]}
+    abstract_bases = {each for each in bases if inspect.isabstract(each)}
     methods = tuple(
-        each
-        for each in classes
-        if hasattr(each, "name")
-        and each not in built_in
-        and not (inspect.isabstract(each) and any(each in other.__mro__[1:] for other in classes))
+        each for each in classes if hasattr(each, "name") and each not in built_in | abstract_bases
     )
     for each in methods:
         _check(each)
@@ -106,12 +102,11 @@ def _public(module: ModuleType) -> list[object]:
 
 
 def _digest(identity: object, files: Iterable[Path]) -> str:
-    import hashlib  # Late, so that `--help` stays quick.
-
     stamps = []
     for file in sorted(files):
         with suppress(OSError):
-            stamps.append((file, (status := file.stat()).st_size, status.st_mtime_ns))
+            status = file.stat()
+            stamps.append((file, status.st_size, status.st_mtime_ns))
     return hashlib.sha256(ascii((identity, stamps)).encode()).hexdigest()
 
 
@@ -162,8 +157,9 @@ def read_plugin(path: Path) -> Plugin:
     module.__file__ = str(path)
     _forget_helpers(path.parent)
     importlib.invalidate_caches()
+    sys.modules[module.__name__] = module
     # Cached bytecode would hide a change that is saved within the same second.
-    sys.modules[module.__name__], before, sys.dont_write_bytecode = module, sys.dont_write_bytecode, True
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     with _blaming(path.name, path):
         try:
             exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
@@ -177,18 +173,22 @@ def read_plugin(path: Path) -> Plugin:
 def add(plugin: Plugin) -> Plugin:
     """Put a plug-in into the registry, in place of its earlier version. A name in use changes nothing."""
     old = PLUGINS.get(plugin.place) or Plugin(plugin.place, (), (), "")
-    for names, taken in (
-        ([each.name for each in plugin.methods], METHODS.keys() - {each.name for each in old.methods}),
-        ([each.name for each in plugin.degradations], CUSTOM.keys() - {e.name for e in old.degradations}),
-    ):
-        for name in (name for name in names if name in taken or names.count(name) > 1):
-            raise UserError(f"The plug-in {plugin.name} uses the name {name!r}, which is taken: change it.")
+    other_methods = METHODS.keys() - {each.name for each in old.methods}
+    other_degradations = CUSTOM.keys() - {each.name for each in old.degradations}
+    _check_names(plugin, [each.name for each in plugin.methods], taken=other_methods)
+    _check_names(plugin, [each.name for each in plugin.degradations], taken=other_degradations)
     for method_class in plugin.methods:
         register(method_class)
     CUSTOM.update({each.name: each for each in plugin.degradations})
     _retire(old, plugin)
     PLUGINS[plugin.place] = plugin
     return plugin
+
+
+def _check_names(plugin: Plugin, names: list[str], *, taken: set[str]) -> None:
+    for name in names:
+        if name in taken or names.count(name) > 1:
+            raise UserError(f"The plug-in {plugin.name} uses the name {name!r}, which is taken: change it.")
 
 
 def _retire(old: Plugin, new: Plugin) -> None:
@@ -203,14 +203,12 @@ def _retire(old: Plugin, new: Plugin) -> None:
             del CUSTOM[kind.name]
 
 
-def _installed() -> "list[EntryPoint]":
+def _installed() -> list[EntryPoint]:
     """The entry points of the packages that are plug-ins. None of their code runs."""
-    from importlib.metadata import entry_points
-
     return sorted(entry_points(group=GROUP), key=lambda point: point.name)
 
 
-def _read_installed(point: "EntryPoint") -> Plugin:
+def _read_installed(point: EntryPoint) -> Plugin:
     with _blaming(point.name):
         value = point.load()
         package = sys.modules[point.module.partition(".")[0]]

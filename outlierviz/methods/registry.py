@@ -1,15 +1,36 @@
 """Every method that can be chosen by name. Importing this loads no numerical library."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from pkgutil import resolve_name
 from typing import Any
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Parameter
 from outlierviz.methods.base import Method
+from outlierviz.methods.baselines import Correlation, Ica, IcaSvm, Lbph, Lda, Nearest, Pca, PcaSvm, Src
+from outlierviz.methods.elastic import Elastic
+from outlierviz.methods.network import Network
+from outlierviz.methods.outlier import Outlier
+from outlierviz.methods.pem import Pem
 from outlierviz.methods.score_blend import JOIN, blend_class, member_fields
 
-METHODS: dict[str, type[Method]] = {}
+_BUILT_IN: tuple[type[Method], ...] = (
+    Outlier,
+    Pem,
+    Elastic,
+    Nearest,
+    Correlation,
+    Pca,
+    Lda,
+    Ica,
+    PcaSvm,
+    IcaSvm,
+    Src,
+    Lbph,
+    Network,
+)
+
+METHODS: dict[str, type[Method]] = {each.name: each for each in _BUILT_IN}
+"""In the order in which they are offered. Plug-ins add theirs at the end."""
 
 DEFAULT = "outlier"
 
@@ -31,31 +52,17 @@ def register(offered: type[Method]) -> None:
     METHODS[offered.name] = offered
 
 
-for _place in (
-    "outlier:Outlier",
-    "pem:Pem",
-    "elastic:Elastic",
-    "baselines:Nearest",
-    "baselines:Correlation",
-    "baselines:Pca",
-    "baselines:Lda",
-    "baselines:Ica",
-    "baselines:PcaSvm",
-    "baselines:IcaSvm",
-    "baselines:Src",
-    "baselines:Lbph",
-    "network:Network",
-):
-    register(resolve_name(f"outlierviz.methods.{_place}"))
-
-
 def method_class(name: str) -> type[Method] | None:
     """The registered method of this name, or the blend of the two that it joins with a plus sign."""
+    if name in METHODS:
+        return METHODS[name]
     members = [METHODS.get(part.strip()) for part in name.split(JOIN)]
-    match members:
-        case [type() as first, type() as second] if first is not second and name not in METHODS:
-            return blend_class(first, second)
-    return METHODS.get(name)
+    if len(members) != 2:
+        return None
+    first, second = members
+    if first is None or second is None or first is second:
+        return None
+    return blend_class(first, second)
 
 
 def unknown_method(name: str, known: Iterable[str] = METHODS) -> UserError:
@@ -71,8 +78,9 @@ def is_registered(chosen: Method) -> bool:
 def parameters() -> dict[str, Parameter]:
     """The parameters of all methods, by name. Of two with one name, the earlier method's is given."""
     found: dict[str, Parameter] = {}
-    for parameter in (each for offered in METHODS.values() for each in offered.parameters()):
-        found.setdefault(parameter.name, parameter)
+    for offered in METHODS.values():
+        for parameter in offered.parameters():
+            found.setdefault(parameter.name, parameter)
     return found
 
 
@@ -81,8 +89,8 @@ def method(name: str = DEFAULT, **parameters: Any) -> Method:
     if (chosen := method_class(name)) is None:
         raise unknown_method(name)
     known = [parameter.name for parameter in chosen.parameters()]
-    for unknown in parameters.keys() - known:
-        raise UserError(f"{name} has no parameter {unknown!r}: it has {', '.join(known) or 'none'}.")
+    if unknown := [each for each in parameters if each not in known]:
+        raise UserError(f"{name} has no parameter {unknown[0]!r}: it has {', '.join(known) or 'none'}.")
     return chosen().with_parameters(parameters)
 
 
@@ -98,12 +106,13 @@ def settable(chosen: Method) -> set[str]:
 
 
 def _declared(methods: Sequence[Method]) -> dict[str, Parameter]:
-    return {
-        name: parameter
-        for each in reversed(methods)
-        for parameter in each.parameters()
-        for name in (parameter.name, full_name(each, parameter))
-    }
+    """The methods' parameters by their short and their full names. A short name is the first method's."""
+    declared: dict[str, Parameter] = {}
+    for owner in methods:
+        for parameter in owner.parameters():
+            declared.setdefault(parameter.name, parameter)
+            declared.setdefault(full_name(owner, parameter), parameter)
+    return declared
 
 
 def with_values(methods: Sequence[Method], values: Mapping[str, Any]) -> tuple[Method, ...]:
@@ -114,13 +123,12 @@ def with_values(methods: Sequence[Method], values: Mapping[str, Any]) -> tuple[M
     """
     declared = _declared(methods)
     wanted = {declared[name]: value for name, value in values.items() if name in declared}
-    return tuple(
-        each.with_parameters(
-            {field: values[name] for name, field in member_fields(each).items() if name in values}
-            | {own.name: wanted[own] for own in each.parameters() if own in wanted}
-        )
-        for each in methods
-    )
+    changed = []
+    for owner in methods:
+        of_members = {field: values[name] for name, field in member_fields(owner).items() if name in values}
+        of_owner = {each.name: wanted[each] for each in owner.parameters() if each in wanted}
+        changed.append(owner.with_parameters(of_members | of_owner))
+    return tuple(changed)
 
 
 def stored_values(methods: Sequence[Method], values: Mapping[str, Any]) -> dict[str, Any]:

@@ -59,22 +59,24 @@ def blend_class(first: type[Method], second: type[Method]) -> type[Blend]:
     members = []
     for member in (first, second):
         fields = {}
-        for each in member.parameters():
-            free = declared.get(each.name, each) == each
-            own = each if free else replace(each, name=f"{member.name}_{each.name}".replace("-", "_"))
-            declared[own.name], fields[each.name] = own, own.name
+        for parameter in member.parameters():
+            in_blend = parameter
+            if parameter.name in declared and declared[parameter.name] != parameter:
+                in_blend = replace(parameter, name=f"{member.name}_{parameter.name}".replace("-", "_"))
+            declared[in_blend.name] = in_blend
+            fields[parameter.name] = in_blend.name
         members.append((member, fields))
     title = " + ".join(each.short_title or each.name for each in (first, second))
     traits = {"name": first.name + JOIN + second.name, "title": title, "short_title": title}
-    made = make_dataclass(
+    blend = make_dataclass(
         Blend.__name__,
         [(name, Any, each.field()) for name, each in declared.items()],
         bases=(Blend,),
         namespace=traits | {"members": tuple(members)},
         frozen=True,
     )
-    made.__module__ = __name__
-    return made
+    blend.__module__ = __name__
+    return blend
 
 
 def member_fields(method: Method) -> dict[str, str]:
@@ -85,11 +87,9 @@ def member_fields(method: Method) -> dict[str, str]:
 
 def blend_of(first: Method, second: Method) -> Blend:
     """The blend of two methods, with their parameters as they are."""
-    made = blend_class(type(first), type(second))
-    return made(
-        **{
-            field: getattr(part, name)
-            for part, (_, fields) in zip((first, second), made.members, strict=True)
-            for name, field in fields.items()
-        }
-    )
+    blend = blend_class(type(first), type(second))
+    values = {}
+    for part, (_, fields) in zip((first, second), blend.members, strict=True):
+        for name, field in fields.items():
+            values[field] = getattr(part, name)
+    return blend(**values)

@@ -15,7 +15,8 @@ FEW = 5
 def spread_of(scores: Floats) -> float:
     """The standard deviation of one test image's scores; 1 if they do not vary."""
     finite = scores[np.isfinite(scores)]
-    return (float(finite.std()) if finite.size else 0.0) or 1.0
+    spread = float(finite.std()) if finite.size else 0.0
+    return spread or 1.0
 
 
 def standardised(scores: Floats, method: Method) -> Floats:
@@ -34,15 +35,20 @@ class BlendModel(Model):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        few = (
-            f"A blend is rough with fewer than {FEW} gallery images, and may tie where its methods disagree."
-        )
-        own = (note for model in self.models for note in model.notes)
-        return *[few] * (len(self.galleries[0]) < FEW), *dict.fromkeys(own)
+        notes = []
+        if len(self.galleries[0]) < FEW:
+            notes.append(
+                f"A blend is rough with fewer than {FEW} gallery images, and may tie where its methods "
+                "disagree."
+            )
+        for model in self.models:
+            notes += model.notes
+        return tuple(dict.fromkeys(notes))
 
     def best_images(self, number: int, scores: Floats) -> Integers:
         """For each gallery image, that image of its person which one of the methods scores best."""
         costs = -scores if self.methods[number].higher_wins else scores
+        # Sort by person and then by cost, so that each person's first image is their best.
         order = np.lexsort((np.where(np.isfinite(costs), costs, np.inf), self._owners))
         return np.asarray(order[np.searchsorted(self._owners[order], self._owners)])
 

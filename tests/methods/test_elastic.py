@@ -117,9 +117,9 @@ def test_one_pass_and_any_number_of_threads_give_the_same_scores():
 
 def test_each_stage_is_redone_only_when_its_inputs_change():
     model, test = Elastic().fit(TEN), covered(0)
-    assert Elastic(keep=0.5).fit(TEN).searched(test) is model.searched(test)
+    assert Elastic(keep=0.5).fit(TEN).tile_scores(test) is model.tile_scores(test)
     assert Elastic(tile=16, radius=2).fit(TEN).words is model.words
-    assert Elastic(radius=2).fit(TEN).searched(test) is not model.searched(test)
+    assert Elastic(radius=2).fit(TEN).tile_scores(test) is not model.tile_scores(test)
 
 
 def test_the_search_can_be_cancelled():

@@ -11,10 +11,12 @@ from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.methods.base import Model
 
 RADIUS = 2
+"""With 8 neighbours, this is the operator of the paper."""
 WARPED_RADIUS = 4
 """With the mesh, the face fills the crop, and its texture is larger."""
 NEIGHBOURS = 8
 GRID = 8
+"""Cells along each side: OpenCV's default."""
 
 
 def _histograms(crop: Floats, radius: int) -> Floats:
@@ -36,7 +38,5 @@ class LbphModel(Model):
 
 def fit(gallery: Gallery) -> LbphModel:
     radius = WARPED_RADIUS if gallery.masked else RADIUS
-    return LbphModel(
-        tuple(thread_map(lambda face: _histograms(face.crop, radius), gallery.faces, label="Fitting LBPH")),
-        radius,
-    )
+    histograms = thread_map(lambda face: _histograms(face.crop, radius), gallery.faces, label="Fitting LBPH")
+    return LbphModel(tuple(histograms), radius)

@@ -16,6 +16,7 @@ from outlierviz.methods.blas_threads import serial_blas
 from outlierviz.methods.pem.preprocessing import prepare
 
 K = 1024
+"""About how many pixels are kept. A fit solves K equations, so its time grows with the cube of this."""
 ROUNDS = 40
 CUT = 0.01
 """ADMM's shrinkage per round. It sets the pace, and not the solution."""

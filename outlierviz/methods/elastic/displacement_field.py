@@ -78,7 +78,8 @@ class TileMatch:
     @property
     def outliers(self) -> Mask:
         """The seen test pixels under no kept tile, which have no part in the score."""
-        return (self.owners >= self.count) & (True if self.seen is None else self.seen)
+        dropped = self.owners >= self.count
+        return dropped if self.seen is None else dropped & self.seen
 
     @cached_property
     def sources(self) -> tuple[Integers, Integers]:
@@ -90,15 +91,16 @@ class TileMatch:
     @property
     def arrows(self) -> Floats:
         """(n, 4): the centre and the shift of the best tile in each small group, unless it stayed put."""
-        groups = self.homes // (CELL * _ARROW_SPACING) @ (1, self.ratios.size)
-        best = np.unique(groups, return_index=True)[1]
+        groups = self.homes // (CELL * _ARROW_SPACING) @ (1, self.ratios.size)  # One number for each group.
+        best = np.unique(groups, return_index=True)[1]  # The tiles are in order, so a group's first is best.
         best = best[self.moves[best].any(axis=1)]
         return np.hstack([self.homes[best] + (self.side - 1) / 2, self.moves[best]])
 
     @property
     def evidence(self) -> Floats:
         """(h, w), with the mean 1 − score: each kept tile's 1 − ratio, spread over its seen pixels."""
-        (height, width), (x, y) = self.size, (self.homes + self.moves)[: self.count].T[..., None, None]
+        height, width = self.size
+        x, y = (self.homes + self.moves)[: self.count].T[..., None, None]
         down, across = np.indices((self.side, self.side))
         pixels = (y + down).clip(0, height - 1) * width + (x + across).clip(0, width - 1)
         gains = 1 - self.ratios.ravel()[self.order[: self.count], None, None]
@@ -124,15 +126,15 @@ def match_tiles(method: ElasticParameters, sample: Sample, face: Face, usual: Fl
     counts = among_seen(kept_count(method.keep, ratios.shape[1]), ratios)
     scores = np.take_along_axis(running_means(ratios), counts - 1, axis=1)[:, 0]
     way = int(scores.argmin())
-    sign = -1 if way else 1
+    sign = -1 if way else 1  # A step of −1 along the columns mirrors an array.
     return TileMatch(
-        float(scores[way]),
-        bool(way),
-        grey[:, ::sign],
-        image[2, :, ::sign],
-        CELL * span,
-        ratios[way].reshape(costs.shape[2:])[:, ::sign],
-        shifts[way, 0, :, ::sign] * np.array([sign, 1]),
-        int(counts[way, 0]),
-        None if sample.seen is None else resized(sample.seen.astype(np.float32)) > 0.5,
+        score=float(scores[way]),
+        mirrored=bool(way),
+        grey=grey[:, ::sign],
+        band=image[2, :, ::sign],
+        side=CELL * span,
+        ratios=ratios[way].reshape(costs.shape[2:])[:, ::sign],
+        shifts=shifts[way, 0, :, ::sign] * np.array([sign, 1]),
+        count=int(counts[way, 0]),
+        seen=None if sample.seen is None else resized(sample.seen.astype(np.float32)) > 0.5,
     )

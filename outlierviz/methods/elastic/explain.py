@@ -23,11 +23,11 @@ class _Hint:
 
 
 def _tile_match(model: ElasticScorer, sample: Sample, index: int) -> TileMatch:
-    return match_tiles(model.method, sample, model.gallery.faces[index], model.searched(sample).usual)
+    return match_tiles(model.method, sample, model.gallery.faces[index], model.tile_scores(sample).usual)
 
 
 def explain(model: ElasticScorer, sample: Sample, index: int) -> Explanation:
-    return _explanation(_tile_match(model, sample, index), sample, model.searched(sample).usual)
+    return _explanation(_tile_match(model, sample, index), sample, model.tile_scores(sample).usual)
 
 
 def preview(method: ElasticParameters, sample: Sample, face: Face, last: Explanation) -> Explanation | None:

@@ -68,8 +68,9 @@ def _gallery_tiles(gallery: Gallery, span: int) -> Mask:
 
 def shared_tiles(gallery: Mask, sample: Sample, span: int) -> Mask:
     """(ways, n, rows, columns): which of n images' seen tiles the sample shows too, as is and mirrored."""
-    own = np.ones(gallery.shape[1:], bool) if sample.seen is None else seen_tiles(sample.seen, span)
-    return np.asarray(np.stack([own, own[:, ::-1]])[: len(both_ways(sample)), None] & gallery)
+    in_test = np.ones(gallery.shape[1:], bool) if sample.seen is None else seen_tiles(sample.seen, span)
+    ways = np.stack([in_test, in_test[:, ::-1]])[: len(both_ways(sample))]
+    return np.asarray(ways[:, None] & gallery)
 
 
 def ratios_to(usual: Floats, costs: Floats, shared: Mask | None) -> Floats:
@@ -97,7 +98,7 @@ def kept_count(keep: float, tiles: int) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Searched:
+class TileScores:
     usual: Floats
     """(ways, rows, columns): each tile's mean cost over the people, against the test image and its mirror."""
     scores: Floats
@@ -109,18 +110,20 @@ class Searched:
 
 
 @cached(results=8)
-def _searched(gallery: Gallery, sample: Sample, span: int, radius: int) -> Searched:
+def _tile_scores(gallery: Gallery, sample: Sample, span: int, radius: int) -> TileScores:
     costs, _ = place_tiles(gallery_words(gallery), len(gallery), both_ways(sample), span, radius)
+    # The share of the mean that falls to the strangers who make up a small gallery.
     made_up = max(0.0, 1 - len(gallery.people) / FEWEST)
     if not gallery.masked:
         usual = np.einsum("n,mnyx->myx", _weights(gallery), costs) + made_up * TYPICAL
-        return Searched(usual, running_means(ratios_to(usual, costs, None)).min(axis=0).T)
+        return TileScores(usual, running_means(ratios_to(usual, costs, None)).min(axis=0).T)
     shared = shared_tiles(_gallery_tiles(gallery, span), sample, span)
-    weights, made_up = shared * _weights(gallery)[:, None, None], made_up + 1e-6
+    weights = shared * _weights(gallery)[:, None, None]
+    made_up += 1e-6  # So that a tile which nobody shows has the typical cost too.
     usual = ((weights * costs).sum(axis=1) + made_up * TYPICAL) / (weights.sum(axis=1) + made_up)
     ratios = ratios_to(usual, costs, shared)
     counts = among_seen(np.arange(1, ratios.shape[-1] + 1), ratios)
-    return Searched(usual, np.take_along_axis(running_means(ratios), counts - 1, axis=-1).min(axis=0).T)
+    return TileScores(usual, np.take_along_axis(running_means(ratios), counts - 1, axis=-1).min(axis=0).T)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,12 +142,12 @@ class ElasticScorer:
             "a typical stranger's cost stands in for the rest.",
         )
 
-    def searched(self, sample: Sample) -> Searched:
-        return _searched(self.gallery, sample, span_of(self.method.tile), self.method.radius)
+    def tile_scores(self, sample: Sample) -> TileScores:
+        return _tile_scores(self.gallery, sample, span_of(self.method.tile), self.method.radius)
 
     def scores(self, sample: Sample) -> Floats:
-        return self.searched(sample).keeping(self.method.keep)
+        return self.tile_scores(sample).keeping(self.method.keep)
 
     def scores_over(self, sample: Sample, values: Sequence[float]) -> Floats:
-        searched = self.searched(sample)
-        return np.array([searched.keeping(share) for share in values])
+        tile_scores = self.tile_scores(sample)
+        return np.array([tile_scores.keeping(share) for share in values])

@@ -44,6 +44,7 @@ def band_pass(image: Floats) -> Floats:
 @serial_opencv
 def features(grey: Floats) -> Integers:
     """(3, h, w) uint8: the band's slope across, its slope down and its value, each over its local size."""
+    # The logarithm turns a change of light into an offset, which the band leaves out.
     band = band_pass(np.log(grey + np.float32(0.01)))
     across, down = (cv2.Sobel(band, -1, dx, 1 - dx, ksize=1, scale=2) for dx in (1, 0))
     slope = cv2.blur(np.sqrt(across**2 + down**2), (3, 3)) + _FLOOR

@@ -1,5 +1,6 @@
 """Letting each tile of the gallery images find its place in a test image."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -32,14 +33,18 @@ def tile_grid(size: Sequence[int], span: int) -> Size:
 
 def blank_words(count: int, size: Size) -> Integers:
     """Room for the `cell_words` of so many images."""
-    return blank((-(-count // LANES), size[0] // CELL, size[1] // CELL, 2 * CHANNELS, LANES, 8), np.uint8)
+    return blank(
+        (math.ceil(count / LANES), size[0] // CELL, size[1] // CELL, 2 * CHANNELS, LANES, 8), np.uint8
+    )
 
 
 def cell_words(images: Sequence[Integers]) -> Integers:
     """Gallery images' (3, h, w) features, laid out for the search. Blank ones fill up the last group."""
-    groups, (height, width) = -(-len(images) // LANES), images[0].shape[1:]
+    groups = math.ceil(len(images) / LANES)
+    height, width = images[0].shape[1:]
     every = np.zeros((groups * LANES, CHANNELS, height, width), np.uint8)
     every[: len(images)] = images
+    # A word is 8 bytes: two rows of a cell's four columns. Those of a group's images lie side by side.
     cells = every.reshape(groups, LANES, CHANNELS, height // CELL, 2, 2, width // CELL, CELL)
     words = blank_words(len(images), (height, width))
     ordered = cells.transpose(0, 3, 6, 2, 4, 1, 7, 5)
@@ -85,7 +90,9 @@ def place_tiles(
     grid, reach = tile_grid(tests[0].shape[1:], span), max(radius, LEAST_REACH)
     costs = np.empty((len(tests), len(gallery) * LANES, *grid), np.float32)
     shifts = np.empty((*costs.shape, 2), np.int8)
-    moves, paired, area = _moves(reach), [_paired_rows(test, reach) for test in tests], (CELL * span) ** 2
+    moves = _moves(reach)
+    paired = [_paired_rows(test, reach) for test in tests]
+    area = (CELL * span) ** 2
     offsets = (moves + reach) @ (2, 2 * paired[0].shape[2])
     ranks = np.where(abs(moves).max(axis=1) <= radius, np.arange(len(moves)), BARRED).astype(np.int32)
 
@@ -95,7 +102,7 @@ def place_tiles(
         images = slice(block.start * LANES, block.stop * LANES)
         for test, cost, shift in zip(paired, costs[:, images], shifts[:, images], strict=True):
             search(gallery[block], test, offsets, ranks, integral, best, totals)
-            found = _by_image(best)
+            found = _by_image(best)  # Each is a distance times RANKS, plus the number of its move.
             least, means = found // RANKS / area, _by_image(totals) / (area * len(moves))
             cost[...] = relative(least.astype(np.float32), means.astype(np.float32))
             moves.astype(np.int8).take(found & (RANKS - 1), axis=0, out=shift, mode="clip")

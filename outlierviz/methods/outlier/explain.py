@@ -26,15 +26,11 @@ class _Hint:
 
 
 def explain(model: OutlierScorer, sample: Sample, index: int) -> Explanation:
-    encoding, tests, best = (
-        model.encoding,
-        model.tests(sample),
-        int(best_shifts(model, sample).shifts[0, index]),
-    )
-    every = np.arange(len(tests))[:, None]
-    scores = score(model.rows[index : index + 1], tests, every, encoding, [model.theta] * len(tests)).scores[
-        :, 0
-    ]
+    encoding, tests = model.encoding, model.tests(sample)
+    best = int(best_shifts(model, sample).shifts[0, index])
+    # One row for each shift, all at the same θ, gives this gallery image's score at every shift.
+    every_shift, thetas = np.arange(len(tests))[:, None], [model.theta] * len(tests)
+    scores = score(model.rows[index : index + 1], tests, every_shift, encoding, thetas).scores[:, 0]
     moves, cells = shift_grid(model.method.shifts, together=model.method.shift_mode == "together")
     pair = encoding.whole(model.rows, index), encoding.whole(tests, best)
     seen = encoding.seen(model.rows, index) & encoding.seen(tests, best)
@@ -61,8 +57,12 @@ def _panels(
 ) -> tuple[Picture, Picture, Pairs]:
     gallery, test = known / (encoding.gain * FINE), unknown / (encoding.gain * FINE)
     outliers = (abs(known - unknown) > encoding.limit(theta, FINE)) & seen
-    unseen, share = ~seen if encoding.masked else None, outliers.sum() / max(seen.sum(), 1)
-    greys, step = ((-2.5, 2.5), 0.5) if encoding.window else ((0.0, 1.0), 0.1)
+    unseen = ~seen if encoding.masked else None
+    share = outliers.sum() / max(seen.sum(), 1)
+    if encoding.window:  # Normalised pixels are in standard deviations, and few lie beyond 2.5.
+        greys, step = (-2.5, 2.5), 0.5
+    else:
+        greys, step = (0.0, 1.0), 0.1
     axes = _cloud_limits(gallery, test, step)
     drops = math.isfinite(theta)
     band = f"θ = {theta / sigma if sigma else 0:.3g}σ = {theta:.3f}" if drops else "Every pair counts"
@@ -81,9 +81,9 @@ def _panels(
             gallery,
             test,
             outliers,
-            axes,
-            theta,
-            (THRESHOLD.name, sigma),
+            limits=axes,
+            theta=theta,
+            handle=(THRESHOLD.name, sigma),
             caption=band,
             unseen=unseen,
         ),

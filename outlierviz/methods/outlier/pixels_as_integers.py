@@ -59,7 +59,7 @@ class Encoding:
     @property
     def width(self) -> int:
         """The length of a row, with its padding."""
-        return -(-self.count // LANES) * LANES
+        return math.ceil(self.count / LANES) * LANES
 
     @property
     def gain(self) -> int:
@@ -104,9 +104,8 @@ class Encoding:
 
     def limit(self, theta: float, steps: int = 1) -> int:
         """The largest difference whose δ is at most θ: in coarse steps, or with `steps=FINE` in fine ones."""
-        return math.floor(
-            min(theta * math.sqrt(2) * self.gain, _SEEN if self.masked else 2 * LARGEST) * steps
-        )
+        widest = _SEEN if self.masked else 2 * LARGEST
+        return math.floor(min(theta * math.sqrt(2) * self.gain, widest) * steps)
 
 
 _last_rows: WeakValueDictionary[Encoding, EncodedImages] = WeakValueDictionary()
@@ -124,15 +123,17 @@ def gallery_rows(gallery: Gallery, encoding: Encoding) -> EncodedImages:
         rows = encoding.blank_rows(len(gallery))
         rows.coarse[:], rows.fine[:] = last.coarse, last.fine
         rows.coarse[changed], rows.fine[changed] = new.coarse, new.fine
-    _last_rows[encoding] = rows = replace(rows, digests=digests)
+    rows = replace(rows, digests=digests)
+    _last_rows[encoding] = rows
     return rows
 
 
 def face_rows(faces: Sequence[Face], encoding: Encoding) -> EncodedImages:
     def fill(block: slice, rows: EncodedImages) -> None:
         encode([face.crop for face in faces[block]], encoding.window, encoding.gain, rows.coarse, rows.fine)
-        for row, face in enumerate(faces[block] if encoding.masked else ()):
-            encoding.hide(rows[row : row + 1], face.seen, gallery=True)
+        if encoding.masked:
+            for row, face in enumerate(faces[block]):
+                encoding.hide(rows[row : row + 1], face.seen, gallery=True)
 
     return encoding.rows(len(faces), fill)
 

@@ -13,6 +13,7 @@ from outlierviz.methods.outlier.numba_loops import GROUP, kept_sums, kept_sums_o
 from outlierviz.methods.outlier.pixels_as_integers import EncodedImages, Encoding
 
 _BLOCK = 200_000_000  # Pixel pairs between checkpoints: a few milliseconds.
+_MOST_SUMS = 4096  # Gallery images times values of θ in a block, which bounds the memory of its sums.
 _HISTOGRAM = 10  # A histogram costs as much as so many plain passes.
 
 
@@ -38,9 +39,8 @@ def _best_shifts(gallery: Integers, tests: Integers, encoding: Encoding, thetas:
         return np.zeros((len(thetas), len(gallery)), np.intp)
     limits = [encoding.limit(theta) for theta in thetas]
     sums, counts = np.zeros((2, len(limits), len(gallery), len(tests)), np.int64)
-    near = sum(
-        limit < encoding.limit(math.inf) for limit in limits
-    )  # A histogram that reaches ∞ is slow to add up.
+    # Many limits share one histogram, but not an infinite one, since a histogram that wide is slow to add up.
+    near = sum(limit < encoding.limit(math.inf) for limit in limits)
     binned = near if near >= _HISTOGRAM else 0
     if binned:
         kept_sums_over(gallery, tests, np.array(limits[:binned]), sums[:binned], counts[:binned])
@@ -58,10 +58,8 @@ def score(
 ) -> ShiftScores:
     """The mean δ of the pixels that are kept (Eq. 4), at given shifts."""
     if encoding.masked:  # One more pass, which drops only the unseen pixels, counts those that both show.
-        shifts, thetas = (
-            np.repeat(shifts, 2, axis=0),
-            [each for theta in thetas for each in (theta, math.inf)],
-        )
+        shifts = np.repeat(shifts, 2, axis=0)
+        thetas = [each for theta in thetas for each in (theta, math.inf)]
     sums, counts = np.zeros((2, *shifts.shape), np.int64)
     limits = np.array([encoding.limit(theta, FINE) for theta in thetas])
     rescore((gallery.coarse, gallery.fine), (tests.coarse, tests.fine), shifts, limits, sums, counts)
@@ -75,6 +73,7 @@ def score(
 def search(
     gallery: EncodedImages, tests: EncodedImages, encoding: Encoding, thetas: Sequence[float]
 ) -> ShiftScores:
+    """Find each gallery image's best shift among the tests, and its score there, at each θ."""
     rising = sorted(set(thetas))
     places = [rising.index(theta) for theta in thetas]
 
@@ -82,10 +81,11 @@ def search(
         shifts = _best_shifts(gallery.coarse[block], tests.coarse, encoding, rising)
         return score(gallery[block], tests, shifts, encoding, rising)
 
-    most = min(_BLOCK // (tests.coarse.size * min(len(rising), _HISTOGRAM)), 4096 // len(rising))
+    passes = min(len(rising), _HISTOGRAM)
+    most = min(_BLOCK // (tests.coarse.size * passes), _MOST_SUMS // len(rising))
     parts = thread_map(part, blocks(len(gallery), most=most, multiple=GROUP))
-    if len(parts) == len(thetas) == 1:
-        return parts[0]
     return ShiftScores(
-        *(np.hstack([getattr(each, name) for each in parts])[places] for name in vars(parts[0]))
+        shifts=np.hstack([each.shifts for each in parts])[places],
+        scores=np.hstack([each.scores for each in parts])[places],
+        shares=np.hstack([each.shares for each in parts])[places],
     )

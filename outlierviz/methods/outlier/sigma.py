@@ -14,6 +14,8 @@ from outlierviz.methods.outlier.numba_loops import moments
 from outlierviz.methods.outlier.pixels_as_integers import Encoding, gallery_rows
 
 MOST_PAIRS = 5000
+"""It holds every pair of the paper's 100 gallery images, and bounds the time for a larger gallery."""
+_BLOCK = 50_000_000  # Pixel pairs between checkpoints: a few milliseconds.
 
 TYPICAL = {
     ("normalised", "delta"): 0.39,
@@ -48,8 +50,10 @@ def stranger_pairs(gallery: Gallery) -> Integers:
 def deviations(gallery: Gallery, encoding: Encoding) -> dict[str, float]:
     """The mean over different people's pairs of the standard deviation, of δ and of its signed form."""
     rows, pairs = gallery_rows(gallery, encoding).coarse, stranger_pairs(gallery)
-    sums, high = np.zeros((len(pairs), 4)), LARGEST if encoding.masked else None
-    pieces = blocks(len(pairs), most=50_000_000 // encoding.count)
+    # For each pair: the sums of the differences, of their sizes and of their squares, and the unseen pixels.
+    sums = np.zeros((len(pairs), 4))
+    high = LARGEST if encoding.masked else None
+    pieces = blocks(len(pairs), most=_BLOCK // encoding.count)
     thread_map(lambda block: moments(rows, pairs[block], high, sums[block]), pieces)
     signed, magnitude, square = sums.T[:3] / np.maximum(encoding.count - sums[:, 3], 1)
     return {

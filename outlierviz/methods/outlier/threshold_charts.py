@@ -19,7 +19,7 @@ TOP = 5
 
 _ROLES: tuple[Role, ...] = ("a", "b")
 _BINS = 64
-_PAIRS = 200
+_PAIRS = 200  # Pairs of strangers in the histogram. More would not change its shape.
 
 
 def decision(model: OutlierScorer, sample: Sample, shown: tuple[int, ...]) -> tuple[Row, ...]:
@@ -38,9 +38,13 @@ def _histogram(one: Integers, other: Integers, encoding: Encoding) -> tuple[Floa
 @cached(results=4)
 def _strangers(gallery: Gallery, encoding: Encoding) -> Series:
     rows, pairs = gallery_rows(gallery, encoding).coarse, stranger_pairs(gallery)
-    histograms = [_histogram(rows[i], rows[j], encoding) for i, j in pairs[:: -(-len(pairs) // _PAIRS)]]
+    histograms = [_histogram(rows[i], rows[j], encoding) for i, j in pairs[:: math.ceil(len(pairs) / _PAIRS)]]
     shares = np.mean([shares for _, shares in histograms], axis=0)
     return Series("Different people in the gallery", histograms[0][0], shares, "histogram", "neutral")
+
+
+def _candidate_series(role: Role, person: str, x: Floats, y: Floats) -> Series:
+    return Series(f"{role.upper()}  {person}", x, y, "line" if role == "a" else "dashed", role)
 
 
 def _distances(model: OutlierScorer, sample: Sample, shown: tuple[int, ...]) -> Curves:
@@ -48,10 +52,8 @@ def _distances(model: OutlierScorer, sample: Sample, shown: tuple[int, ...]) -> 
     for index, role in zip(shown, _ROLES, strict=False):
         test = model.tests(sample).coarse[best_shifts(model, sample).shifts[0, index]]
         edges, shares = _histogram(model.rows.coarse[index], test, model.encoding)
-        label = f"{role.upper()}  {model.gallery.faces[index].person}"
-        series.append(
-            Series(label, (edges[1:] + edges[:-1]) / 2, shares, "line" if role == "a" else "dashed", role)
-        )
+        middles = (edges[1:] + edges[:-1]) / 2
+        series.append(_candidate_series(role, model.gallery.faces[index].person, middles, shares))
     marks = Mark("σ", model.sigma), Mark("θ", model.theta, "outlier")
     caption = f"σ = {model.sigma:.3f} is the spread between different people. Pixels beyond θ are outliers."
     return Curves("Distances δ", "δ", "Pixels (%)", tuple(series), marks, caption)
@@ -85,13 +87,12 @@ def _scores(model: OutlierScorer, sample: Sample, shown: tuple[int, ...]) -> Cur
     # Every score rises steeply with θ, which would hide the gaps between them.
     with np.errstate(invalid="ignore", divide="ignore"):
         gaps = 100 * (curves / curves.mean(axis=0) - 1)
-    series = [
-        Series(f"{role.upper()}  {person}", THRESHOLDS, gap, "line" if role == "a" else "dashed", role)
-        for person, gap, role in zip(people[: len(shown)], gaps, _ROLES, strict=False)
-    ]
-    series += [
-        Series(person, THRESHOLDS, gap) for person, gap in list(zip(people, gaps, strict=True))[len(shown) :]
-    ]
+    series = []
+    for number, (person, gap) in enumerate(zip(people, gaps, strict=True)):
+        if number < len(shown):
+            series.append(_candidate_series(_ROLES[number], person, THRESHOLDS, gap))
+        else:
+            series.append(Series(person, THRESHOLDS, gap))
     winners = np.nan_to_num(curves, nan=np.inf).argmin(axis=0)
     changes = [
         f"{people[winners[i]]} from {THRESHOLDS[i]:.2f}σ" for i in np.flatnonzero(np.diff(winners)) + 1

@@ -21,10 +21,9 @@ _NO_MODEL = Note(TITLE, f"PEM needs two gallery images of this person: {MEND}.")
 _NO_VIEW = (Row("", (_NO_MODEL,)),)
 _GREYS = {"normalised": (-2.5, 2.5), "raw": (0.0, 1.0)}
 _REACH = {"normalised": 3.0, "raw": 0.4}  # Of errors, on colour keys and axes.
-_EDGES, _AXIS = (
-    np.linspace(-1, 1, 26),
-    np.linspace(-1, 1, 241),
-)  # Of the chart, in units of its reach.
+# The histogram's bins and the curves' points, in units of the chart's reach.
+_EDGES = np.linspace(-1, 1, 26)
+_AXIS = np.linspace(-1, 1, 241)
 
 
 def _similarity(person: PersonModel, found: Similarity, unseen: Mask | None = None) -> Picture:
@@ -53,8 +52,8 @@ def inspect(person: PersonModel | None, sample: Sample, spot: tuple[float, float
     """Rows for I, L, E and the test image. Only the last panel of the last row depends on the spot."""
     if person is None:
         return _NO_VIEW
-    found, pictures = _tested(person, sample)
-    return *_matrices(person), Row("Test image", (*pictures, _pixel(person, found, spot)))
+    found, pictures = _test_pictures(person, sample)
+    return *_matrices(person), Row("Test image", (*pictures, _pixel_chart(person, found, spot)))
 
 
 def _face(person: PersonModel, title: str, values: Floats) -> Picture:
@@ -70,7 +69,11 @@ def _error(person: PersonModel, title: str, values: Floats, quantity: str = "") 
 def _matrices(person: PersonModel) -> tuple[Row, ...]:
     split, count = person.split, len(person.split.images)
     cut = f" (the first {MOST} of {count})" if count > MOST else ""
-    state = ", collapsed: raise λ" if split.collapsed else " (full)" if split.rank == count else ""
+    state = ""
+    if split.collapsed:
+        state = ", collapsed: raise λ"
+    elif split.rank == count:
+        state = " (full)"
     rows = (
         (f"I: images of {person.name}{cut}", _face, split.images),
         (f"L: what they share, rank {split.rank} of {count}{state}", _face, split.low),
@@ -82,7 +85,7 @@ def _matrices(person: PersonModel) -> tuple[Row, ...]:
 
 
 @cached(results=8)
-def _tested(person: PersonModel, sample: Sample) -> tuple[Similarity, tuple[Picture, ...]]:
+def _test_pictures(person: PersonModel, sample: Sample) -> tuple[Similarity, tuple[Picture, ...]]:
     test = query(sample, person.method.pixels)
     found = similarity_to(person, test)
     return found, (
@@ -98,7 +101,7 @@ def _surroundings(person: PersonModel) -> Floats:
     return padded(person.split.errors.reshape(-1, *person.split.size), person.method.neighbourhood)
 
 
-def _pixel(person: PersonModel, found: Similarity, spot: tuple[float, float]) -> Curves:
+def _pixel_chart(person: PersonModel, found: Similarity, spot: tuple[float, float]) -> Curves:
     (height, width), (down, across) = person.split.size, person.method.neighbourhood
     x, y = (
         min(max(int(share * side), 0), side - 1) for share, side in zip(spot, (width, height), strict=True)

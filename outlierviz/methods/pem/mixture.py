@@ -13,6 +13,7 @@ from outlierviz.core.types import Floats, Size
 from outlierviz.methods.pem.numba_loops import BLOCK, improve
 
 ROUNDS = 15
+"""Of EM. The paper gives no rule for stopping, and a fixed number lets all pixels be fitted in step."""
 
 _WORK = 250_000  # Samples between checkpoints: a few milliseconds.
 
@@ -37,9 +38,10 @@ def fit_mixtures(errors: Floats, neighbourhood: Size, first: Floats, *, floor: f
     starts = np.ravel_multi_index(tuple(np.indices((count, *neighbourhood))), planes.shape).ravel()
     values = np.pad(planes.ravel(), (0, BLOCK + planes.shape[2]))
     length = height * planes.shape[2]
-    blocks = blank((-(-length // BLOCK), *first.shape, BLOCK), np.float32)
+    blocks = blank((math.ceil(length / BLOCK), *first.shape, BLOCK), np.float32)
     blocks[:] = first[..., None]
-    work, stride = blank((6, first.shape[1], BLOCK), np.float32), max(1, _WORK // (len(starts) * BLOCK))
+    work = blank((6, first.shape[1], BLOCK), np.float32)
+    stride = max(1, _WORK // (len(starts) * BLOCK))
     for number in range(0, len(blocks), stride):
         raise_if_cancelled()
         some = blocks[number : number + stride]

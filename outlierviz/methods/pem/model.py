@@ -1,12 +1,12 @@
 """PEM fitted to a gallery: one model for each person who has two images or more."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from outlierviz.core.errors import UserError
+from outlierviz.core.text_formatting import some
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
 from outlierviz.imaging.aligned_samples import Gallery, Sample
@@ -21,11 +21,7 @@ MOST_IMAGES = 1000
 """Of one person. The time that robust PCA takes grows with the square of their number, and then faster."""
 
 _NAMED = 8
-
-
-def _names(people: Sequence[str]) -> str:
-    more = f" and {len(people) - _NAMED} more" if len(people) > _NAMED else ""
-    return ", ".join(people[:_NAMED]) + more
+"""How many people a note names."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +41,11 @@ class PemModel(Model):
         collapsed = [name for name, split in splits.items() if split.collapsed]
         notes = []
         if single:
-            notes.append(f"PEM cannot score {_names(single)}, with only one gallery image: {MEND}.")
+            notes.append(f"PEM cannot score {some(single, _NAMED)}, with only one gallery image: {MEND}.")
         if collapsed:
-            notes.append(f"L has collapsed for {_names(collapsed)}, leaving all to E: raise the sparsity λ.")
+            notes.append(
+                f"L has collapsed for {some(collapsed, _NAMED)}, leaving all to E: raise the sparsity λ."
+            )
         if all(split.rank == len(split.low) for split in splits.values()):
             notes.append(
                 "L has full rank for everyone, so it merely copies each photo: lower the sparsity λ."
@@ -71,9 +69,9 @@ def fit(method: PemParameters, gallery: Gallery) -> PemModel:
     if not names:
         who = "nobody has more than" if len(gallery.people) > 1 else f"{gallery.faces[0].person} has only"
         raise UserError(f"PEM needs two gallery images of a person, and {who} one: {MEND}.")
-    if (
-        count := len(gallery.people[most := max(names, key=lambda name: len(gallery.people[name]))])
-    ) > MOST_IMAGES:
+    most = max(names, key=lambda name: len(gallery.people[name]))
+    count = len(gallery.people[most])
+    if count > MOST_IMAGES:
         raise UserError(
             f"PEM takes at most {MOST_IMAGES:,} gallery images of a person, and {most} has {count:,}: "
             "enrol fewer, as the protocol first:50 does."

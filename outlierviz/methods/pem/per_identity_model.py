@@ -97,7 +97,7 @@ def similarity_to(person: PersonModel, test: Floats) -> Similarity:
     split = person.split
     weights, out = np.empty(len(split.low), np.float32), np.empty((2, test.shape[1]), np.float32)
     score = judge(test, split.low, split.lengths, person.mixtures, weights, out)
-    if len(test) > 2:
+    if len(test) > 2:  # The third row says which pixels are seen, and the others count for nothing.
         out *= test[2]
         score = float(np.square(out[1], dtype=float).sum() ** 0.5)
     return Similarity(score, weights, out.reshape(2, *split.size))

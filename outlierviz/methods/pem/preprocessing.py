@@ -9,7 +9,9 @@ from outlierviz.imaging.crop_kernels import normalise
 from outlierviz.imaging.geometry import shrink, shrunk_size
 
 K = 4096
+"""Pixels of a face. The paper gives no size, but says that its 32×32 block is a quarter of one."""
 WINDOW = (7, 7)
+"""Of the local normalisation. The paper names none, but raw pixels fall far short of its results."""
 
 _FLAT = 1e-5  # A deviation below this is rounding, with which nothing correlates.
 
@@ -31,7 +33,8 @@ def centred(images: Floats) -> Floats:
 def query(sample: Sample, pixels: str) -> Floats:
     """(2, K): the prepared test image, and the same less its mean. With the mesh, a third row: 1 if seen."""
     image = prepare(sample.crop, pixels).reshape(1, -1)
-    seen = (
-        [] if sample.seen is None else [prepare(sample.seen.astype(np.float32), "raw").reshape(1, -1) > 0.5]
-    )
-    return np.concatenate([image, centred(image), *seen], dtype=np.float32)
+    rows = [image, centred(image)]
+    if sample.seen is not None:
+        seen = prepare(sample.seen.astype(np.float32), "raw").reshape(1, -1) > 0.5
+        rows.append(seen.astype(np.float32))
+    return np.concatenate(rows, dtype=np.float32)

@@ -35,11 +35,14 @@ def robust_pca(images: Floats, sparsity: float) -> tuple[Floats, Floats, int]:
     """
     count, width = images.shape
     largest = math.sqrt(np.linalg.eigvalsh(images @ images.T)[-1])
-    schedule, padded = _schedule(largest, sparsity, width), np.pad(images, ((0, 0), (0, -width % LANES)))
+    schedule = _schedule(largest, sparsity, width)
+    padded = np.pad(images, ((0, 0), (0, -width % LANES)))
+    # Momentum needs the last two steps, so L and E each have two copies, which take turns.
     lows, errors = np.zeros((2, 2, *padded.shape), np.float32)
     work, small = np.empty((2, *padded.shape)), np.empty((3, count, count))
     stride, rank = max(1, _WORK // (count * padded.size)), 0
-    for first in range(0, STEPS if largest else 0, stride):
+    steps = STEPS if largest > 0 else 0  # Blank images need no splitting.
+    for first in range(0, steps, stride):
         raise_if_cancelled()
         rank = descend(padded, lows, errors, schedule, first, min(first + stride, STEPS), work, small)
     return lows[STEPS % 2, :, :width].copy(), errors[STEPS % 2, :, :width].copy(), rank
