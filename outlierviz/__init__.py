@@ -8,80 +8,24 @@ ov.figure(ov.match(data, "s7/8.png")).savefig("s7.pdf")
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from outlierviz.api import (
-        dataframe,
-        diagnose,
-        evaluate,
-        figure,
-        load,
-        load_plugin,
-        load_results,
-        match,
-        method,
-        remedies,
-        save,
-        save_scores,
-        save_tables,
-        show,
-        sweep,
-        tables,
-        verify,
-        verify_pairs,
-    )
-    from outlierviz.core.errors import UserError
-    from outlierviz.core.parameters import Choice, Number, Parameter
-    from outlierviz.imaging.degradation_kinds import degradation
-    from outlierviz.methods.base import Input, Method, Model
-    from outlierviz.methods.embedding_adapter import EmbeddingMethod
+    from outlierviz.api import *  # noqa: F403
 
-__all__ = [
-    "Choice",
-    "EmbeddingMethod",
-    "Input",
-    "Method",
-    "Model",
-    "Number",
-    "Parameter",
-    "UserError",
-    "dataframe",
-    "degradation",
-    "diagnose",
-    "evaluate",
-    "figure",
-    "load",
-    "load_plugin",
-    "load_results",
-    "match",
-    "method",
-    "remedies",
-    "save",
-    "save_scores",
-    "save_tables",
-    "show",
-    "sweep",
-    "tables",
-    "verify",
-    "verify_pairs",
-]
+    __version__: str
 
 
 def __getattr__(name: str) -> Any:
-    """Import on first use, so that the command line starts without NumPy."""
-    if name not in __all__:
-        raise AttributeError(f"module 'outlierviz' has no attribute {name!r}")
-    homes = (
-        "core.parameters",
-        "imaging.degradation_kinds",
-        "methods.base",
-        "methods.embedding_adapter",
-        "api",
-    )
-    modules = (import_module(f"outlierviz.{home}") for home in homes)
-    return next(getattr(module, name) for module in modules if hasattr(module, name))
+    """Import on first use, so that the command line can set the process up before NumPy loads."""
+    if name == "__version__":
+        return import_module("importlib.metadata").version("outlierviz")
+    # `from outlierviz import cli` asks for the name here before it looks for a package.
+    if find_spec(f"outlierviz.{name}") is None and name in (*__dir__(), "__all__"):
+        return getattr(import_module("outlierviz.api"), name)
+    raise AttributeError(f"module 'outlierviz' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*import_module("outlierviz.api").__all__, "__version__"]

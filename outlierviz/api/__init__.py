@@ -1,4 +1,4 @@
-"""The Python interface. Users reach its functions as attributes of `outlierviz`."""
+"""The Python interface. `__all__` is what users reach as attributes of `outlierviz`."""
 
 from outlierviz.api.argument_conversion import load_plugin, method
 from outlierviz.api.batches import diagnose, evaluate, sweep, verify_pairs
@@ -14,10 +14,32 @@ from outlierviz.api.result_export import (
     save_tables,
     tables,
 )
+from outlierviz.core.errors import UserError
 from outlierviz.core.jupyter_display import Drawn
+from outlierviz.core.parameters import Choice, Number, Parameter
+from outlierviz.data.dataset import Dataset
+from outlierviz.evaluation.probe_vs_gallery_result import Comparison
+from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.sweep.result import Sweep
+from outlierviz.imaging.degradation_kinds import degradation
+from outlierviz.methods.base import Input, Method, Model
+from outlierviz.methods.embedding_adapter import EmbeddingMethod
 
 __all__ = [
+    "Choice",
+    "Comparison",
+    "Dataset",
+    "EmbeddingMethod",
+    "Input",
+    "Method",
+    "Model",
+    "Number",
+    "Parameter",
+    "Run",
+    "Sweep",
+    "UserError",
     "dataframe",
+    "degradation",
     "diagnose",
     "evaluate",
     "figure",

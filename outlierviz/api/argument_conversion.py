@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from outlierviz.core.app_folders import typed_path
 from outlierviz.core.errors import UserError
@@ -16,10 +16,6 @@ from outlierviz.evaluation.settings import DEGRADE, Settings
 from outlierviz.methods import plugins, registry
 from outlierviz.methods.base import Method
 from outlierviz.methods.registry import DEFAULT, settable
-
-if TYPE_CHECKING:
-    pass
-
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import Any, overload
 
 from outlierviz.api.argument_conversion import (
     AnyMethod,
@@ -17,21 +17,16 @@ from outlierviz.api.argument_conversion import (
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, Source
 from outlierviz.evaluation import failure_diagnosis
-from outlierviz.evaluation import run as runs
 from outlierviz.evaluation.pairs.run import PairRun, evaluate_pairs
-from outlierviz.evaluation.repeated_runs import RunGroup
+from outlierviz.evaluation.repeated_runs import RunGroup, evaluate_batch
+from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.result import Sweep, SweepGroup
 from outlierviz.evaluation.sweep.runner import sweep_all
 from outlierviz.methods.registry import DEFAULT, FOR_PAIRS
 
-if TYPE_CHECKING:
-    pass
-
 
 @overload
-def evaluate(
-    data: Dataset, method: AnyMethod = ..., *, repeats: None = None, **settings: Any
-) -> runs.Run: ...
+def evaluate(data: Dataset, method: AnyMethod = ..., *, repeats: None = None, **settings: Any) -> Run: ...
 @overload
 def evaluate(data: Dataset, method: Any = ..., *, repeats: int, **settings: Any) -> RunGroup: ...
 @overload
@@ -42,7 +37,7 @@ def evaluate(
     *,
     repeats: int | None = None,
     **settings: Any,
-) -> runs.Run | RunGroup:
+) -> Run | RunGroup:
     """Recognise every test image.
 
     Parameters
@@ -71,8 +66,8 @@ def evaluate(
     6
     """
     times = 1 if repeats is None else count_of(repeats, "repeats")
-    found = runs.evaluate_all(current(data), plan_of(method, settings), repeats=times)
-    return RunGroup(found) if is_several(method) or repeats is not None else found[0]
+    runs = evaluate_batch(current(data), plan_of(method, settings), repeats=times)
+    return runs if is_several(method) or repeats is not None else runs[0]
 
 
 @overload
@@ -158,14 +153,13 @@ def verify_pairs(
     >>> run = ov.verify_pairs("pairs.txt", "lfw")
     >>> run.accuracy, run.verification.eer
     """
-    folder, table = (
-        None if each is None else path_of(each, n) for n, each in (("data", data), ("eyes", eyes))
-    )
+    folder = None if data is None else path_of(data, "data")
+    table = None if eyes is None else path_of(eyes, "eyes")
     source = Source(folder, eyes=table, align=align)
     return evaluate_pairs(path_of(pairs, "pairs"), source, settings_of(method, settings))
 
 
-def diagnose(run: runs.Run, *, most: int | None = None) -> failure_diagnosis.Diagnosis:
+def diagnose(run: Run, *, most: int | None = None) -> failure_diagnosis.Diagnosis:
     """Try every remedy on every failure of a run, and group the failures.
 
     Parameters
@@ -187,5 +181,5 @@ def diagnose(run: runs.Run, *, most: int | None = None) -> failure_diagnosis.Dia
     >>> sum(map(len, found.by_remedy.values()))
     3
     """
-    checked(run, runs.Run, "diagnose takes one run from evaluate")
+    checked(run, Run, "diagnose takes one run from evaluate")
     return failure_diagnosis.diagnose(run, most=None if most is None else count_of(most, "most"))

@@ -6,35 +6,37 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from outlierviz.api.argument_conversion import checked, path_of, plan_of
 from outlierviz.core.errors import UserError
-from outlierviz.core.jupyter_display import Drawn
 from outlierviz.core.text_formatting import kind_of
-from outlierviz.core.text_table import TextTable
+from outlierviz.core.text_table import Tables, TextTable
 from outlierviz.data.dataset import Dataset
+from outlierviz.documents import results_reader
 from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.repeated_runs import RunGroup
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.sweep.result import Sweep, SweepGroup
+from outlierviz.evaluation.sweep.result import Sweep
 from outlierviz.figures.size_presets import AUTO, FigureFormat
 from outlierviz.methods import plugins
 from outlierviz.methods.base import Method
-from outlierviz.reports.score_file_formats import LONG
+from outlierviz.reports import folder as folders
+from outlierviz.reports import formats, scores
+from outlierviz.reports.dispatch import Result, report_of
+from outlierviz.reports.pairs import PairsReport, pair_rows
+from outlierviz.reports.sweep import SweepReport, point_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from outlierviz.reports.tables_and_charts import Result
 
 
 T = TypeVar("T")
 
 
 def figure(
-    result: "Result",
+    result: Result,
     *,
     size: str = AUTO,
     captions: bool = True,
@@ -64,23 +66,19 @@ def figure(
     --------
     >>> ov.figure(ov.match(ov.load(), "s7/8.png"), size="double", captions=False).savefig("s7.pdf")
     """
-    from outlierviz.figures.figure_dispatch import result_figure
+    from outlierviz.figures.figure_dispatch import report_figure
 
-    return result_figure(
-        _checked_result(result),
-        FigureFormat(size, captions),
-        _words(names, "names"),
-        _words(charts, "charts"),
-    )
+    report = report_of(result, _words(names, "names"))
+    return report_figure(report, FigureFormat(size, captions), _words(charts, "charts"))
 
 
-def png(result: "Result") -> bytes:
+def png(result: Result) -> bytes:
     """A result's figure, as a notebook shows it."""
     figure(result).savefig(file := io.BytesIO(), format="png", dpi=110)
     return file.getvalue()
 
 
-def tables(result: "Result", *, names: Sequence[str] = ()) -> list[TextTable]:
+def tables(result: Result, *, names: Sequence[str] = ()) -> list[TextTable]:
     """Give a result's tables, which `save_tables` writes as CSV, Markdown or LaTeX.
 
     Parameters
@@ -91,36 +89,32 @@ def tables(result: "Result", *, names: Sequence[str] = ()) -> list[TextTable]:
     Returns
     -------
     list of TextTable
-        Each has a ``title``, a ``header`` and ``cells``. The main one is first.
+        Each has a ``title``, a ``header`` and ``cells``. The main one is first. A notebook shows them as
+        tables.
 
     Examples
     --------
     >>> ov.tables(ov.evaluate(ov.load(), "pca"), names=["Eigenfaces"])[0].cells[0][0]
     'Eigenfaces'
     """
-    from outlierviz.reports.tables_and_charts import result_tables
-
-    return result_tables(_checked_result(result), _words(names, "names"))
-
-
-def _checked_result(result: Any) -> "Result":
-    from outlierviz.evaluation.experiments import ExperimentResult
-
-    if not isinstance(result, Drawn | ExperimentResult | list | tuple):
-        raise UserError(f"Give a result, such as that of match, evaluate or sweep, not {kind_of(result)}.")
-    return cast("Result", result)
+    return Tables(report_of(result, _words(names, "names")).tables)
 
 
 def _words(given: object, name: str) -> list[str]:
-    if not (words := _all_of(str, given)) and not (isinstance(given, list | tuple) and not given):
+    words = _as_list(given)
+    if not all(isinstance(word, str) for word in words):
         raise UserError(f"{name} takes a list of words, not {kind_of(given)}.")
-    return words
+    return list(words)
 
 
-def _all_of(kind: type[T], result: object) -> list[T]:
-    """The result as a list, if it is one of this kind or a list of nothing else. Otherwise an empty list."""
-    items: list[Any] = list(result) if isinstance(result, list | tuple) else [result]
-    return items if all(isinstance(each, kind) for each in items) else []
+def _as_list(given: object) -> Sequence[Any]:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+def _all_of(kind: type[T], result: object) -> Sequence[T]:
+    """The result as a sequence, if it is one of this kind or several of nothing else. Otherwise nothing."""
+    members = _as_list(result)
+    return members if all(isinstance(member, kind) for member in members) else []
 
 
 def save_tables(tables: TextTable | Sequence[TextTable], path: str | Path) -> None:
@@ -137,15 +131,17 @@ def save_tables(tables: TextTable | Sequence[TextTable], path: str | Path) -> No
     --------
     >>> ov.save_tables(ov.tables(ov.evaluate(ov.load())), "results.tex")
     """
-    from outlierviz.reports import table_formats
-
     if not (listed := _all_of(TextTable, tables)):
         raise UserError(f"save_tables takes what outlierviz.tables gives, not {kind_of(tables)}.")
-    table_formats.save_tables(listed, path_of(path, "path"))
+    formats.save_tables(listed, path_of(path, "path"))
 
 
 def save_scores(
-    runs: Run | Sequence[Run], path: str | Path, format: str = LONG, *, names: Mapping[str, str] | None = None
+    runs: Run | Sequence[Run],
+    path: str | Path,
+    format: str = scores.LONG,
+    *,
+    names: Mapping[str, str] | None = None,
 ) -> list[Path]:
     """Write scores with one comparison to a line.
 
@@ -170,15 +166,14 @@ def save_scores(
     --------
     >>> ov.save_scores(ov.evaluate(ov.load()), "scores.txt", "bob-4col")
     """
-    from outlierviz.reports import score_export
-
     if not (batch := _all_of(Run, runs)):
         raise UserError(f"save_scores takes the result of evaluate, not {kind_of(runs)}.")
     renamed = dict(checked(names or {}, dict, "names maps the labels of runs to their new names"))
-    return score_export.save_scores(batch, path_of(path, "path"), str(format), names=renamed)
+    groups = [replace(g, label=renamed.get(g.label, g.label)) for g in RunGroup.of(batch).groups]
+    return scores.save_scores(groups, path_of(path, "path"), str(format))
 
 
-def save(result: "Result", folder: str | Path, *, overwrite: bool = False) -> None:
+def save(result: Result, folder: str | Path, *, overwrite: bool = False) -> None:
     """Save a result in a folder, as the command line does.
 
     The report on runs holds pictures of the faces that failed worst. No other image is saved.
@@ -196,18 +191,16 @@ def save(result: "Result", folder: str | Path, *, overwrite: bool = False) -> No
     >>> ov.save(ov.evaluate(ov.load(), "pca"), "results")
     """
     from outlierviz.figures.export import save_figure
-    from outlierviz.figures.html_report import report
-    from outlierviz.reports import results_folder
-    from outlierviz.reports.pair_results import save_pairs
+    from outlierviz.figures.html_report import batch_page
 
     target = path_of(folder, "folder")
     if batch := _all_of(Run, result):
-        results_folder.save_results(batch, target, report=report, overwrite=overwrite)
-    elif sweeps := SweepGroup(_all_of(Sweep, result)):
+        folders.save_results(batch, target, page=batch_page, overwrite=overwrite)
+    elif sweeps := _all_of(Sweep, result):
         picture = partial(save_figure, figure(sweeps))
-        results_folder.save_sweep(sweeps, target, picture=picture, overwrite=overwrite)
+        folders.save_sweep(SweepReport(sweeps), target, picture=picture, overwrite=overwrite)
     elif isinstance(result, PairRun):
-        save_pairs(result, target, overwrite=overwrite)
+        folders.save_pairs(PairsReport(result), target, overwrite=overwrite)
     else:
         raise UserError(f"save takes the result of evaluate, sweep or verify_pairs, not {kind_of(result)}.")
 
@@ -231,21 +224,15 @@ def load_results(folder: str | Path, *, methods: Sequence[Method] = ()) -> Run |
     >>> ov.load_results("results").settings.method.name
     'pca'
     """
-    from outlierviz.documents import results_reader
-
-    own = [each.method for each in plan_of(methods, {})] if methods else []
+    own_methods = [settings.method for settings in plan_of(methods, {})] if methods else []
     plugins.load_installed()
-    found = results_reader.read(path_of(folder, "folder"), methods=own)
+    found = results_reader.read(path_of(folder, "folder"), methods=own_methods)
     for sentence in replace(found, in_memory=0).warnings:
         warnings.warn(sentence, stacklevel=2)
-    return RunGroup(found.runs) if found.runs[1:] else found.runs[0]
+    return RunGroup.of_saved(found.runs) if len(found.runs) > 1 else found.runs[0]
 
 
 def _records(result: object) -> list[dict[str, Any]]:
-    from outlierviz.reports.csv_export import image_rows
-    from outlierviz.reports.pair_results import pair_rows
-    from outlierviz.reports.sweep_tables import point_rows
-
     if isinstance(result, Dataset):
         names = "name", "person", "condition", "role", "size", "eyes", "confidence", "problem"
         return [{name: getattr(entry, name) for name in names} for entry in result.entries]
@@ -256,9 +243,9 @@ def _records(result: object) -> list[dict[str, Any]]:
             for rank, each in enumerate(result.ranking, 1)
         ]
     if sweeps := _all_of(Sweep, result):
-        return list(point_rows(sweeps))
-    if batch := _all_of(Run, result):
-        header, *rows = image_rows(batch, {})
+        header, *rows = point_rows(sweeps)
+    elif batch := _all_of(Run, result):
+        header, *rows = scores.image_rows(batch, {})
     elif isinstance(result, PairRun):
         header, *rows = pair_rows(result)
     else:
@@ -268,7 +255,7 @@ def _records(result: object) -> list[dict[str, Any]]:
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
-def dataframe(result: "Result | Dataset") -> Any:
+def dataframe(result: Result | Dataset) -> Any:
     """Give a result as a pandas DataFrame. This needs pandas.
 
     Parameters

@@ -2,6 +2,8 @@
 
 import click
 
+from outlierviz.data.disk_cache import clear_disk_cache
+
 
 @click.command("clear-cache")
 def command() -> None:
@@ -9,6 +11,4 @@ def command() -> None:
 
     Photos, eye tables and results are not touched.
     """
-    from outlierviz.data.disk_cache import clear_disk_cache
-
     click.echo(clear_disk_cache())

@@ -10,6 +10,13 @@ from outlierviz.cli.terminal_output import print_json, say, working
 from outlierviz.core.app_folders import in_demo
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural
+from outlierviz.core.threads import thread_map
+from outlierviz.data.dataset import DOUBT, FOUND, Source
+from outlierviz.data.discovery.list_image_files import root_of
+from outlierviz.data.eyes.annotations import EYE_TABLE
+from outlierviz.data.eyes.detections import guessed
+from outlierviz.data.eyes.saving import check_export, export_eyes
+from outlierviz.data.loading import load
 
 
 @click.command("eyes")
@@ -23,14 +30,6 @@ def command(folder: Path, out: Path | None, trust: bool, jobs: int | None, as_js
     Eyes that someone placed or corrected are kept. Earlier guesses are made afresh. Photos with no face,
     a doubtful one or several are listed.
     """
-    from outlierviz.core.threads import thread_map
-    from outlierviz.data.dataset import DOUBT, FOUND, Source
-    from outlierviz.data.discovery.list_image_files import root_of
-    from outlierviz.data.eyes.annotations import EYE_TABLE
-    from outlierviz.data.eyes.detections import guessed
-    from outlierviz.data.eyes.saving import check_export, export_eyes
-    from outlierviz.data.loading import load
-
     out = out or root_of(folder) / EYE_TABLE
     if out.resolve() == folder.resolve() or in_demo(out.resolve()):
         raise UserError(f"{out} is an input, and is not rewritten: name another file with --out.")

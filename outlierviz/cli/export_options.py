@@ -11,14 +11,16 @@ import click
 from outlierviz.cli.options import PATH
 from outlierviz.cli.terminal_output import say
 from outlierviz.core.errors import UserError
+from outlierviz.core.text_table import TextTable
+from outlierviz.data.dataset import Dataset
+from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.figures.size_presets import AUTO, SIZES, FigureFormat
+from outlierviz.reports.base import Report
+from outlierviz.reports.formats import save_tables, table_suffix
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from outlierviz.core.text_table import TextTable
-    from outlierviz.data.dataset import Dataset
-    from outlierviz.reports.tables_and_charts import Result
 
 name_option = click.option(
     "--name",
@@ -39,11 +41,9 @@ class Exports:
 
     def check(self, inputs: Iterable[Path], out: Path | None = None, others: Sequence[Path] = ()) -> None:
         """Refuse, before the work, files that cannot be written. The folder `out` will have been made."""
-        if not (paths := [each for each in (self.table, self.figure, *others) if each]):
+        paths = [path for path in (self.table, self.figure, *others) if path]
+        if not paths:
             return
-        from outlierviz.documents.input_overwrite_guard import refuse_inputs
-        from outlierviz.reports.table_formats import table_suffix
-
         if self.table:
             table_suffix(self.table)
         if self.figure:
@@ -51,21 +51,18 @@ class Exports:
 
             figure_suffix(self.figure)
         for path in paths:
-            if path.is_dir() or not (
-                path.parent.is_dir() or (out and path.parent.resolve() == out.resolve())
-            ):
+            folder_will_exist = path.parent.is_dir() or (out and path.parent.resolve() == out.resolve())
+            if path.is_dir() or not folder_will_exist:
                 raise UserError(f"{path} cannot be written: name a file in a folder that exists.")
-        if len({each.resolve() for each in paths}) < len(paths):
+        if len({path.resolve() for path in paths}) < len(paths):
             raise UserError("Two exports would go to the same file: give each its own.")
         refuse_inputs(paths, inputs)
 
-    def save_tables(self, tables: "Sequence[TextTable]", inputs: Iterable[Path]) -> None:
+    def save_tables(self, tables: Sequence[TextTable], inputs: Iterable[Path]) -> None:
         if self.table:
-            from outlierviz.reports.table_formats import save_tables
-
             save_tables(tables, self.table, inputs=inputs)
 
-    def save_figure(self, drawn: "Figure", dataset: "Dataset") -> None:
+    def save_figure(self, drawn: "Figure", dataset: Dataset) -> None:
         from outlierviz.figures.export import save_figure
         from outlierviz.figures.headless_figure import font_warning
 
@@ -74,26 +71,14 @@ class Exports:
         if self.figure.suffix.lower() != ".svg" and (warning := font_warning(drawn)):
             say(f"{self.figure}: {warning} An SVG figure keeps them as text.")
 
-    def save(
-        self, result: "Result", dataset: "Dataset", names: Sequence[str] = (), charts: Sequence[str] = ()
-    ) -> None:
-        """Write the result's tables and its figure, if they are asked for."""
+    def save(self, report: Report, dataset: Dataset, charts: Sequence[str] = ()) -> None:
+        """Write the report's tables and its figure, if they are asked for."""
         if self.table:
-            from outlierviz.documents.input_overwrite_guard import input_files
-            from outlierviz.reports.tables_and_charts import result_tables
-
-            self.save_tables(result_tables(result, names), input_files(dataset))
+            self.save_tables(report.tables, input_files(dataset))
         if self.figure:
-            from outlierviz.figures.figure_dispatch import result_figure
+            from outlierviz.figures.figure_dispatch import report_figure
 
-            self.save_figure(result_figure(result, self.form, names, charts), dataset)
-
-
-def check_names(names: Sequence[str], methods: Sequence[str]) -> None:
-    if names:
-        from outlierviz.reports.custom_run_names import naming
-
-        naming(methods, names)
+            self.save_figure(report_figure(report, self.form, charts), dataset)
 
 
 def export_options(function: Callable[..., None]) -> Callable[..., None]:

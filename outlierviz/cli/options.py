@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
@@ -12,7 +12,11 @@ from outlierviz.core.app_folders import typed_path
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter
 from outlierviz.core.text_formatting import option_for
+from outlierviz.data.dataset import Source
+from outlierviz.documents.workspace_file import open_workspace, read_document
+from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.evaluation.settings import PAINT, Settings
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.imaging.paint_strokes import Paintings
 from outlierviz.methods.network.model_file import ModelFiles
 from outlierviz.methods.plugins import added_methods
@@ -24,10 +28,6 @@ from outlierviz.methods.registry import (
     parameters,
     settable,
 )
-
-if TYPE_CHECKING:
-    from outlierviz.data.dataset import Source
-    from outlierviz.evaluation.workspace_data_and_settings import Workspace
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -144,7 +144,6 @@ def run_options(function: F) -> F:
 
 def source_from(options: Mapping[str, Any]) -> "Source":
     """The source that the options name. Its fields and the options have the same names."""
-    from outlierviz.data.dataset import Source
 
     given = {field.name: options.get(field.name) for field in fields(Source)}
     return Source(**{name: value for name, value in given.items() if value is not None})
@@ -155,8 +154,6 @@ def given(options: Mapping[str, Any]) -> dict[str, Any]:
     values = {name: options[name] for name in _built_in_parameters() if options.get(name) is not None}
     values |= {each.setting: each.text for each in options.values() if isinstance(each, PluginValue)}
     if PAINT.name in values:
-        from outlierviz.documents.workspace_file import read_document
-
         path = Path(values[PAINT.name])
         values[PAINT.name] = read_document(path).settings.get(PAINT.name)
         if not values[PAINT.name]:
@@ -197,9 +194,6 @@ def plan_from(
     Only with `any_method` may another method stand in for a workspace's own, where that is not installed.
     Data that will not be `kept`, in a file or in the window, get only the eyes that their methods need.
     """
-    from outlierviz.data.dataset import Source
-    from outlierviz.evaluation.dataset_opening import open_dataset
-    from outlierviz.evaluation.workspace_data_and_settings import Workspace
 
     named: Path | None = options[argument]
     if named is None or not is_workspace(named):
@@ -207,8 +201,6 @@ def plan_from(
         rough_eyes = not kept and not any(settings.needs_pupils for settings in plan)
         dataset = open_dataset(replace(source_from(options), rough_eyes=rough_eyes))
         return tuple(Workspace.of(dataset, settings, given(options)) for settings in plan)
-
-    from outlierviz.documents.workspace_file import open_workspace, read_document
 
     refuse(
         options, {each.name for each in fields(Source)} - {argument}, "a workspace, which names its own data"

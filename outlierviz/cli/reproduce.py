@@ -1,6 +1,5 @@
 """`outlierviz reproduce`."""
 
-import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +8,13 @@ import click
 from outlierviz.cli import options
 from outlierviz.cli.batch_options import introduced, named_files
 from outlierviz.cli.export_options import Exports, export_options
-from outlierviz.cli.terminal_output import print_json, print_table, say, working
+from outlierviz.cli.terminal_output import print_json, print_report, print_table, say, working
 from outlierviz.core.errors import UserError
+from outlierviz.documents.input_overwrite_guard import input_files
+from outlierviz.documents.output_folder import check
 from outlierviz.evaluation import experiments
 from outlierviz.evaluation.settings import SEED, SIZE
+from outlierviz.reports.experiment import ExperimentReport
 
 
 @click.command("reproduce")
@@ -52,24 +54,20 @@ def command(
         raise UserError(f"{name} has tables, and no figure: use --table FILE.")
     exports.check(named_files(chosen), out)
     if out:
-        from outlierviz.documents.input_overwrite_guard import input_files
-        from outlierviz.documents.output_folder import check
         from outlierviz.figures.outcome import outcome_files, save_outcome
 
         check(out, outcome_files(name), overwrite=overwrite, inputs=named_files(chosen))
     with working(jobs):
         dataset, _ = introduced(chosen | {"gallery": None})
         outcome = experiments.run(name, dataset, protocol=chosen["protocol"], seed=seed, size=size)
-    if as_json:
-        print_json(outcome.record())
-    else:
-        _print(outcome)
+    report = ExperimentReport(outcome)
+    print_report(report, as_json=as_json)
     if out:
         save_outcome(outcome, out, overwrite=overwrite, inputs=input_files(dataset))
         say(f"Saved in {out}: read {name}.html.")
     elif outcome.rows and not exports.figure:
         say("Add --out DIR for the figure.")
-    exports.save(outcome, dataset)
+    exports.save(report, dataset)
 
 
 def _list(as_json: bool) -> None:
@@ -81,15 +79,3 @@ def _list(as_json: bool) -> None:
             (each.name, each.title, each.needs.partition(",")[0] or "any, or the demo") for each in listed
         ]
         print_table(("Experiment", "What it gives", "Data"), rows, left=3)
-
-
-def _print(outcome: experiments.ExperimentResult) -> None:
-    click.echo(outcome.title)
-    for table in outcome.tables:
-        click.echo(f"\n{table.title}")
-        print_table(table.header, table.rows, left=table.left)
-    click.echo()
-    for remark in outcome.remarks:
-        click.echo(
-            textwrap.fill(remark, 100, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
-        )

@@ -6,9 +6,13 @@ from contextlib import contextmanager
 from typing import Any
 
 import click
+from tqdm import tqdm
 
 from outlierviz.core.text_formatting import strict_json
 from outlierviz.core.threads import CORES, task
+from outlierviz.data.disk_cache import tidy_cache
+from outlierviz.imaging.opencv_threads import serial_opencv
+from outlierviz.reports.base import Report
 
 
 def say(*lines: str) -> None:
@@ -31,14 +35,20 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], *, left: i
         click.echo("  ".join(cells).rstrip())
 
 
+def print_report(report: Report, *, as_json: bool) -> None:
+    say(*report.warnings)
+    if as_json:
+        print_json(report.record)
+        return
+    click.echo("\n".join(report.lines))
+    for table in report.main_tables:
+        click.echo(f"\n{table.printed_title}")
+        print_table(table.header, table.printed_rows, left=table.left)
+
+
 @contextmanager
 def working(jobs: int | None) -> Iterator[None]:
     """Run the block on so many threads, with a progress bar for each stage that takes a while."""
-    from tqdm import tqdm
-
-    from outlierviz.data.disk_cache import tidy_cache
-    from outlierviz.imaging.opencv_threads import serial_opencv
-
     tidy_cache()
     bars: dict[str, Any] = {}
     lock = threading.Lock()

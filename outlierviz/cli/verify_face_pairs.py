@@ -1,21 +1,22 @@
 """`outlierviz verify`: whether two photos, or each pair in a list, show the same person."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from outlierviz.cli import options
-from outlierviz.cli.batch_options import LISTED, named_files
+from outlierviz.cli.batch_options import named_files
 from outlierviz.cli.export_options import export_options
-from outlierviz.cli.terminal_output import print_json, print_table, say, working
+from outlierviz.cli.gui import show
+from outlierviz.cli.terminal_output import print_json, print_report, say, working
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import score_text
+from outlierviz.evaluation.pairs.run import evaluate_pairs
+from outlierviz.evaluation.settings import Settings
 from outlierviz.methods.registry import FOR_PAIRS
-
-if TYPE_CHECKING:
-    from outlierviz.evaluation.pairs.run import PairRun
-    from outlierviz.evaluation.settings import Settings
+from outlierviz.reports.folder import check_pairs_folder, save_pairs
+from outlierviz.reports.pairs import PairsReport
 
 
 @click.command("verify")
@@ -49,12 +50,11 @@ def command(paths: tuple[Path, ...], pairs: Path | None, **chosen: Any) -> None:
 
 
 def _two(*photos: Path, settings: "Settings", chosen: dict[str, Any]) -> None:
-    from outlierviz.cli.gui import show
     from outlierviz.cli.match import draw
     from outlierviz.data.dataset_summary import PROBLEM, summary
     from outlierviz.documents.input_overwrite_guard import input_files
     from outlierviz.evaluation.pairs.two_photos_as_gallery_and_probe import Verification, two_photos
-    from outlierviz.reports.tables_and_charts import result_tables
+    from outlierviz.reports.dispatch import report_of
 
     with working(chosen["jobs"]):
         workspace = two_photos(photos[0], photos[1], settings, options.source_from(chosen))
@@ -67,7 +67,7 @@ def _two(*photos: Path, settings: "Settings", chosen: dict[str, Any]) -> None:
         say(*comparison.notes, *map(str, comparison.errors))
         if (exports := chosen["exports"]).figure:
             draw(comparison, workspace, exports)
-        exports.save_tables(result_tables(result), input_files(workspace.dataset))
+        exports.save_tables(report_of(result).tables, input_files(workspace.dataset))
     if chosen["as_json"]:
         names = "score", "same", "deviations", "stranger_chance", "verdict"
         parameters = workspace.settings.record(workspace.template.size)
@@ -80,33 +80,17 @@ def _two(*photos: Path, settings: "Settings", chosen: dict[str, Any]) -> None:
         show(lambda: workspace)
 
 
-def _list(path: Path, data: Path | None, settings: "Settings", chosen: dict[str, Any]) -> None:
-    from outlierviz.cli.gui import show
-    from outlierviz.evaluation.pairs.run import evaluate_pairs
-    from outlierviz.reports.pair_results import check_pairs_folder, pairs_json, save_pairs
-
+def _list(path: Path, data: Path | None, settings: Settings, chosen: dict[str, Any]) -> None:
     out, overwrite = chosen["out"], chosen["overwrite"]
     if out:
         check_pairs_folder(out, overwrite=overwrite, inputs=[path, *named_files(chosen)])
     with working(chosen["jobs"]):
         run = evaluate_pairs(path, options.source_from(chosen | {"data": data}), settings)
-    unusable = [f"{name}: {why}" for name, why in sorted(run.found.unusable.items())]
-    say(*run.dataset.notes, *run.found.notes, *unusable[:LISTED])
-    if chosen["as_json"]:
-        print_json(pairs_json(run))
-    else:
-        _print(run)
+    report = PairsReport(run)
+    print_report(report, as_json=chosen["as_json"])
     if out:
-        save_pairs(run, out, overwrite=overwrite)
+        save_pairs(report, out, overwrite=overwrite)
         say(f"Saved in {out}.")
-    chosen["exports"].save(run, run.dataset)
+    chosen["exports"].save(report, run.dataset)
     if chosen["show"]:
         show(lambda: run)
-
-
-def _print(run: "PairRun") -> None:
-    from outlierviz.reports.pair_results import folds_table, pairs_headline, pairs_lines
-
-    click.echo("\n".join([f"{run.settings.method.name}: {pairs_headline(run)}", *pairs_lines(run), ""]))
-    table = folds_table(run)
-    print_table(table.header, table.rows[:LISTED])

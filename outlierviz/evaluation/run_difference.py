@@ -21,17 +21,25 @@ def mcnemar(fixed: int, broke: int) -> float:
     return min(1.0, 2 * float(bdtr(min(fixed, broke), fixed + broke, 0.5))) if fixed + broke else 1.0
 
 
+def p_text(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
 @dataclass(frozen=True, eq=False)
 class RunDifference:
+    """The one way in which two runs are compared: image by image, on the files that both counted."""
+
     before: Run
     after: Run
 
     @cached_property
     def pairs(self) -> tuple[OutcomePair, ...]:
-        """The test images that count in both runs."""
-        later = {each.entry.name: each for each in self.after.outcomes if each.status.counted}
-        earlier = (each for each in self.before.outcomes if each.status.counted)
-        return tuple((each, later[each.entry.name]) for each in earlier if each.entry.name in later)
+        """The test images that count in both runs. Other data may use the same names for other files."""
+        before, after = (
+            {(o.entry.name, o.entry.path): o for o in run.outcomes if o.status.counted}
+            for run in (self.before, self.after)
+        )
+        return tuple((outcome, after[file]) for file, outcome in before.items() if file in after)
 
     @property
     def fixed(self) -> tuple[OutcomePair, ...]:
@@ -50,9 +58,7 @@ class RunDifference:
         """The images whose eyes differ, as they are after."""
         earlier = self.before.dataset.named
         entries = self.after.dataset.entries
-        return tuple(
-            each for each in entries if each.name in earlier and earlier[each.name].eyes != each.eyes
-        )
+        return tuple(e for e in entries if e.name in earlier and earlier[e.name].eyes != e.eyes)
 
     @property
     def summary(self) -> str:
@@ -70,9 +76,14 @@ class RunDifference:
         return text
 
     @property
-    def significance(self) -> str:
-        chance = "p < 0.001" if (p := self.p) < 0.001 else f"p = {p:.3f}"
-        return f"{len(self.fixed):,} fixed, {len(self.broke):,} broke (McNemar's exact test: {chance})"
+    def sentence(self) -> str:
+        """The summary, and whether the difference is beyond chance."""
+        if not self.pairs:
+            return self.summary
+        p = p_text(self.p)
+        chance = f"p {p}" if p.startswith("<") else f"p = {p}"
+        counts = f"{len(self.fixed):,} fixed, {len(self.broke):,} broke"
+        return f"{self.summary}  ·  {counts} (McNemar's exact test: {chance})"
 
 
 def declared_corrected(first: Run, run: Run) -> Run:
@@ -96,6 +107,6 @@ def corrected(run: Run, entries: Iterable[Entry]) -> RunDifference:
     That is their own rows for test images, and every score for a gallery image. Entries whose eyes are as in
     the run are ignored, so a whole data set's may be given.
     """
-    own = run.dataset.named
-    moved = [each for each in entries if each.name in own and own[each.name].eyes != each.eyes]
+    scored = run.dataset.named
+    moved = [entry for entry in entries if entry.name in scored and scored[entry.name].eyes != entry.eyes]
     return RunDifference(run, evaluate(refreshed(run.dataset.updated(*moved)), run.settings, reuse=run))

@@ -203,14 +203,17 @@ def grid(axes: Axes, panel: Grid, width: float, height: float) -> ScalarMappable
     return scale
 
 
-def bars(axes: Axes, panel: Bars) -> None:
+def bars(axes: Axes, panel: Bars, width: float) -> None:
+    """Draw the bars in a body of `width` inches. The words for each side stay under its half."""
     drawn = axes.barh(
         range(len(panel.labels)), panel.values, 0.65, color=np.where(panel.values > 0, style.A, style.B)
     )
     axes.bar_label(drawn, [f"{abs(value):.1f}" for value in panel.values], padding=2, size=SIZE - 1)
     reach = 1.35 * float(abs(panel.values).max(initial=0)) or 1
     axes.set_yticks(range(len(panel.labels)), panel.labels)
-    axes.set_xticks([-reach / 2, reach / 2], [f"← {panel.ends[0]}", f"{panel.ends[1]} →"])
+    room = width / 2 - measure("← ", SIZE - 1)
+    left, right = (shortened(words, room, SIZE - 1) for words in panel.ends)
+    axes.set_xticks([-reach / 2, reach / 2], [f"← {left}", f"{right} →"])
     axes.set(xlim=(-reach, reach), ylim=(len(panel.labels) - 0.5, -0.5))
     axes.axvline(0, color=FAINT, linewidth=0.6)
     axes.tick_params(length=0)

@@ -7,10 +7,10 @@ from outlierviz.core.text_formatting import strict_json
 from outlierviz.documents import output_folder
 from outlierviz.evaluation.experiments import ExperimentResult
 from outlierviz.figures.export import save_figure
-from outlierviz.figures.figure_dispatch import result_figure
-from outlierviz.figures.self_contained_html import figure_address, page
-from outlierviz.figures.size_presets import USUAL
-from outlierviz.reports.table_formats import save_in_every_format, table_files
+from outlierviz.figures.figure_dispatch import report_figure
+from outlierviz.figures.self_contained_html import page
+from outlierviz.reports.experiment import ExperimentReport
+from outlierviz.reports.formats import save_in_every_format, table_files
 
 
 def save_outcome(
@@ -21,14 +21,14 @@ def save_outcome(
     Files of these names are replaced only with `overwrite`, and never if they are among the `inputs`.
     """
     output_folder.check(folder, outcome_files(outcome.name), overwrite=overwrite, inputs=inputs)
-    figure = figure_address(outcome.rows) if outcome.rows else ""
+    report = ExperimentReport(outcome)
     with output_folder.filling(folder, overwrite=overwrite) as draft:
         html, record, picture, *_ = (draft / name for name in outcome_files(outcome.name))
-        output_folder.write_text(html, page("outcome.html.jinja", outcome=outcome, figure=figure))
-        output_folder.write_text(record, strict_json(outcome.record()))
-        save_in_every_format(outcome.tables, draft, outcome.name)
-        if outcome.rows:
-            save_figure(result_figure(outcome, USUAL), picture)
+        output_folder.write_text(html, page("outcome.html.jinja", report=report))
+        output_folder.write_text(record, strict_json(report.record))
+        save_in_every_format(report.tables, draft, outcome.name)
+        if report.panels:
+            save_figure(report_figure(report), picture)
 
 
 def outcome_files(name: str) -> list[str]:

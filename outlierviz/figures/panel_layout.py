@@ -73,7 +73,7 @@ def _draw(sheet: InchFigure, slot: Slot, box: Box, opacity: float) -> None:
                 for text, label in zip(legend.get_texts(), labels, strict=True):
                     text.set_text(label)  # Afterwards, since matplotlib hides a label that starts with _.
         case Bars():
-            draw_panels.bars(axes, panel)
+            draw_panels.bars(axes, panel, box.width)
         case Note():
             axes.set(xticks=[], yticks=[], facecolor="none")
             axes.spines[:].set(color=RULE, linestyle=(0, (3, 2)))

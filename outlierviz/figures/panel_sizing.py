@@ -15,6 +15,8 @@ MARGIN, GAP, AXIS = 0.15, 0.14, 0.34
 """The inches around the figure, between panels, and for an axis' numbers and title."""
 LOWEST = 0.9
 """The least height in inches at which a plot can be read."""
+_LONGEST_END = 1.0
+"""The inches for the words under either half of a bar chart. With more, it would not fit one column."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,8 @@ def _slot(panel: Panel, following: Panel | None, height: float) -> Slot:
             return Slot(panel, width, height, before, 0.66 * keyed, AXIS - 0.04)
         case Bars():
             before = 0.1 + max(measure(label, SMALL) for label in panel.labels)
-            return Slot(panel, 1.3 * height, height, before, 0, 0.16)
+            end = min(max(measure(f"← {words} ", SMALL) for words in panel.ends), _LONGEST_END)
+            return Slot(panel, max(1.3 * height, 2 * end), height, before, 0, 0.16)
         case Curves():
             return _curves_slot(panel, max(1.5 * height, 2.4, _legend_entry(panel)), height)
     return Slot(panel, max(1.2 * height, 1.6), height, 0, 0, 0)

@@ -15,7 +15,7 @@ from outlierviz.figures.panel_layout import panels_figure
 from outlierviz.figures.size_presets import USUAL, FigureFormat
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Note, Picture, Row
-from outlierviz.reports.run_text import parameter_texts
+from outlierviz.reports.text import parameter_texts
 
 
 def comparison_rows(comparison: Comparison, form: FigureFormat = USUAL) -> tuple[Row, ...]:

@@ -14,8 +14,8 @@ from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.figures import style
 from outlierviz.figures.draw_panels import coloured
 from outlierviz.figures.panel_layout import panels_figure
-from outlierviz.methods.panels import Picture, Row
-from outlierviz.reports.run_text import interval_text, percent
+from outlierviz.methods.panels import Note, Panel, Picture, Row
+from outlierviz.reports.text import percent
 
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__, ""),
@@ -24,29 +24,30 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {
-    "percent": percent,
-    "interval": interval_text,
-    "score": score_text,
-    "ordinal": ordinal,
-    "plural": plural,
-}
+_TEMPLATES.filters |= {"percent": percent, "score": score_text, "ordinal": ordinal, "plural": plural}
 
 
-def _address(kind: str, file: io.BytesIO) -> str:
+def _data_address(kind: str, file: io.BytesIO) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def figure_address(rows: Sequence[Row]) -> str:
     raise_if_cancelled()
     panels_figure(rows).savefig(file := io.BytesIO(), format="svg", metadata={"Date": None})
-    return _address("svg+xml", file)
+    return _data_address("svg+xml", file)
 
 
-def picture_address(panel: Picture) -> str:
-    Image.fromarray(coloured(panel)).save(file := io.BytesIO(), "PNG", compress_level=3)
-    return _address("png", file)
+def address(drawn: Panel | Row) -> str:
+    """The image as text, for a page to hold. A note has none."""
+    if isinstance(drawn, Note):
+        return ""
+    if isinstance(drawn, Picture):
+        Image.fromarray(coloured(drawn)).save(file := io.BytesIO(), "PNG", compress_level=3)
+        return _data_address("png", file)
+    return figure_address([drawn if isinstance(drawn, Row) else Row("", (drawn,))])
 
 
 def page(template: str, **values: Any) -> str:
-    return _TEMPLATES.get_template(template).render(version=version("outlierviz"), style=style, **values)
+    """Every template takes a `report`."""
+    helpers = {"style": style, "address": address, "figure_address": figure_address}
+    return _TEMPLATES.get_template(template).render(version=version("outlierviz"), **helpers, **values)

@@ -1,4 +1,4 @@
-"""The sizes in which a figure can be exported. Importing this loads no NumPy."""
+"""The sizes in which a figure can be exported."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,1 +1,1 @@
-"""Results as text, JSON, CSV and chart data."""
+"""What there is to say of each kind of result. Start at `base.Report`."""

@@ -31,7 +31,7 @@ def maps_row(maps: GroupMaps | None, noun: str = "test image") -> Row:
     """The mean evidence with its regions' totals, and the mean outliers if the method has any."""
     if maps is None:
         return Row("", (Note("Mean maps", NO_MAPS),))
-    evidence, ends = maps.evidence, ("for the rival", "for the true person")
+    evidence, ends = maps.evidence, ("rival", "true person")
     title = "Mean evidence" if evidence.exact else "Mean evidence, estimated"
     side = "ahead" if evidence.gap >= 0 else "behind"
     caption = f"On average the true person is {side} by {abs(evidence.gap):.1%}"

@@ -3,14 +3,14 @@
 import math
 
 from outlierviz.core.text_formatting import score_text
-from outlierviz.core.text_table import NumberText, TextTable
+from outlierviz.core.text_table import Formatted, TextTable
 from outlierviz.evaluation.failed_match_remedies import Remedies
 from outlierviz.evaluation.pixel_evidence_map import Evidence
 from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 
 
-def score_cell(score: float) -> str:
-    return NumberText.of(score_text(score), {"": score if math.isfinite(score) else math.nan})
+def score_cell(score: float) -> float:
+    return Formatted.of(score if math.isfinite(score) else math.nan, score_text(score))
 
 
 def ranking_table(result: Comparison, top: int | None = None) -> TextTable:

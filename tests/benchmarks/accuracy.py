@@ -18,7 +18,7 @@ from outlierviz.data.loading import load
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
 from outlierviz.methods.registry import METHODS, method
-from outlierviz.reports.run_text import beside
+from outlierviz.reports.text import run_caveats
 
 NEUTRAL = "condition:neutral_front,neutral_left_3quarter,neutral_right_3quarter"
 COLUMNS = {
@@ -72,7 +72,7 @@ def main():
             else:
                 row[column] = f"{100 * run.accuracy:.1f}"
                 sizes = f"{len(run.enrolled)} gallery and {run.tally.probes} test images"
-                accounts.setdefault(column, f"{sizes}. {beside(run)}")
+                accounts.setdefault(column, f"{sizes}. {run_caveats(run)}")
     demo = load(Source())
     print("| Method |", " | ".join(accounts), "| CPU ms |\n|---|" + "--:|" * (len(accounts) + 1))
     for name, row in cells.items():

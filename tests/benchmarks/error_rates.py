@@ -9,13 +9,14 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.false_accepts_rejects import ErrorList
 from outlierviz.evaluation.protocols import Split
+from outlierviz.evaluation.repeated_runs import RunGroup
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.settings import Settings
 from outlierviz.gui.model.recovery_writer import recovery_root
 from outlierviz.gui.model.run_history import Batch
 from outlierviz.gui.tabs.batch.roc_threshold_page import ErrorsPage
-from outlierviz.reports import run_charts
-from outlierviz.reports.error_rate_text import rates_json
+from outlierviz.reports.batch import BatchReport
+from outlierviz.reports.rates import rate_lines
 
 
 def invented_run(tests, people):
@@ -62,7 +63,7 @@ def history_seconds(run, clock):
 
     ui = Driver().menu("Batch")
     start = clock()
-    ui.session.run_history.add(Batch((run,)))
+    ui.session.run_history.add(Batch(RunGroup([run])))
     ui.until(lambda: any(recovery_root().glob("*/batch-1")))
     ui.settle()
     seconds = clock() - start
@@ -73,8 +74,8 @@ def history_seconds(run, clock):
 def measure(tests=25_000, people=1000, clock=time.perf_counter):
     """(what, value, unit, target) for each figure."""
     run, start = invented_run(tests, people), clock()
-    rates_json([run])
-    run_charts.roc_chart([run]), run_charts.det_chart([run])
+    rate_lines([run])
+    BatchReport.of([run]).side_by_side()
     seconds, what = clock() - start, f"{tests:,} test images against {people:,} people"
     return [
         (f"{what}, ranks, decisions, rates and curves", seconds, "s", "≤ 3"),

@@ -9,7 +9,7 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.reports.run_text import accuracy_text
+from outlierviz.reports.text import accuracy_text
 from tests.benchmarks.inputs import faces
 from tests.gui.driver import Driver
 

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -41,7 +42,8 @@ def test_batch_json_has_the_fixed_keys(folder, run):
 
 
 def test_several_methods_and_repeats(run):
-    assert "From outlier to pem: " in run("batch", "--method", "outlier,pem", "--protocol", "first:2")[0]
+    text, _ = run("batch", "--method", "outlier,pem", "--protocol", "first:2")
+    assert re.search(r"^outlier +pem +\d+ +\d+ +[01]\.\d{3}$", text.partition("McNemar")[2], re.M)
     repeated = "--protocol", "random:2", "--repeats", 3
     record, _ = run("batch", *repeated, "--json")
     assert record["accuracy"] == pytest.approx(sum(each["accuracy"] for each in record["runs"]) / 3)
@@ -101,9 +103,9 @@ def test_heavy_libraries_are_imported_only_when_needed(folder):
 import sys
 from outlierviz.cli.main import main
 main(["batch", "--help"]), main(["sweep", "--help"])
-assert "numpy" not in sys.modules
+assert not {"numba", "scipy"} & set(sys.modules)
 main(["batch", sys.argv[1], "--shifts", "0"])
-assert not {"sklearn", "scipy.stats", "matplotlib", "distributed", "pydantic", "PySide6"} & set(sys.modules)
+assert not {"sklearn", "scipy.stats", "matplotlib", "distributed", "PySide6"} & set(sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", script, folder], capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr

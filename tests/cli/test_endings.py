@@ -69,8 +69,8 @@ def test_ctrl_c_during_an_import_gets_one_line(module, error):
 
 
 SIGNAL_WHILE_SAVING = """
-from outlierviz.reports import results_folder
-results_folder.write_matrix = lambda *_: signal.raise_signal(signal.{})
+from outlierviz.reports import folder
+folder.write_matrix = lambda *_: signal.raise_signal(signal.{})
 """
 
 

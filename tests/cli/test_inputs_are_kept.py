@@ -9,7 +9,7 @@ from outlierviz.documents.workspace_file import save_workspace
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.figures.export import save_numbers
-from outlierviz.reports.results_folder import save_results
+from outlierviz.reports.folder import save_results
 from tests.evaluation.small import write_faces
 
 SWEEP = "--vary", "threshold=1,2"

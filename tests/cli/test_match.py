@@ -91,8 +91,9 @@ def test_a_figure_needs_neither_qt_nor_a_display_and_output_is_utf_8(gallery, de
 
 
 @pytest.mark.parametrize("command", ["", *COMMANDS])
-def test_help_loads_no_numerical_library(command):
-    done = run(*command.split(), "--help", prelude="sys.modules['numpy'] = None")
+def test_help_loads_no_heavy_library(command):
+    heavy = ["numba", "matplotlib", "sklearn", "scipy", "onnxruntime", "PySide6"]
+    done = run(*command.split(), "--help", prelude=f"sys.modules.update(dict.fromkeys({heavy}))")
     assert done.stdout.startswith(f"Usage: outlierviz {command}"), done.stderr
 
 

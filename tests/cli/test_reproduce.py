@@ -27,10 +27,10 @@ def test_an_experiment_says_what_data_it_needs(capsys):
     assert "M-001-01.bmp" in refusal(capsys, "outlier-table2")
 
 
-def test_help_and_the_list_load_no_numpy():
+def test_help_and_the_list_load_no_numba():
     code = (
         "import sys; from outlierviz.cli.main import main; main(['reproduce', '--help']); "
-        "main(['reproduce']); sys.exit('numpy' in sys.modules)"
+        "main(['reproduce']); sys.exit('numba' in sys.modules)"
     )
     assert (
         b"pem-table2" in subprocess.run([sys.executable, "-c", code], check=True, capture_output=True).stdout
@@ -49,7 +49,7 @@ def test_out_holds_what_was_printed_and_overwrites_nothing_unasked(capsys, tmp_p
     files = {each.suffix: each.read_bytes() for each in out.iterdir()}
     assert json.loads(files[".json"]) == record and files[".pdf"].startswith(b"%PDF")
     assert ",".join(map(str, ours)).encode() in files[".csv"]
-    assert f"<td>{ours[2]}</td>" in (html := files[".html"].decode()) and "Zoë &amp; 王" in html
+    assert f">{ours[2]}</td>" in (html := files[".html"].decode()) and "Zoë &amp; 王" in html
 
     assert "--overwrite" in refusal(capsys, *arguments)
     main(["reproduce", *arguments, "--overwrite"])

@@ -18,9 +18,9 @@ from outlierviz.evaluation.dataset_opening import refreshed
 from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.run_difference import corrected
-from outlierviz.reports.csv_export import write_matrix
-from outlierviz.reports.results_folder import check_results_folder, save_results
-from outlierviz.reports.run_json import batch_json
+from outlierviz.reports.batch import BatchReport
+from outlierviz.reports.folder import check_results_folder, save_results
+from outlierviz.reports.scores import write_matrix
 from tests.evaluation.small import QUICK, Likeness, mirror, small, truncate, with_scores, write_faces
 
 
@@ -28,7 +28,7 @@ from tests.evaluation.small import QUICK, Likeness, mirror, small, truncate, wit
 def saved(tmp_path):
     """A run, and its folder beside the data in `project`."""
     run = evaluate(small(tmp_path / "project"), replace(QUICK, degrade="noise:0.3", seed=3))
-    save_results([run], tmp_path / "project/out", report=lambda runs, notes: "<p>report</p>")
+    save_results([run], tmp_path / "project/out", page=lambda report, notes: "<p>report</p>")
     return run, tmp_path / "project/out"
 
 
@@ -59,7 +59,7 @@ def test_runs_come_back_exactly_and_opening_writes_nothing(tmp_path):
         assert (twin.settings, twin.split, twin.dataset) == (run.settings, run.split, run.dataset)
         assert np.array_equal(twin.scores, run.scores, equal_nan=True)
         assert np.allclose(twin.shares, run.shares, rtol=0, atol=1e-8, equal_nan=True)
-    assert json.dumps(batch_json(back.runs)) == json.dumps(batch_json(runs))
+    assert json.dumps(BatchReport.of(back.runs).record) == json.dumps(BatchReport.of(runs).record)
     rows = table(tmp_path / "out/images.csv")
     assert (len(rows), rows[0]["person"], rows[0]["path"]) == (3 * 18, "'=1+1", "'=1+1/2.png")
     assert sum(row["correct"] == "1" for row in rows[:18]) == first.correct
@@ -156,12 +156,12 @@ def test_nothing_is_overwritten_unasked(saved):
 @pytest.mark.parametrize("fault", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
 @pytest.mark.parametrize("name", ["out", "new/deeper"])
 def test_a_failed_save_leaves_everything_as_it_was(saved, tmp_path, fault, name):
-    def report(runs, notes):
+    def page(report, notes):
         raise fault
 
     before, other = contents(tmp_path), evaluate(saved[0].dataset, QUICK)
     with pytest.raises(UserError if isinstance(fault, OSError) else KeyboardInterrupt):
-        save_results([other], tmp_path / "project" / name, report=report, overwrite=True)
+        save_results([other], tmp_path / "project" / name, page=page, overwrite=True)
     assert contents(tmp_path) == before
 
 

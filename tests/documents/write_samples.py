@@ -7,7 +7,7 @@ from pathlib import Path
 
 from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import WORKSPACE, open_workspace, save_workspace
-from outlierviz.reports.results_folder import save_results
+from outlierviz.reports.folder import save_results
 
 if __name__ == "__main__":
     first = Path(__file__).with_name("version1")

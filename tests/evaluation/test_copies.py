@@ -13,12 +13,10 @@ from outlierviz.data import image_sources
 from outlierviz.documents import results_reader
 from outlierviz.evaluation.probe_outcomes import Status
 from outlierviz.evaluation.protocols import duplicates, split
-from outlierviz.evaluation.sweep.result import SweepGroup
-from outlierviz.reports.results_folder import save_results
-from outlierviz.reports.run_json import batch_json
-from outlierviz.reports.run_text import accuracy_text, beside
-from outlierviz.reports.sweep_json import sweep_json
-from outlierviz.reports.sweep_text import sweep_beside
+from outlierviz.reports.batch import BatchReport
+from outlierviz.reports.folder import save_results
+from outlierviz.reports.sweep import SweepReport, sweep_caveats
+from outlierviz.reports.text import accuracy_text, run_caveats
 from tests.evaluation.small import write_faces
 
 QUICK = {"size": "48x36", "shifts": 1}
@@ -72,12 +70,12 @@ def test_sweeps_and_saved_results_leave_a_copy_out_too(tmp_path):
     assert [point.tally.probes for point in sweep.points] == [9, 9]
     save_results([run := ov.evaluate(data, **QUICK)], tmp_path / "out")
     assert results_reader.read(tmp_path / "out").runs[0].tally == run.tally
-    for text in (beside(run), sweep_beside(sweep)):
+    for text in (run_caveats(run), sweep_caveats(sweep)):
         assert "1 that repeat another picture (left out)" in text
         assert text.endswith("enrolled 3 images of 3 people: s1/1.png, s2/1.png and 1 more")
     assert (
-        batch_json([run])["enrolled"]
-        == sweep_json(SweepGroup([sweep]))["enrolled"]
+        BatchReport.of([run]).record["enrolled"]
+        == SweepReport([sweep]).record["enrolled"]
         == [f"s{n}/1.png" for n in (1, 2, 3)]
     )
 
@@ -102,5 +100,5 @@ def test_a_gallery_of_one_person_has_no_accuracy(tmp_path):
     run = ov.evaluate(data, **QUICK)
     assert math.isnan(run.accuracy)
     assert accuracy_text(run.tally).startswith("No accuracy")
-    assert "3 with only one person to choose from" in beside(run)
+    assert "3 with only one person to choose from" in run_caveats(run)
     assert ov.sweep(data, {"threshold": [1, 2]}, **QUICK).best is None

@@ -16,7 +16,7 @@ from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.student_t import tail, tail_inverse
 from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.reports.results_folder import save_results
+from outlierviz.reports.folder import save_results
 from tests.evaluation.small import QUICK, Likeness, small
 
 

@@ -14,7 +14,8 @@ from outlierviz.evaluation.mean_heat_maps import group_maps
 from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
-from outlierviz.figures.html_report import report
+from outlierviz.figures.html_report import batch_page
+from outlierviz.reports.batch import BatchReport
 from tests.evaluation.small import mirror, small
 
 SETTINGS = Settings(protocol="first:1")
@@ -90,7 +91,7 @@ def test_a_method_without_pictures_gets_an_estimate_from_fewer_images(tmp_path):
 
 
 def test_the_report_holds_the_groups_and_each_failures_remedies(run):
-    page, found = report([run]), diagnose(run)
+    page, found = batch_page(BatchReport.of([run])), diagnose(run)
     title, first, mended = found.table[0]
     assert f"<tr><td>{title}</td><td>{first}</td><td>{mended}</td></tr>" in page
     assert found.remedies[run.failures[0].entry.name].sentence in page

@@ -6,8 +6,9 @@ from scipy.optimize import brentq
 from sklearn.metrics import roc_curve
 
 from outlierviz.evaluation.error_rates import Tradeoff
-from outlierviz.reports import roc_det_charts
-from outlierviz.reports.error_rate_text import rates_json, rates_lines
+from outlierviz.reports import charts
+from outlierviz.reports.batch import BatchReport
+from outlierviz.reports.rates import rate_lines
 from tests.evaluation.small import Likeness, small, with_scores
 
 
@@ -44,18 +45,18 @@ def test_a_comparison_without_a_score_is_never_accepted():
 def test_a_run_reports_null_where_it_has_too_few_comparisons(tmp_path, method):
     scores = 1 - np.repeat(np.eye(3), 2, axis=0)
     run = with_scores(small(tmp_path, people=3, images=3), -scores if method else scores, method)
-    rates = rates_json([run])
-    assert rates.keys() == {"verification"} and rates["verification"]["eer"] == 0
+    rates = BatchReport.of([run]).record
+    assert "open_set" not in rates and rates["verification"]["eer"] == 0
     assert list(rates["verification"]["tar_at_far"].values()) == pytest.approx(
         [1, np.nan, np.nan], nan_ok=True
     )
-    assert rates_lines([run]) == ["EER 0.0%; TAR 100.0% at FAR 10% (6 genuine and 12 impostor comparisons)"]
+    assert rate_lines([run]) == ["EER 0.0%; TAR 100.0% at FAR 10% (6 genuine and 12 impostor comparisons)"]
 
 
 def test_the_log_charts_hold_only_what_a_log_axis_can_show():
     curves = [("a", Tradeoff.of(*drawn(50, 5000, 12)))]
-    roc, det = roc_det_charts.roc_chart(curves), roc_det_charts.det_chart(curves)
+    roc, det = charts.roc_chart(curves), charts.det_chart(curves)
     assert (roc.log, det.log) == ((True, False), (True, True))
     assert roc.series[0].x.min() == pytest.approx(100 / 5000) and det.series[0].y.min() == pytest.approx(2)
     apart = [("a", Tradeoff.of(np.zeros(3), np.ones(3)))]
-    assert roc_det_charts.det_chart(apart).caption == "No threshold makes both kinds of error."
+    assert charts.det_chart(apart).caption == "No threshold makes both kinds of error."

@@ -11,8 +11,8 @@ import outlierviz as ov
 from outlierviz.core import memory_cache
 from outlierviz.documents import results_reader
 from outlierviz.evaluation.fitted_method import fitted
-from outlierviz.figures.html_report import report
-from outlierviz.reports.results_folder import save_results
+from outlierviz.figures.html_report import batch_page
+from outlierviz.reports.folder import save_results
 from tests.evaluation.small import small
 from tests.methods.invented import gallery_of
 
@@ -55,7 +55,7 @@ def test_old_models_are_let_go():
 @pytest.mark.parametrize("weights", [[1.0], {0: 1.0}, np.ones(2), ([1.0], [])], ids=repr)
 def test_a_method_with_an_unhashable_field_is_saved(tmp_path, weights):
     run = ov.evaluate(small(tmp_path), Plain(weights))
-    save_results([run, run], tmp_path / "out", report=report)
+    save_results([run, run], tmp_path / "out", page=batch_page)
     assert results_reader.read(tmp_path / "out").runs[0].accuracy == run.accuracy
 
 

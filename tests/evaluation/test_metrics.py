@@ -12,7 +12,7 @@ from outlierviz.evaluation.probe_outcomes import Tally
 from outlierviz.evaluation.run import _measure_image, evaluate
 from outlierviz.evaluation.run_difference import RunDifference, corrected, mcnemar
 from outlierviz.methods.panels import Curves, Grid, Note
-from outlierviz.reports import run_charts
+from outlierviz.reports.batch import BatchReport
 from tests.evaluation.small import QUICK, Likeness, small, with_scores
 
 # Two test images each of three people, whose own ranks are 1, 2, 1, 3, 2 and 2.
@@ -78,7 +78,7 @@ def test_two_runs_side_by_side(three):
     assert [after.entry.name for _, after in change.fixed] == ["s1/3.png", "s2/3.png"]
     assert [after.entry.name for _, after in change.broke] == ["s1/2.png"]
     assert change.summary == "33.3 → 50.0"
-    assert change.significance == "2 fixed, 1 broke (McNemar's exact test: p = 1.000)"
+    assert change.sentence.endswith("2 fixed, 1 broke (McNemar's exact test: p = 1.000)")
 
 
 @pytest.mark.parametrize(("name", "rescored"), [("s2/2.png", 1), ("s2/1.png", 18)])
@@ -101,7 +101,7 @@ def test_a_correction_recomputes_only_what_it_touches(tmp_path, monkeypatch, nam
 
 def test_charts_show_the_metrics(three):
     runs = with_scores(three, SCORES, shares=SCORES / 10), with_scores(three, SCORES, Likeness())
-    shared, own, other = run_charts.run_rows(runs)
+    shared, own, other = BatchReport.of(runs).panels
     assert [type(each) for each in (*shared.panels, *own.panels)] == [
         Curves,
         Curves,
@@ -117,13 +117,12 @@ def test_charts_show_the_metrics(three):
     assert [series.y.sum() for series in own.panels[0].series] == pytest.approx([100, 100])
     confused = own.panels[1]
     assert confused.values[confused.rows.index("s3"), confused.columns.index("s1")] == 2
-    assert other.panels[2].caption == "This method marks no outliers."
+    assert [panel.title for panel in other.panels] == ["Scores", "Most confused people"]
 
 
 def test_charts_say_why_they_are_empty(tmp_path):
     alone = evaluate(small(tmp_path, people=1), QUICK)
-    assert isinstance(run_charts.roc_chart([alone]), Note)
-    assert isinstance(run_charts.scores_chart(alone), Note)
+    assert isinstance(BatchReport.of([alone]).side_by_side(["roc"]).panels[0], Note)
     nameless = alone.dataset.updated(*(replace(entry, person=None) for entry in alone.split.probes))
-    rows = run_charts.run_rows([evaluate(nameless, QUICK)])
+    rows = BatchReport.of([evaluate(nameless, QUICK)]).panels
     assert {type(panel) for row in rows for panel in row.panels} == {Note}

@@ -13,11 +13,12 @@ from outlierviz.evaluation.accuracy_caveats import warnings
 from outlierviz.evaluation.dataset_opening import refreshed
 from outlierviz.evaluation.probe_outcomes import Status
 from outlierviz.evaluation.probe_vs_gallery_builder import compare
+from outlierviz.evaluation.repeated_runs import evaluate_batch
 from outlierviz.evaluation.run import evaluate, evaluate_all
 from outlierviz.evaluation.settings import Settings
 from outlierviz.methods.registry import method
-from outlierviz.reports.run_json import batch_json
-from outlierviz.reports.run_text import beside
+from outlierviz.reports.batch import BatchReport
+from outlierviz.reports.text import run_caveats
 from tests.evaluation.small import QUICK, Likeness, mirror, small, truncate, write_faces
 
 
@@ -76,8 +77,10 @@ def test_accuracy_hides_nothing(tmp_path):
     assert [entry.name for entry, why in run.skipped if why] == ["s1/1.png", "s2/2.png", "s2/3.png"]
     lit = evaluate(data.updated(*(replace(e, condition=f"light {e.path.stem}") for e in data.entries)), QUICK)
     assert sum(tally.probes for tally in lit.conditions.values()) == run.tally.probes
-    assert beside(run).startswith("Protocol first:1; 3 files skipped; 1 face not found (wrong); 3 of people")
-    assert batch_json([run])["no_face_in"] == ["s3/2.png"]
+    assert run_caveats(run).startswith(
+        "Protocol first:1; 3 files skipped; 1 face not found (wrong); 3 of people"
+    )
+    assert BatchReport.of([run]).record["no_face_in"] == ["s3/2.png"]
 
 
 def test_strangers_are_ranked_but_left_out(tmp_path):
@@ -87,7 +90,7 @@ def test_strangers_are_ranked_but_left_out(tmp_path):
     assert [(each.status, each.rank) for each in strangers] == [(Status.UNENROLLED, None)] * 2
     assert all(each.winner.person in run.people and each.margin > 0 for each in strangers)
     assert (run.tally.probes, run.counts[Status.COPY]) == (3, 3)
-    assert len(batch_json([run])["left_out"]) == 2 + 3
+    assert len(BatchReport.of([run]).record["left_out"]) == 2 + 3
 
 
 def test_a_picture_on_both_sides_is_reported(tmp_path):
@@ -118,10 +121,10 @@ def test_a_changed_file_gives_the_result_of_a_fresh_start(tmp_path):
 
 def test_repeats_take_one_seed_after_another(tmp_path):
     data, settings = small(tmp_path), replace(QUICK, protocol="random:1", seed=4)
-    runs = evaluate_all(data, [settings, replace(settings, method=Likeness())], repeats=3)
+    runs = evaluate_batch(data, [settings, replace(settings, method=Likeness())], repeats=3)
     assert [run.settings.seed for run in runs] == [4, 5, 6] * 2
     assert len({run.split.gallery for run in runs}) == 3
-    record = batch_json(runs)
+    record = BatchReport.of(runs).record
     assert (record["probes"], record["correct"]) == (54, sum(run.correct for run in runs[:3]))
     assert record["deviation"] == pytest.approx(np.std([run.accuracy for run in runs[:3]], ddof=1))
     assert [each["parameters"]["method"] for each in record["methods"]] == ["outlier", "likeness"]

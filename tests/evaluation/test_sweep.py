@@ -15,7 +15,7 @@ from outlierviz.evaluation.sweep.holdout import holdout
 from outlierviz.evaluation.sweep.parameter_axes import axes_for_each
 from outlierviz.evaluation.sweep.result import STATUSES
 from outlierviz.evaluation.sweep.runner import sweep, sweep_all
-from outlierviz.reports.sweep_charts import point_in_cell, point_near, sweep_chart
+from outlierviz.reports.sweep import point_in_cell, point_near, sweep_chart
 from tests.evaluation.small import QUICK, Likeness, mirror, small, truncate, write_faces
 
 COVERED = replace(QUICK, degrade="black:0.3")

@@ -15,10 +15,7 @@ from outlierviz.evaluation.sweep import runner
 from outlierviz.evaluation.sweep.holdout import holdout
 from outlierviz.evaluation.sweep.runner import sweep_all
 from outlierviz.methods.registry import method
-from outlierviz.reports.sweep_charts import point_in_cell, sweep_chart
-from outlierviz.reports.sweep_json import sweep_json
-from outlierviz.reports.sweep_tables import sweep_table
-from outlierviz.reports.sweep_text import sweep_beside
+from outlierviz.reports.sweep import SweepReport, point_in_cell, sweep_caveats, sweep_chart
 from tests.evaluation.small import QUICK, small
 
 COVERED = replace(QUICK, degrade="black:0.5")
@@ -29,7 +26,7 @@ PLAN = [COVERED, replace(COVERED, method=method("pca"))]
 def test_each_point_is_a_batch_with_repeats(tmp_path, protocol):
     data = small(tmp_path)
     sweeps = sweep_all(data, [replace(s, protocol=protocol) for s in PLAN], {"amount": "0,0.6"}, repeats=3)
-    record = json.loads(strict_json(sweep_json(sweeps, list(map(holdout, sweeps)))))
+    record = json.loads(strict_json(SweepReport(sweeps, list(map(holdout, sweeps))).record))
     assert [each["method"] for each in record["points"]] == ["outlier", "outlier", "pca", "pca"]
     for point, written in zip(sweeps.points, record["points"], strict=True):
         runs = evaluate_all(data, [point.settings], repeats=3)
@@ -42,7 +39,10 @@ def test_each_point_is_a_batch_with_repeats(tmp_path, protocol):
 
     point, series = sweeps[1].points[1], sweep_chart(*sweeps).series[1]
     assert series.error_bars[1] == pytest.approx(100 * (point.accuracy + np.array([-1, 1]) * point.deviation))
-    assert sweep_table(*sweeps).rows[1][2] == f"{100 * point.accuracy:.1f} ± {100 * point.deviation:.1f}"
+    assert (
+        SweepReport(sweeps).tables[0].rows[1][2]
+        == f"{100 * point.accuracy:.1f} ± {100 * point.deviation:.1f}"
+    )
 
 
 def test_a_method_without_the_parameter_is_measured_once_and_stays_level(tmp_path, monkeypatch):
@@ -85,5 +85,5 @@ def test_a_sweep_names_the_cover_under_which_it_ran():
     data = ov.load().filter(people=["s1", "s2"])
     fixed = ov.sweep(data, {"threshold": [1, 2]}, degrade="scarf:1", shifts=0)
     varied = ov.sweep(data, {"amount": [0.1, 0.2]}, degrade="black", shifts=0)
-    assert "under scarf:1;" in sweep_beside(fixed) and "under each point's" in sweep_beside(varied)
-    assert "under black:0.2" in sweep_beside(varied, varied.points[1])
+    assert "under scarf:1;" in sweep_caveats(fixed) and "under each point's" in sweep_caveats(varied)
+    assert "under black:0.2" in sweep_caveats(varied, varied.points[1])

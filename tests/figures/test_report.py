@@ -13,12 +13,14 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.file_scanning import stamp
 from outlierviz.data.loading import load
 from outlierviz.documents.user_notes_on_images import CaseNote
-from outlierviz.evaluation.run import evaluate, evaluate_all
+from outlierviz.evaluation.repeated_runs import evaluate_batch
+from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.run_difference import RunDifference
 from outlierviz.evaluation.settings import Settings
-from outlierviz.figures.html_report import report
+from outlierviz.figures.html_report import batch_page
 from outlierviz.methods.registry import method
-from outlierviz.reports.run_text import beside, interval_text
+from outlierviz.reports.batch import BatchReport
+from outlierviz.reports.text import interval_text, run_caveats
 
 HARD = Settings(method(shifts=0), "first:2", size="64x48", degrade="noise:0.8")
 
@@ -27,6 +29,10 @@ HARD = Settings(method(shifts=0), "first:2", size="64x48", degrade="noise:0.8")
 def few():
     demo = load(Source())
     return replace(demo, entries=demo.entries[:40])
+
+
+def report(runs, annotations=None):
+    return batch_page(BatchReport.of(runs), annotations)
 
 
 def words(html):
@@ -39,8 +45,8 @@ def test_the_accuracy_hides_nothing(few):
         few.updated(replace(faceless, eyes=None), replace(broken, problem="it is truncated")), HARD
     )
     text = words(html := report([run]))
-    assert f"{run.accuracy:.1%} {run.correct} of 31; 95% interval {interval_text(run.tally)}" in text
-    assert beside(run) in text and "1 file skipped; 1 face not found" in text
+    assert f"{run.accuracy:.1%} right ({run.correct} of 31; 95% interval {interval_text(run.tally)}" in text
+    assert run_caveats(run) in text and "1 file skipped; 1 face not found" in text
     assert "s1/6.png it is truncated" in text and "degrade noise:0.8" in text
     assert {each[:11] for each in re.findall(r'(?:src|href)="([^"]*)', html)} == {"data:image/"}
     assert "<script" not in html and "url(" not in html
@@ -59,15 +65,15 @@ def test_the_worst_failure_shows_the_outliers_that_were_scored(few):
 def test_runs_stand_side_by_side(few):
     runs = [evaluate(few, replace(HARD, method=each)) for each in (HARD.method, method("pem"), method("pca"))]
     text, change = words(report(runs)), RunDifference(*runs[:2])
-    assert f"outlier pem {change.summary} {len(change.fixed)} {len(change.broke)} {change.p:.3f}" in text
+    assert f"outlier pem {len(change.fixed)} {len(change.broke)} {change.p:.3f}" in text
     assert text.count("Similarity: 0") == text.count("Red marks the outliers") == 1
 
 
 def test_repeats_have_a_deviation_and_a_line_each(few):
-    runs = evaluate_all(few, [replace(HARD, protocol="random:2")], repeats=3)
+    runs = evaluate_batch(few, [replace(HARD, protocol="random:2")], repeats=3)
     text = words(report(runs))
-    assert f"{sum(run.correct for run in runs)} of 96; 3 repeats, standard deviation" in text
-    assert all(f"{run.settings.seed} {run.accuracy:.1%} right" in text for run in runs)
+    assert f"{sum(run.correct for run in runs) / 96:.1%} right over 3 repeats (standard deviation" in text
+    assert all(f"outlier {run.settings.seed} {100 * run.accuracy:.1f} (" in text for run in runs)
 
 
 def test_names_tags_and_notes_stay_text(few):

@@ -13,7 +13,8 @@ from outlierviz.figures.panel_layout import panels_figure
 from outlierviz.figures.probe_vs_gallery_figure import comparison_figure
 from outlierviz.figures.size_presets import FigureFormat
 from outlierviz.methods.panels import Curves, Grid, Row, Series
-from outlierviz.reports.custom_run_names import curve_labels, naming, renamed_rows
+from outlierviz.reports.base import chosen_names
+from outlierviz.reports.charts import legend_names, with_legend_names
 
 LONG = "A run with a very long name that nobody would want to see cut off at the edge of the page"
 X = np.arange(5.0)
@@ -64,9 +65,9 @@ def test_captions_can_be_left_out():
 
 
 def test_runs_take_the_users_names():
-    assert curve_labels(ROWS) == ["a", LONG]
-    curves, _, grid = renamed_rows(ROWS, naming(["a", LONG], ["$Ours_1$", "a"]))[0].panels
+    assert legend_names(ROWS) == ["a", LONG]
+    curves, _, grid = with_legend_names(ROWS, {"a": "$Ours_1$", LONG: "a"})[0].panels
     assert [each.label for each in curves.series] == ["$Ours_1$", "$Ours_1$, EER 3%", "a"]
     assert grid.columns == ("$Ours_1$", "ab")
     with pytest.raises(ov.UserError, match="1 name was given for a; b"):
-        naming(["a", "b"], ["Ours"])
+        chosen_names(["a", "b"], ["Ours"])

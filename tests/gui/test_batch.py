@@ -18,7 +18,7 @@ from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model import run_history
 from outlierviz.gui.widgets import image_cache
 from outlierviz.methods.base import Method, Model
-from outlierviz.reports.run_text import accuracy_text
+from outlierviz.reports.text import accuracy_text
 from tests.benchmarks.inputs import make_faces
 from tests.gui.driver import pixels
 
@@ -188,7 +188,9 @@ def test_several_methods_and_repeats_stand_side_by_side(drive, folder):
     assert set(shown(tab.cases.table)) == own - other
     ui.click(tab.views.buttons["tables"])
     texts = [each.text() for each in tab.sheet.findChildren(QLabel)]
-    assert all(f"{kept.run.correct} of 32" in texts for kept in tab.run_history.records)
+    for kept in tab.run_history.records:
+        low, high = (100 * end for end in kept.run.tally.interval)
+        assert f"{100 * kept.run.accuracy:.1f} ({low:.1f}–{high:.1f})" in texts
 
     ui.choose(tab.runs, tab.runs.itemText(3))
     ui.click(tab.views.buttons["cases"]).choose(tab.cases.kind, "Failures")

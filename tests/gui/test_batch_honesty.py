@@ -10,7 +10,7 @@ from outlierviz.documents import results_reader
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.settings import Settings
 from outlierviz.gui.widgets import file_dialogs
-from outlierviz.reports.results_folder import save_results
+from outlierviz.reports.folder import save_results
 from tests.gui.test_batch import SPOILT, Gated, click_cell, opening, ran, shown, spoilt_faces, tick
 from tests.gui.test_batch_keeping import mend
 
@@ -71,7 +71,7 @@ def test_a_view_that_shows_a_table_exports_that_table(drive, folder, tmp_path, m
     tab = ran(ui := drive(opening(folder)))
     assert [line[0] for line in exported("Export Numbers…")] == ["Test image", *shown(tab.cases.table)]
     ui.click(tab.views.buttons["tables"])
-    line = ["outlier", "first:1", str(tab.run_history.shown.run.correct), "32"]
+    line = ["outlier", "first:1", f"{100 * tab.run_history.shown.run.accuracy:.1f}", "32"]
     assert line in [each[:4] for each in exported("Export Figure…")]
     ui.menu("Copy Figure")
     assert "\t".join(line) in QApplication.clipboard().text()

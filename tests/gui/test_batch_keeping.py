@@ -13,8 +13,8 @@ from outlierviz.evaluation import run
 from outlierviz.gui.tabs.common import save_folder
 from outlierviz.gui.widgets import file_dialogs
 from outlierviz.gui.widgets.image_cache import IMAGES
-from outlierviz.reports.results_folder import save_results
-from outlierviz.reports.run_text import accuracy_text
+from outlierviz.reports.folder import save_results
+from outlierviz.reports.text import accuracy_text
 from tests.gui.test_batch import (
     SLIP,
     SPOILT,

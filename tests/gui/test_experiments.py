@@ -28,10 +28,11 @@ def test_our_table_stands_beside_the_papers_and_is_saved(drive, tmp_path, monkey
     assert "it needs the AR set" in ui.window.banner.text.text()
 
     [window] = reproduce(ui, "outlier-table1")
-    ours = round(100 * evaluate(ui.workspace.dataset, ui.workspace.settings).accuracy, 1)
+    tally = evaluate(ui.workspace.dataset, ui.workspace.settings).tally
+    ours, low, high = (round(100 * figure, 1) for figure in (tally.accuracy, *tally.interval))
     texts = [each.text() for each in window.findChildren(QLabel) if each.isVisible()]
-    assert texts[texts.index("ours") :][:3] == ["ours", "faces", str(ours)]
-    assert texts[texts.index("paper") :][:4] == ["paper", "AR", "91", "80"]
+    assert texts[texts.index("ours") :][:3] == ["ours", "faces", f"{ours} ({low}–{high})"]
+    assert texts[texts.index("paper") :][:4] == ["paper", "AR", "91.0", "80.0"]
     assert set(window.outcome.remarks) <= set(texts)
     monkeypatch.setattr(file_dialogs, "ask_folder", lambda *_: tmp_path / "out")
     ui.click(window.save)

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QApplication, QWidget
 from outlierviz.gui.tabs.common.figure_dialog import FigureDialog
 from outlierviz.gui.tabs.common.scroll_pages import TableWidget
 from outlierviz.gui.widgets import file_dialogs
-from outlierviz.reports.run_text import percent
 from tests.gui.test_batch import opening, ran, spoilt_faces
 
 
@@ -45,7 +44,7 @@ def test_every_kind_of_table_has_the_three_formats(drive, tmp_path, monkeypatch)
     monkeypatch.setattr(file_dialogs, "_answer", lambda _: tmp_path / "table.tex")
     ui.click(tab.views.buttons["tables"]).click(tab.findChild(TableWidget).export)
     pick(ui, "Export the table…")
-    assert percent(run.accuracy).replace("%", r"\%") in (tmp_path / "table.tex").read_text(encoding="utf-8")
+    assert f"{100 * run.accuracy:.1f} (" in (tmp_path / "table.tex").read_text(encoding="utf-8")
 
     monkeypatch.setattr(file_dialogs, "_answer", lambda _: tmp_path / "scores.csv")
     ui.menu("Long Form…")

@@ -7,7 +7,7 @@ import pytest
 from outlierviz.documents import results_reader
 from outlierviz.documents.user_notes_on_images import CaseNote
 from outlierviz.gui.widgets import file_dialogs
-from outlierviz.reports.results_folder import save_results
+from outlierviz.reports.folder import save_results
 from tests.gui.test_batch import click_cell, opening, ran, shown, spoilt_faces
 from tests.gui.test_files import filed, nudged
 from tests.gui.test_unsaved import press

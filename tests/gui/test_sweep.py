@@ -16,7 +16,7 @@ from outlierviz.figures import style
 from outlierviz.gui.tabs.sweep.sidebar import suggested
 from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.methods.registry import METHODS
-from outlierviz.reports.run_text import accuracy_text
+from outlierviz.reports.text import accuracy_text
 from tests.gui.driver import pixels
 from tests.gui.test_batch import assert_scores_are, click_cell, copied, opening, ran, shown, spoilt_faces
 

@@ -13,7 +13,7 @@ from outlierviz.core.app_folders import london_folder
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.figures import style
-from outlierviz.gui.tabs.batch.summary import summarise
+from outlierviz.reports.batch import BatchReport
 
 TEST = "013/neutral_right_3quarter.jpg"
 NOSE, CHEEK = 1, 205  # Points of the mesh.
@@ -114,6 +114,6 @@ def test_the_window_says_when_two_eyes_had_to_serve(ui):
 
 def test_a_batch_gives_the_accuracy_by_turn(ui):
     run = ov.evaluate(ui.workspace.dataset, "elastic")
-    tables = {table.title: table for table in summarise(("Run 1", run), None, [run], None).tables}
-    rows = tables["Run 1, by turn of the head"].cells
-    assert sum(int(row[1].split()[-1]) for row in rows) == 4 and {row[2] for row in rows} == {"100.0%"}
+    tables = {table.title: table for table in BatchReport.of([run]).tables}
+    rows = tables["Rank-1 accuracy (%) by turn of the head"].cells
+    assert sum(row[2] for row in rows) == 4 and {row[1] for row in rows} == {100}

@@ -9,7 +9,7 @@ from outlierviz.documents.teaching_lesson_file import built_in
 from outlierviz.documents.workspace_file import open_workspace
 from outlierviz.gui.model import run_history
 from outlierviz.gui.widgets import file_dialogs
-from outlierviz.reports.results_folder import save_results
+from outlierviz.reports.folder import save_results
 from tests.gui.student import start
 from tests.gui.test_batch import click_cell, opening, ran, spoilt_faces
 from tests.gui.test_files import drop, nudged

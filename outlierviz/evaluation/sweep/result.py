@@ -54,6 +54,11 @@ class SweepPoint:
         return replace(self, repeated=()), *self.repeated
 
     @property
+    def tallies(self) -> list[Tally]:
+        """One for each seed."""
+        return [Tally(int(point.right.sum()), int(point.counted.sum())) for point in (self, *self.repeated)]
+
+    @property
     def right(self) -> Mask:
         return np.asarray(self.statuses == STATUSES.index(Status.RIGHT))
 
@@ -63,13 +68,12 @@ class SweepPoint:
 
     @cached_property
     def tally(self) -> Tally:
-        own = Tally(int(self.right.sum()), int(self.counted.sum()))
-        return pooled([own, *(each.tally for each in self.repeated)])
+        return pooled(self.tallies)
 
     @cached_property
     def deviation(self) -> float:
         """The standard deviation of the accuracy over the repeats; NaN if there are none."""
-        return standard_deviation([each.tally for each in self.repeats])
+        return standard_deviation(self.tallies)
 
     @property
     def accuracy(self) -> float:
@@ -84,14 +88,16 @@ class SweepPoint:
     def failures(self) -> list[tuple[Entry, Entry | None]]:
         """Each test image that counts as wrong, with the gallery image that won."""
         rows = np.flatnonzero(self.counted & ~self.right)
-        winners = map((*self.enrolled, None).__getitem__, self.winners[rows].clip(-1).tolist())
-        return list(zip(map(self.probes.__getitem__, rows.tolist()), winners, strict=True))
+        return [
+            (self.probes[row], self.enrolled[winner] if winner >= 0 else None)
+            for row, winner in zip(rows.tolist(), self.winners[rows].tolist(), strict=True)
+        ]
 
     def among(self, chosen: Callable[[Entry], bool]) -> Tally:
         """The tally of some of the test images, such as those of one condition."""
         mask = np.array([chosen(entry) for entry in self.probes])
-        own = Tally(int(self.right[mask].sum()), int(self.counted[mask].sum()))
-        return pooled([own, *(each.among(chosen) for each in self.repeated)])
+        first = Tally(int(self.right[mask].sum()), int(self.counted[mask].sum()))
+        return pooled([first, *(point.among(chosen) for point in self.repeated)])
 
 
 def _most_accurate(points: Sequence[SweepPoint]) -> SweepPoint | None:
@@ -116,11 +122,13 @@ class Sweep(Drawn):
     """How many points came from an interrupted sweep."""
     repeats: int = 1
     """At how many seeds each point is measured."""
+    name: str = ""
+    """The user's own name for it."""
 
     @property
     def label(self) -> str:
         """What it is called in tables and figures."""
-        return self.settings.method.name
+        return self.name or self.settings.method.name
 
     def __repr__(self) -> str:
         return f"<Sweep of {' and '.join(axis.name for axis in self.axes)}: {len(self.points)} points>"
@@ -154,8 +162,13 @@ class Sweep(Drawn):
 
     def at(self, **values: Any) -> SweepPoint | None:
         """The point with these values of the varied parameters; None if it is off the grid or unfinished."""
-        wanted = [(axis.values, axis.parameter.parse(values[axis.name])) for axis in self.axes]
-        return self.grid.get(tuple(own.index(value) if value in own else -1 for own, value in wanted))
+        index = []
+        for axis in self.axes:
+            value = axis.parameter.parse(values[axis.name])
+            if value not in axis.values:
+                return None
+            index.append(axis.values.index(value))
+        return self.grid.get(tuple(index))
 
 
 class SweepGroup(tuple[Sweep, ...], Drawn):

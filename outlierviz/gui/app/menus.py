@@ -33,7 +33,7 @@ from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode, State, Tab
 from outlierviz.gui.tabs.common.exporting import Exporter
 from outlierviz.gui.widgets import file_dialogs, theme
-from outlierviz.reports.score_file_formats import SCORE_FORMATS
+from outlierviz.reports.scores import SCORE_FORMATS
 
 if TYPE_CHECKING:
     from outlierviz.gui.app.gallery_bar import GalleryBar

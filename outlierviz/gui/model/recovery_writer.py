@@ -84,7 +84,7 @@ class RecoveryWriter(QObject):
         def fill() -> None:
             from outlierviz.documents.crash_recovery import RecoveryFolder, RecoveryIndex, UnwrittenEyes
             from outlierviz.documents.workspace_file import save_workspace
-            from outlierviz.reports.results_folder import save_recovery_copy
+            from outlierviz.reports.folder import save_recovery_copy
 
             folder = self._folder = self._folder or RecoveryFolder.create(recovery_root())
             if workspace and parts:

@@ -1,5 +1,6 @@
 """The finished batches, which of their runs are on show, and the batches that corrected eyes derive."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -7,21 +8,22 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from outlierviz.data.dataset import Dataset, EyeEdit
-from outlierviz.evaluation.repeated_runs import repeats
+from outlierviz.evaluation.probe_outcomes import Status
+from outlierviz.evaluation.repeated_runs import Repeats, RunGroup, labels
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.run_difference import corrected, declared_corrected
 from outlierviz.gui.model.undoable_state import EyesEdited, Mode, Store
 from outlierviz.gui.model.workers import Jobs, LatestJob
-from outlierviz.reports.run_text import labels
 
 MOST_BATCHES = 8
+"""Each holds its matrices of scores, so the window cannot keep them all."""
 
 
 @dataclass(eq=False)
 class Batch:
     """The runs of one press of Run, or of one folder of results."""
 
-    runs: tuple[Run, ...]
+    runs: RunGroup
     folder: Path | None = None
     """Where it is saved."""
     warnings: tuple[str, ...] = ()
@@ -70,7 +72,7 @@ class Batch:
             split = replace(run.split, gallery=gallery, probes=probes)
             return replace(run, dataset=run.dataset.relocated(old, new), split=split)
 
-        scored, self.runs = not self.pending, tuple(map(relocated, self.runs))
+        scored, self.runs = not self.pending, self.runs.map(relocated)
         self.corrected_data = self.corrected_data.relocated(old, new)
         if scored:
             self.scored_data = self.corrected_data
@@ -79,13 +81,12 @@ class Batch:
 
     def correct(self, edits: Iterable[EyeEdit]) -> None:
         """Take in those of the edits that are to the very files that were scored."""
-        changed = [
-            own.with_eyes_of(entry)
-            for entry in {edit.after.name: edit.after for edit in edits}.values()
-            if (own := self.corrected_data.named.get(entry.name))
-            and own.eyes != entry.eyes
-            and (own.path, own.stamp) == (entry.path, entry.stamp)
-        ]
+        changed = []
+        for name, edited in {edit.after.name: edit.after for edit in edits}.items():
+            scored = self.corrected_data.named.get(name)
+            same_file = scored and (scored.path, scored.stamp) == (edited.path, edited.stamp)
+            if scored and same_file and scored.eyes != edited.eyes:
+                changed.append(scored.with_eyes_of(edited))
         if changed:
             self.corrected_data = self.corrected_data.updated(*changed)
 
@@ -103,9 +104,13 @@ class RunRecord:
 
     @property
     def name(self) -> str:
-        return f"Batch #{self.batch.number} ({self.batch.labels[self.index]})" + ", corrected" * bool(
-            self.origin
-        )
+        name = f"Batch #{self.batch.number} ({self.batch.labels[self.index]})"
+        return f"{name}, corrected" if self.origin else name
+
+    @property
+    def group(self) -> Repeats:
+        """The repeats of which it is one."""
+        return next(group for group in self.batch.runs.groups if self.run in group.runs)
 
     @property
     def origin(self) -> "RunRecord | None":
@@ -166,8 +171,8 @@ class RunHistory(QObject):
         self._count = batch.number = self._count + 1
         batch.correct(self._edits_during_run or ())
         self.batches = [batch, *(each for each in self.batches if each is not replacing)]
-        rivals = [group[0] for group in repeats(batch.runs)[1:2]]
-        self.show(batch.records[0], next((each for each in batch.records if each.run in rivals), None))
+        second_method = len(batch.runs.groups[0].runs)  # The place of its first run.
+        self.show(batch.records[0], batch.records[second_method] if second_method < len(batch.runs) else None)
 
     def show(self, shown: RunRecord, beside: RunRecord | None) -> None:
         if beside and beside.origin == shown:  # A correction is always told from before to after.
@@ -198,13 +203,17 @@ class RunHistory(QObject):
         first = self.shown.batch.first
         wanted, scored, latest = first.corrected_data, first.runs, (first.derived or first).runs
 
-        def work() -> tuple[Run, ...]:
+        def work() -> RunGroup:
             if all(entry.eyes == scored[0].dataset.named[entry.name].eyes for entry in wanted.entries):
-                return ()
-            again = (corrected(run, wanted.entries).after for run in latest)
-            return with_outcomes(list(map(declared_corrected, scored, again)))
+                return RunGroup()
+            newest = dict(zip(scored, latest, strict=True))
 
-        def done(runs: tuple[Run, ...]) -> None:
+            def scored_again(run: Run) -> Run:
+                return declared_corrected(run, corrected(newest[run], wanted.entries).after)
+
+            return with_outcomes(scored.map(scored_again))
+
+        def done(runs: RunGroup) -> None:
             first.scored_data = wanted
             first.derived = replace(first, runs=runs, folder=None, origin=first) if runs else None
             self._show_newest_of(first)
@@ -220,8 +229,19 @@ class RunHistory(QObject):
         self.beside = RunRecord(newest, beside.index) if beside and paired else self.shown.origin
 
 
-def with_outcomes(runs: Sequence[Run]) -> tuple[Run, ...]:
-    """Work out the runs' outcomes, which take too long to be left to the window's thread."""
+def named_winners(run: Run) -> list[bool | None]:
+    """For each test image, whether its winner stands out; None if that is not known.
+
+    It takes long to work out, so a run in which every test image is of a member goes without.
+    """
+    if not any(run.counts[status] for status in (Status.UNENROLLED, Status.UNLABELLED, Status.NO_RIVAL)):
+        return [None] * len(run.outcomes)
+    decided = zip(run.named.tolist(), run.stranger_chances.tolist(), strict=True)
+    return [None if math.isnan(chance) else named for named, chance in decided]
+
+
+def with_outcomes(runs: RunGroup) -> RunGroup:
+    """Work out what the runs cache, which takes too long to be left to the window's thread."""
     for run in runs:
-        run.tally, run.named  # noqa: B018 (cached)
-    return tuple(runs)
+        named_winners(run)
+    return runs

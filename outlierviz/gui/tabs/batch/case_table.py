@@ -15,6 +15,8 @@ from outlierviz.data.file_scanning import natural
 from outlierviz.documents.user_notes_on_images import CaseNote, CaseNotes
 from outlierviz.evaluation.probe_outcomes import BestImage, Outcome, Status
 from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.run_difference import RunDifference
+from outlierviz.gui.model.run_history import named_winners
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.tabs.batch.causes_page import FailureGroup
 from outlierviz.gui.tabs.batch.face_grid import FaceGrid, Tile
@@ -174,17 +176,12 @@ class CaseTable(QWidget):
         if self._run not in (run, first) and (first is None or first is not self._first):
             self._group = None  # A group outlasts corrections, so that one can work through it.
         self._run, self._first, self._notes = run, first, notes
-        others = {
-            each.entry.name: each for each in (beside.outcomes if beside else ()) if each.status.counted
-        }
-        pairs = (
-            (each, others.get(each.entry.name) if each.status.counted else None) for each in run.outcomes
-        )
-        firsts = {each.entry.name: each for each in (first.outcomes if first else ()) if each.status.counted}
-        decided = zip(run.named.tolist(), run.stranger_chances.tolist(), pairs, strict=True)
+        pairs = RunDifference(beside, run).pairs if beside else ()
+        others = {after.entry.name: before for before, after in pairs}
+        firsts = {o.entry.name: o for o in (first.outcomes if first else ()) if o.status.counted}
         self._all = [
-            CaseRow(now, before, firsts.get(now.entry.name, now), None if math.isnan(chance) else named)
-            for named, chance, (now, before) in decided
+            CaseRow(now, others.get(now.entry.name), firsts.get(now.entry.name, now), named)
+            for now, named in zip(run.outcomes, named_winners(run), strict=True)
         ]
         _offer(self.condition, "Any condition", (entry.condition for entry in run.split.probes))
         _offer(self.person, "Anyone", (entry.person for entry in run.split.probes))
@@ -208,6 +205,8 @@ class CaseTable(QWidget):
             rows.sort(key=order, reverse=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder)
         perfect = self.kind.currentData() is CaseFilter.FAILURES and not any(map(wanted, self._all))
         why = "No test image failed." if perfect else "No test image passes these filters."
+        if self.kind.currentData() is CaseFilter.NOT_NAMED and all(case.named is None for case in self._all):
+            why = "Who is named is worked out only in a batch with strangers or unlabelled images."
         self.table.fill(rows, f"{why} Choose “{CaseFilter.ALL.value}” above to see the others.")
         self._show_count()
         self.group.setText(plain(f"{self._group.words}  ✕") if self._group else "")

@@ -17,7 +17,8 @@ from outlierviz.gui.model.unsaved import unsaved_workspace
 from outlierviz.gui.tabs.batch.roc_threshold_page import ErrorsPage
 from outlierviz.gui.tabs.common.save_folder import save_folder
 from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, button, column, label, row
-from outlierviz.reports.pair_results import check_pairs_folder, pairs_headline, pairs_lines, save_pairs
+from outlierviz.reports.folder import check_pairs_folder, save_pairs
+from outlierviz.reports.pairs import PairsReport
 
 _COUNTED = (
     "These errors count in the accuracy, each at its own fold's threshold. Click one to see its pixels."
@@ -44,9 +45,9 @@ class PairsPage(QWidget):
         self.errors.opened.connect(self.open_trial)
 
     def show_run(self, run: PairRun) -> None:
-        self.run = run
-        self.headline.setText(f"{run.settings.method.name} on {run.path.name}: {pairs_headline(run)}")
-        self.details.setText(". ".join(pairs_lines(run)))
+        self.run, report = run, PairsReport(run)
+        self.headline.setText(f"{report.label} on {run.path.name}: {report.title}")
+        self.details.setText(". ".join(report.details))
         if errors := ErrorList.of_pairs(run):
             template = run.settings.template(run.dataset.template)
             self.errors.show_errors(errors, template, run.settings, "deviations" if run.relative else "score")
@@ -62,7 +63,7 @@ class PairsPage(QWidget):
     def _save(self) -> None:
         assert self.run is not None
         check = partial(check_pairs_folder, inputs=[self.run.path])
-        save_folder(self, self._session, check, partial(save_pairs, self.run))
+        save_folder(self, self._session, check, partial(save_pairs, PairsReport(self.run)))
 
     def _show_counted(self) -> None:
         assert self.run is not None

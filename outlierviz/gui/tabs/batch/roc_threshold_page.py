@@ -22,7 +22,7 @@ from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, column, row
 from outlierviz.gui.widgets.thumbnail_loader import Portrait
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.methods.panels import Curves
-from outlierviz.reports.roc_det_charts import roc_chart, roc_points
+from outlierviz.reports.charts import roc_chart, roc_points
 
 
 class ThresholdCurve(CurvesView):

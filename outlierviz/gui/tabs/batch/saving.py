@@ -1,23 +1,22 @@
 """Saving a batch as a folder of results."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
 from outlierviz.documents.user_notes_on_images import CaseNotes
-from outlierviz.evaluation.run import Run
 from outlierviz.gui.model.run_history import Batch
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.tabs.common.save_folder import save_folder
-from outlierviz.reports.results_folder import check_results_folder, save_results
+from outlierviz.reports.batch import BatchReport
+from outlierviz.reports.folder import check_results_folder, save_results
 
 
-def _report(runs: Sequence[Run], annotations: CaseNotes) -> str:
-    from outlierviz.figures.html_report import report
+def _page(report: BatchReport, annotations: CaseNotes) -> str:
+    from outlierviz.figures.html_report import batch_page
 
-    return report(runs, annotations)
+    return batch_page(report, annotations)
 
 
 def save_batch(batch: Batch, session: Session, parent: QWidget) -> None:
@@ -28,5 +27,5 @@ def save_batch(batch: Batch, session: Session, parent: QWidget) -> None:
 
     notes = dict(session.notebook.of(batch.runs[0].dataset))
     check = partial(check_results_folder, runs=len(batch.runs))
-    save = partial(save_results, batch.runs, report=_report, annotations=notes)
+    save = partial(save_results, batch.runs, page=_page, annotations=notes)
     save_folder(parent, session, check, save, title=f"Save batch #{batch.number} in a folder", saved=saved)

@@ -1,7 +1,7 @@
 """The Batch tab: every test image recognised, and each failure one click away."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -18,8 +18,9 @@ from outlierviz.evaluation.accuracy_caveats import warnings
 from outlierviz.evaluation.dataset_opening import refreshed
 from outlierviz.evaluation.false_accepts_rejects import ErrorList, Trial
 from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.evaluation.repeated_runs import repeats
-from outlierviz.evaluation.run import Run, evaluate_all
+from outlierviz.evaluation.repeated_runs import Repeats, RunGroup, evaluate_batch
+from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.run_difference import RunDifference
 from outlierviz.gui.model.result_workspace_diff import Restored, differences, restore_result, scores_agree
 from outlierviz.gui.model.run_history import Batch, RunRecord, with_outcomes
 from outlierviz.gui.model.session import Session
@@ -34,7 +35,6 @@ from outlierviz.gui.tabs.batch.roc_threshold_page import ErrorsPage
 from outlierviz.gui.tabs.batch.saved_scores_ranking import SavedRanking
 from outlierviz.gui.tabs.batch.saving import save_batch
 from outlierviz.gui.tabs.batch.sidebar import BatchSidebar
-from outlierviz.gui.tabs.batch.summary import RunSummary, repeats_text, summarise
 from outlierviz.gui.tabs.common.exporting import PROVISIONAL, Export
 from outlierviz.gui.tabs.common.scroll_pages import ChartPage, ScrollPage, TableWidget
 from outlierviz.gui.tabs.common.tab_base import Page
@@ -50,10 +50,13 @@ from outlierviz.gui.widgets.labels_and_buttons import (
     label,
     row,
 )
+from outlierviz.methods.panels import Row
+from outlierviz.reports.batch import BatchReport
+from outlierviz.reports.charts import NO_COMPARISONS, run_charts
 from outlierviz.reports.equivalent_command import command_words, pairs_words
-from outlierviz.reports.pair_results import pair_charts, pairs_headline
-from outlierviz.reports.roc_det_charts import NO_COMPARISONS
-from outlierviz.reports.run_text import accuracy_text, beside, percent
+from outlierviz.reports.pairs import PairsReport
+from outlierviz.reports.rates import rate_lines
+from outlierviz.reports.text import accuracy_text, percent, run_caveats
 
 _PAIRS = "pairs"
 _EMPTY = (
@@ -70,6 +73,29 @@ _VIEWS = {
     "tables": "The accuracy in numbers, for each run and each condition",
 }
 _RUNNING = "Recognising every test image…\nThe other tabs can be used meanwhile."
+
+
+@dataclass(frozen=True, eq=False)
+class _Summary:
+    """The parts of a report that the tab shows, all read beforehand, since that takes a while."""
+
+    changes: list[str]
+    rates: list[str]
+    rows: list[Row]
+    tables: list[TextTable]
+
+    @classmethod
+    def of(cls, shown: RunRecord, beside: RunRecord | None) -> "_Summary":
+        """The report is of the whole batch, or of just the two runs if they are from different batches."""
+        if beside and beside.batch is not shown.batch:
+            report = BatchReport([Repeats(record.name, (record.run,)) for record in (beside, shown)])
+        else:
+            report = BatchReport.of(shown.batch.runs)
+        changes = [RunDifference(shown.origin.run, shown.run).sentence] if shown.origin else []
+        if beside and beside != shown.origin:
+            changes.append(f"From {beside.name}: {RunDifference(beside.run, shown.run).sentence}")
+        rows = [report.side_by_side(), Row("", run_charts(shown.run))]
+        return cls(changes, rate_lines([shown.run]), rows, report.tables)
 
 
 class BatchTab(Page):
@@ -119,7 +145,7 @@ class BatchTab(Page):
         layout.setStretch(1, 1)
         self._drawn: tuple[RunRecord | None, RunRecord | None] = None, None
         self._summarising = LatestJob(session.jobs)
-        self._tables: tuple[TextTable, ...] = ()
+        self._tables: list[TextTable] = []
         self.saved_ranking = SavedRanking(session.jobs, self)
         self._head.hide()
         self._show_view("")
@@ -156,7 +182,8 @@ class BatchTab(Page):
         """Show results without touching the workspace. They count as unsaved if they have no `folder`."""
         dataset, altered = stored.runs[0].dataset, frozenset(stored.changed + stored.gone)
         self.notebook.add_from_results(dataset, stored.annotations)
-        self.run_history.add(Batch(stored.runs, folder, stored.warnings, altered), replacing=replacing)
+        batch = Batch(RunGroup.of_saved(stored.runs), folder, stored.warnings, altered)
+        self.run_history.add(batch, replacing=replacing)
         same = [entry for entry in dataset.entries if entry.name not in altered]
         self.session.jobs.start(
             "Reading eyes", partial(placed_since, same), partial(self._apply_later_eyes, dataset), quiet=True
@@ -193,8 +220,10 @@ class BatchTab(Page):
             )
             self.session.said.emit(none)
             return
-        at, order = table.currentIndex().row(), failed if steps > 0 else failed[::-1]
-        table.go_to(goal := next((each for each in order if (each - at) * steps > 0), order[0]))
+        current, order = table.currentIndex().row(), failed if steps > 0 else failed[::-1]
+        ahead = [number for number in order if (number - current) * steps > 0]
+        goal = ahead[0] if ahead else order[0]  # After the last comes the first.
+        table.go_to(goal)
         self.session.said.emit(f"Failure {failed.index(goal) + 1:,} of {len(failed):,} in {self._shown.name}")
         self._open_case(table.rows[goal].name)
 
@@ -206,15 +235,17 @@ class BatchTab(Page):
         if self._view == _PAIRS and self.pairs.run:
             return partial(pairs_words, self.pairs.run)
         if shown := self.run_history.shown:
-            groups = repeats(shown.batch.runs)
-            dataset, plan, count = shown.run.dataset, [group[0].settings for group in groups], len(groups[0])
+            groups = shown.batch.runs.groups
+            dataset, plan = shown.run.dataset, [group.first.settings for group in groups]
+            count = len(groups[0].runs)
         else:
             dataset, (plan, count) = self._store.workspace.dataset, self.side.plan()
         return lambda: command_words(dataset, plan) + (["--repeats", str(count)] if count > 1 else [])
 
     def exportable(self) -> Export:
         if self._view == _PAIRS and (pairs := self.pairs.run):
-            return Export("pairs", pair_charts(pairs), pairs_headline(pairs))
+            report = PairsReport(pairs)
+            return Export("pairs", report.panels, report.title)
         if self.run_history.shown is None:
             raise UserError("There is nothing to export: run a batch first.")
         if self._view == "cases":
@@ -228,7 +259,7 @@ class BatchTab(Page):
         if self.panel_grid.provisional or self._view in ("maps", "causes"):
             raise UserError(PROVISIONAL)
         run = self._shown.run
-        return Export("batch", self.panel_grid.rows, f"{accuracy_text(run.tally)}. {beside(run)}")
+        return Export("batch", self.panel_grid.rows, f"{accuracy_text(run.tally)}. {run_caveats(run)}")
 
     @property
     def _shown(self) -> RunRecord:
@@ -242,7 +273,7 @@ class BatchTab(Page):
         dataset, (plan, count) = self._store.workspace.dataset, self.side.plan()
         self.side.run_button.start(
             "Starting the batch",
-            lambda: with_outcomes(evaluate_all(refreshed(dataset), plan, repeats=count)),
+            lambda: with_outcomes(evaluate_batch(refreshed(dataset), plan, repeats=count)),
             lambda runs: self.run_history.add(Batch(runs), replacing=oldest),
         )
 
@@ -332,14 +363,16 @@ class BatchTab(Page):
         self._head.show()
         self._show_view("cases" if self._view in ("", _PAIRS) else self._view)
         self.headline.setText(accuracy_text(run.tally))
-        self.accounting.setText(". ".join(filter(None, (beside(run), repeats_text(run, shown.batch.runs)))))
+        caveats = run_caveats(run)
+        if len(shown.group.runs) > 1:
+            caveats += f". {accuracy_text(*shown.group.tallies)}"
+        self.accounting.setText(caveats)
         self._offer_runs()
         first = shown.origin.run if shown.origin else None
         self.cases.show_run(run, other.run if other else None, self.notebook.of(run.dataset), first)
         self.causes.show_run(run)
         self.panel_grid.provisional = True
-        compared = (other.name, other.run) if other else None
-        work = partial(summarise, (shown.name, run), compared, shown.batch.runs, first)
+        work = partial(_Summary.of, shown, other)
         self._summarising.start("Summarising", work, self._show_summary, quiet=True)
 
     def _offer_runs(self) -> None:
@@ -354,16 +387,16 @@ class BatchTab(Page):
                         box.setCurrentIndex(box.count() - 1)
         self._beside.setVisible(self.others.count() > 1)
 
-    def _show_summary(self, found: RunSummary) -> None:
+    def _show_summary(self, summary: _Summary) -> None:
         if self._shown.origin and self._store.state.tab != Tab.BATCH:
-            self.session.said.emit(f"{self._shown.first.name}: {found.change.splitlines()[0]}")
-        self.accounting.setText(f"{self.accounting.text()}\n{found.rates}".strip())
-        self.accounting.setToolTip(defining_tip("", f"{found.rates} {self.accounting.text()}"))
-        self.change.setText(found.change)
-        self.change.setVisible(bool(found.change))
-        self.charts.show_rows(found.rows)
-        self.panel_grid.provisional, self._tables = False, found.tables
-        self.sheet.fill(boxed(column(*map(TableWidget, found.tables), STRETCH, spacing=20, margin=6)))
+            self.session.said.emit(f"{self._shown.first.name}: {summary.changes[0]}")
+        self.accounting.setText(f"{self.accounting.text()}\n{'. '.join(summary.rates)}".strip())
+        self.accounting.setToolTip(defining_tip("", self.accounting.text()))
+        self.change.setText("\n".join(summary.changes))
+        self.change.setVisible(bool(summary.changes))
+        self.charts.show_rows(summary.rows)
+        self.panel_grid.provisional, self._tables = False, summary.tables
+        self.sheet.fill(boxed(column(*map(TableWidget, summary.tables), STRETCH, spacing=20, margin=6)))
 
     def _update_warnings(self) -> None:
         """Say what the user must know of the run, and whether it still matches the sliders."""
@@ -377,8 +410,11 @@ class BatchTab(Page):
         if workspace:
             # The other methods and seeds of its batch are no reason to run it again.
             now, same_batch = workspace.settings, [each.settings for each in record.first.batch.runs]
-            ignoring = ["method"] * any(each.method.name == now.method.name for each in same_batch)
-            ignoring += ["seed"] * any(each.seed == now.seed for each in same_batch)
+            ignoring = []
+            if any(settings.method.name == now.method.name for settings in same_batch):
+                ignoring.append("method")
+            if any(settings.seed == now.seed for settings in same_batch):
+                ignoring.append("seed")
             if changed := differences(workspace, record.dataset, run.settings, ignoring=ignoring):
                 lines.append(f"This run no longer matches the present settings ({', '.join(changed)}).")
         self.notes.setText(" ".join((*lines, *warnings(run.duplicates, run.notes))))

@@ -11,7 +11,9 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_table import TextTable
+from outlierviz.documents.input_overwrite_guard import input_files
 from outlierviz.evaluation.probe_vs_gallery_result import Comparison
+from outlierviz.evaluation.repeated_runs import RunGroup
 from outlierviz.figures import style
 from outlierviz.figures.size_presets import USUAL, FigureFormat
 from outlierviz.gui.model.session import Session
@@ -21,8 +23,9 @@ from outlierviz.gui.tabs.common.figure_dialog import FigureChoice, FigureDialog
 from outlierviz.gui.widgets import file_dialogs
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Row
-from outlierviz.reports.custom_run_names import renamed_rows
-from outlierviz.reports.score_file_formats import SCORE_FORMATS
+from outlierviz.reports.charts import with_legend_names
+from outlierviz.reports.formats import FORMATS, as_csv, save_tables
+from outlierviz.reports.scores import SCORE_FORMATS, save_scores
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -60,7 +63,7 @@ class Export:
 
         if isinstance(self.content, Comparison):
             return comparison_figure(self.content, opacity=self.opacity, offered=self.offered, form=self.form)
-        rows = renamed_rows(self.content, self.names)
+        rows = with_legend_names(self.content, self.names)
         return panels_figure(rows, self.title, opacity=self.opacity, form=self.form)
 
     def rows(self) -> Sequence[Row]:
@@ -148,15 +151,9 @@ class Exporter:
         if path := file_dialogs.ask_target(
             self._window, f"Export the scores of {shown.name}", "scores", {title: suffix}
         ):
+            self._save("Saving", partial(save_scores, RunGroup([run]).groups, path, score_format), path)
 
-            def work() -> None:
-                from outlierviz.reports.score_export import save_scores
-
-                save_scores(run, path, score_format)
-
-            self._save("Saving", work, path)
-
-    def _save(self, title: str, work: Callable[[], None], path: Path) -> None:
+    def _save(self, title: str, work: Callable[[], object], path: Path) -> None:
         self._session.jobs.start(
             title, work, lambda _: self._session.said.emit(f"Saved {path}"), essential=True
         )
@@ -168,8 +165,6 @@ class Exporter:
         return menu
 
     def _copy_tables(self, tables: Sequence[TextTable], suffix: str) -> None:
-        from outlierviz.reports.table_formats import FORMATS, as_csv
-
         text = as_csv(tables, "excel-tab") if suffix == "csv" else FORMATS[suffix][1](tables)
         QApplication.clipboard().setText(text)
         self._session.said.emit("The table is on the clipboard.")
@@ -207,9 +202,6 @@ class Exporter:
         return menu
 
     def _save_tables(self, export: Export) -> None:
-        from outlierviz.documents.input_overwrite_guard import input_files
-        from outlierviz.reports.table_formats import FORMATS, save_tables
-
         kinds = {title: suffix for suffix, (title, _) in FORMATS.items()}
         if path := file_dialogs.ask_target(self._window, "Export table", export.name, kinds):
             workspace = self._session.store.state.workspace

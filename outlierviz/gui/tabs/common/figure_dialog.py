@@ -14,7 +14,7 @@ from outlierviz.gui.tabs.common.scroll_pages import ScrollPage
 from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.gui.widgets.labels_and_buttons import STRETCH, boxed, button, column, combo, label, row, tip
 from outlierviz.methods.panels import Note, Row
-from outlierviz.reports.custom_run_names import curve_labels
+from outlierviz.reports.charts import legend_names
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -65,7 +65,7 @@ class FigureDialog(QDialog):
         self.captions.setToolTip(
             tip("The sentences that explain the figure. A paper has a caption of its own.")
         )
-        self.names = {each: QLineEdit(placeholderText=each) for each in [*labels] or curve_labels(rows)}
+        self.names = {each: QLineEdit(placeholderText=each) for each in [*labels] or legend_names(rows)}
         panels = [panel for each in rows for panel in each.panels]
         drawn = {panel.title for panel in panels if not isinstance(panel, Note)}
         titles = dict.fromkeys(panel.title for panel in panels if panel.title in drawn and panel.title)

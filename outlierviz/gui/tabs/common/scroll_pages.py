@@ -17,7 +17,7 @@ def _cells(table: TextTable) -> QGridLayout:
     grid = QGridLayout()
     grid.setHorizontalSpacing(26)
     grid.setVerticalSpacing(4)
-    for down, cells in enumerate((table.header, *table.rows)):
+    for down, cells in enumerate((table.header, *table.printed_rows)):
         for across, text in enumerate(cells):
             cell = label(text, "" if down else "muted")
             cell.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -38,7 +38,7 @@ class TableWidget(QWidget):
         super().__init__()
         self._table = table
         self.export = button("Export", self._open_menu, help="Save or copy it as CSV, Markdown or LaTeX")
-        head = row(label(table.title, "strong", wrap=True), self.export)
+        head = row(label(table.printed_title, "strong", wrap=True), self.export)
         head.setStretch(0, 1)
         self.setLayout(column(head, row(_cells(table), STRETCH)))
 

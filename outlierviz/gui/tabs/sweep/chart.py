@@ -13,7 +13,8 @@ from outlierviz.gui.panels.heat_map_view import GridView
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.widgets.qpainter_helpers import haloed
 from outlierviz.methods.panels import Curves, Grid, Mark, Row
-from outlierviz.reports.sweep_charts import (
+from outlierviz.reports.sweep import (
+    SweepReport,
     best_text,
     cell_of,
     point_in_cell,
@@ -22,7 +23,6 @@ from outlierviz.reports.sweep_charts import (
     sweep_curves,
     sweep_grid,
 )
-from outlierviz.reports.sweep_tables import sweep_table
 
 
 class _Ring(QWidget):
@@ -69,7 +69,7 @@ class SweepChart(PanelGrid):
 
     def shown_table(self) -> TextTable | None:
         """The accuracies, for export."""
-        return sweep_table(*self._sweeps) if self._sweeps and not self.provisional else None
+        return SweepReport(self._sweeps).tables[0] if self._sweeps and not self.provisional else None
 
     def stand_at(self, point: SweepPoint | None) -> None:
         if self._sweeps is None or (panel := self.panel) is None:

@@ -9,7 +9,8 @@ from outlierviz.evaluation.sweep.result import Sweep, SweepPoint
 from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.result_workspace_diff import differences
 from outlierviz.gui.tabs.sweep.slider_sparkline import Profile
-from outlierviz.reports.sweep_text import point_accuracy_text, point_text
+from outlierviz.reports.sweep import point_text
+from outlierviz.reports.text import accuracy_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,5 +68,5 @@ def profile(sweep: Sweep, position: SliderPosition) -> Profile | None:
     if position.changed or not position.point:
         words = f"Other settings have changed ({', '.join(position.changed + off)}): sweep again."
         return Profile(name, points, None, words)
-    words = f"The whole set at {point_text(sweep, point)}: {point_accuracy_text(point)}"
+    words = f"The whole set at {point_text(sweep, point)}: {accuracy_text(*point.tallies)}"
     return Profile(name, points, (point.values[name], point.accuracy), words)

@@ -41,15 +41,9 @@ from outlierviz.gui.widgets.labels_and_buttons import (
 )
 from outlierviz.methods.panels import Grid, Row
 from outlierviz.reports.equivalent_command import command_words
-from outlierviz.reports.results_folder import SWEEP_FILES, save_sweep
-from outlierviz.reports.sweep_charts import positions
-from outlierviz.reports.sweep_text import (
-    holdout_text,
-    point_accuracy_text,
-    point_text,
-    sweep_beside,
-    sweep_title,
-)
+from outlierviz.reports.folder import SWEEP_FILES, save_sweep
+from outlierviz.reports.sweep import SweepReport, point_text, positions, sweep_caveats
+from outlierviz.reports.text import accuracy_text
 
 _EMPTY = (
     "Choose what to vary on the left, and press Sweep.\n"
@@ -118,10 +112,11 @@ class SweepTab(Page):
     @property
     def sweep(self) -> Sweep | None:
         """That of the method on the sliders, or else the first."""
-        begun = [each for each in self.sweeps if each.points]
-        return min(
-            begun, key=lambda each: each.label != self._store.workspace.settings.method.name, default=None
-        )
+        begun = [sweep for sweep in self.sweeps if sweep.points]
+        for sweep in begun:
+            if sweep.label == self._store.workspace.settings.method.name:
+                return sweep
+        return begun[0] if begun else None
 
     @property
     def complete(self) -> bool:
@@ -133,21 +128,22 @@ class SweepTab(Page):
     def command(self) -> Callable[[], list[str]]:
         """The command for the sweep on show, or else for the one that the button would start."""
         plan = self.session.sweep.plan if self.session.sweep else self._wanted()
-        ending = ["--holdout"] * self.side.holdout.isChecked()
+        held_out = self.side.holdout.isChecked()
 
-        def words() -> list[str]:
+        def spelt_out() -> list[str]:
             if plan is None:
                 raise UserError("There is no command yet: mend the values to vary, on the left.")
             dataset, settings, vary, repeats = plan
-            options = [word for name, values in vary.items() for word in ("--vary", f"{name}={values}")]
-            return (
-                command_words(dataset, settings, "sweep")
-                + options
-                + ["--repeats", str(repeats)] * (repeats > 1)
-                + ending
-            )
+            words = command_words(dataset, settings, "sweep")
+            for name, values in vary.items():
+                words += "--vary", f"{name}={values}"
+            if repeats > 1:
+                words += "--repeats", str(repeats)
+            if held_out:
+                words.append("--holdout")
+            return words
 
-        return words
+        return spelt_out
 
     def exportable(self) -> Export:
         if self.sweep is None:
@@ -161,7 +157,7 @@ class SweepTab(Page):
         return Export(
             "sweep",
             [Row("", (self.chart.panel,))],
-            sweep_title(self.sweeps),
+            SweepReport(self.sweeps).title,
             names={each.label: each.label for each in self.sweeps},
         )
 
@@ -245,8 +241,7 @@ class SweepTab(Page):
 
         def done(held: tuple[Holdout, ...]) -> None:
             record.holdouts = held
-            pairs = zip(result, held, strict=True)
-            say("\n".join(f"{s.label}: " * (len(result) > 1) + holdout_text(s, own) for s, own in pairs))
+            say("\n".join(SweepReport(result, held).holdout_lines))
 
         self._holding.start(
             "Holding people out", lambda: tuple(map(holdout, result)), done, failed=say, quiet=True
@@ -275,11 +270,15 @@ class SweepTab(Page):
 
     def _describe(self, result: Sweep, position: SliderPosition) -> None:
         point = position.point or result.best or result.points[0]
-        where = "Best, at" if position.point is None else "At" if position.exact else "Nearest point, at"
-        text = "At best " * (position.point is None) + point_accuracy_text(point)
-        text = f"{result.label}: " * (len(self.sweeps) > 1) + text
+        text = accuracy_text(*point.tallies)
+        if position.point is None:
+            where, text = "Best, at", f"At best {text}"
+        else:
+            where = "At" if position.exact else "Nearest point, at"
+        if len(self.sweeps) > 1:
+            text = f"{result.label}: {text}"
         self.headline.setText(text, "muted" if position.changed else "text")
-        self.accounting.setText(f"{where} {point_text(result, point)}. {sweep_beside(result, point)}")
+        self.accounting.setText(f"{where} {point_text(result, point)}. {sweep_caveats(result, point)}")
         self.accounting.setToolTip(defining_tip("", self.accounting.text()))
         lines = list(warnings(result.duplicates, result.notes))
         if not (self.complete or self.side.run_button.job):
@@ -319,5 +318,5 @@ class SweepTab(Page):
             record.folder = folder
 
         check = partial(output_folder.check, names=SWEEP_FILES)
-        save = partial(save_sweep, record.result, held=record.holdouts, picture=picture)
+        save = partial(save_sweep, SweepReport(record.result, record.holdouts), picture=picture)
         save_folder(self, self.session, check, save, title="Save the sweep in a folder", saved=saved)

@@ -1,18 +1,14 @@
-"""Any table as CSV, Markdown or LaTeX. The figures of a column have equally many decimals."""
+"""Any table as CSV, Markdown or LaTeX."""
 
-import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_table import MISSING, Cell, Estimate, NumberText, TextTable, is_missing
+from outlierviz.core.text_table import Cell, Estimate, Mean, TextTable, is_missing, with_even_decimals
 from outlierviz.documents.input_overwrite_guard import refuse_inputs
 from outlierviz.documents.output_folder import csv_text, write_text
-
-MOST_DECIMALS = 6
 
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
@@ -39,83 +35,61 @@ def _markdown_text(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", _one_line(text))
 
 
-def _evened(column: Sequence[Any]) -> list[Any]:
-    """The column with each finite number as a Decimal, all with as many decimals as the longest needs."""
-    numbers = {
-        row: Decimal(str(cell))
-        for row, cell in enumerate(column)
-        if isinstance(cell, int | float) and math.isfinite(cell)
-    }
-    places = min(max([0, *(-int(each.as_tuple().exponent) for each in numbers.values())]), MOST_DECIMALS)
-    return [Decimal(f"{numbers[row]:.{places}f}") if row in numbers else c for row, c in enumerate(column)]
-
-
-def _columns(table: TextTable) -> list[list[Cell]]:
-    return [[row[number] for row in table.cells] for number in range(len(table.header))]
-
-
-def _printed(cell: Cell, even: Any) -> str:
-    if is_missing(cell):
-        return MISSING
-    if not isinstance(even, Decimal):
-        return str(cell)
-    text = f"{even:,f}".replace("-", "−")
-    if not isinstance(cell, Estimate):
-        return text
-    low, high = (Decimal(end).quantize(even) for end in cell.interval)
-    return f"{text} ({low}–{high})"
-
-
-def _printed_rows(table: TextTable, escape: Callable[[str], str]) -> list[list[str]]:
+def _padded_rows(table: TextTable, escape: Callable[[str], str]) -> list[tuple[str, ...]]:
     """The header and the rows, escaped and padded to their columns' widths."""
     columns = []
-    for number, (heading, cells) in enumerate(zip(table.header, _columns(table), strict=True)):
-        texts = list(map(escape, (heading, *map(_printed, cells, _evened(cells)))))
-        width = max(3, *map(len, texts))
+    for number, column in enumerate(zip(table.header, *table.printed_rows, strict=True)):
+        texts = [escape(text) for text in column]
+        width = max(3, *map(len, texts))  # Markdown's rule under the header takes three characters.
         columns.append([text.ljust(width) if number < table.left else text.rjust(width) for text in texts])
-    return [list(row) for row in zip(*columns, strict=True)]
-
-
-def _caption(table: TextTable) -> str:
-    estimated = any(isinstance(cell, Estimate) for row in table.cells for cell in row)
-    return table.title + ", with 95% intervals" * estimated
+    return list(zip(*columns, strict=True))
 
 
 def _markdown(table: TextTable) -> str:
-    header, *rows = _printed_rows(table, _markdown_text)
+    header, *rows = _padded_rows(table, _markdown_text)
     rule = [
         ":".ljust(len(text), "-") if number < table.left else ":".rjust(len(text), "-")
         for number, text in enumerate(header)
     ]
-    heading = f"**{title}**\n\n" if (title := _markdown_text(_caption(table))) else ""
+    heading = f"**{_markdown_text(table.printed_title)}**\n\n" if table.printed_title else ""
     return heading + "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
 
 
 def _latex(table: TextTable) -> str:
-    header, *rows = (f"    {' & '.join(row)} \\\\" for row in _printed_rows(table, _latex_text))
+    header, *rows = (f"    {' & '.join(row)} \\\\" for row in _padded_rows(table, _latex_text))
     sides = "".join("l" if number < table.left else "r" for number in range(len(table.header)))
-    lines = (
-        *(r"\begin{table}", r"  \centering", rf"  \caption{{{_latex_text(_caption(table))}}}"),
-        *(rf"  \begin{{tabular}}{{{sides}}}", r"    \toprule", header, r"    \midrule", *rows),
-        *(r"    \bottomrule", r"  \end{tabular}", r"\end{table}"),
-    )
+    lines = [
+        r"\begin{table}",
+        r"  \centering",
+        rf"  \caption{{{_latex_text(table.printed_title)}}}",
+        rf"  \begin{{tabular}}{{{sides}}}",
+        r"    \toprule",
+        header,
+        r"    \midrule",
+        *rows,
+        r"    \bottomrule",
+        r"  \end{tabular}",
+        r"\end{table}",
+    ]
     return "".join(f"{line}\n" for line in lines)
 
 
+def _csv_column(heading: str, cells: Sequence[Cell]) -> list[Any]:
+    return [heading, *with_even_decimals([None if is_missing(cell) else cell for cell in cells])]
+
+
 def _csv_rows(table: TextTable) -> Iterator[Sequence[Any]]:
-    """A column for each number in a cell. The ends of estimates' intervals come after the other columns."""
-    columns: list[list[Any]] = []
-    intervals: list[list[Any]] = []
-    for heading, column in zip(table.header, _columns(table), strict=True):
-        cells = [None if is_missing(cell) or cell == MISSING else cell for cell in column]
-        parts = [cell.numbers if isinstance(cell, NumberText) else {"": cell} for cell in cells]
-        given = (part for cell, part in zip(cells, parts, strict=True) if cell is not None)
-        for ending in dict.fromkeys(ending for part in given for ending in part) or [""]:
-            columns.append([heading + ending, *_evened([part.get(ending) for part in parts])])
+    """A deviation has a column after its mean's. The ends of intervals come after all other columns."""
+    columns, intervals = [], []
+    for heading, cells in zip(table.header, table.columns, strict=True):
+        columns.append(_csv_column(heading, cells))
+        if any(isinstance(cell, Mean) for cell in cells):
+            deviations = [cell.deviation if isinstance(cell, Mean) else None for cell in cells]
+            columns.append(_csv_column(f"{heading}, SD", deviations))
         if any(isinstance(cell, Estimate) for cell in cells):
             for end, word in enumerate(("low", "high")):
                 ends = [cell.interval[end] if isinstance(cell, Estimate) else None for cell in cells]
-                intervals.append([f"{heading}, 95% {word}", *_evened(ends)])
+                intervals.append(_csv_column(f"{heading}, 95% {word}", ends))
     return zip(*columns, *intervals, strict=True)
 
 
@@ -158,7 +132,9 @@ def save_tables(
     suffix = table_suffix(path := Path(path))
     refuse_inputs([path], inputs)
     text = FORMATS[suffix][1]([tables] if isinstance(tables, TextTable) else tables)
-    write_text(path, "\N{BYTE ORDER MARK}" * (suffix == "csv") + text)
+    if suffix == "csv":  # Without the mark, Excel does not read it as UTF-8.
+        text = "\N{BYTE ORDER MARK}" + text
+    write_text(path, text)
 
 
 def save_in_every_format(tables: Sequence[TextTable], folder: Path, stem: str) -> None:

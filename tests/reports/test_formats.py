@@ -7,10 +7,8 @@ import math
 import pytest
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_table import Estimate, TextTable
-from outlierviz.evaluation.probe_outcomes import Tally
-from outlierviz.reports.run_text import interval_text, percent, right_text
-from outlierviz.reports.table_formats import as_csv, as_latex, as_markdown, save_tables
+from outlierviz.core.text_table import Estimate, Formatted, Mean, TextTable
+from outlierviz.reports.formats import as_csv, as_latex, as_markdown, save_tables
 
 FIGURES = TextTable(
     "Accuracy (%)",
@@ -49,15 +47,10 @@ def test_a_column_has_even_decimals_and_estimates_have_intervals():
     ]
 
 
-def test_a_csv_holds_the_numbers_behind_text():
-    rows = tuple(
-        (right_text(t), percent(t.accuracy), interval_text(t)) for t in (Tally(900, 1000), Tally(0, 0))
-    )
-    assert read(as_csv([TextTable("", ("Right", "Accuracy", "95%"), rows, 0)])) == [
-        ["Right", "Right, of", "Accuracy (%)", "95%, low (%)", "95%, high (%)"],
-        ["900", "1000", "90.0", "88.0", "91.7"],
-        ["0", "0", "", "", ""],
-    ]
+def test_a_csv_holds_the_numbers_behind_what_is_printed():
+    table = TextTable("", ("Accuracy", "p"), ((Mean.of(90.0, 1.5), Formatted.of(2e-9, "< 0.001")),), 0)
+    assert table.printed_rows == [("90.0 ± 1.5", "< 0.001")]
+    assert read(as_csv([table])) == [["Accuracy", "Accuracy, SD", "p"], ["90.0", "1.5", "2e-09"]]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Saving runs and sweeps to a folder. `documents.results_reader` reads the runs back."""
+"""Saving runs, sweeps and lists of pairs to a folder. `documents.results_reader` reads the runs back."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -22,19 +22,18 @@ from outlierviz.documents.results_schema import RESULTS, SavedDataset, SavedRun,
 from outlierviz.documents.user_notes_on_images import FILE as NOTES
 from outlierviz.documents.user_notes_on_images import CaseNotes, read_notes, write_notes
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.sweep.holdout import Holdout
-from outlierviz.evaluation.sweep.result import Sweep, SweepGroup
+from outlierviz.evaluation.sweep.result import Sweep
 from outlierviz.methods.base import OUTLIERS
-from outlierviz.reports.csv_export import write_images, write_matrix
-from outlierviz.reports.run_json import batch_json
-from outlierviz.reports.run_tables import run_tables
-from outlierviz.reports.sweep_json import sweep_json
-from outlierviz.reports.sweep_tables import sweep_table, write_points
-from outlierviz.reports.table_formats import save_in_every_format, table_files
+from outlierviz.reports.batch import BatchReport
+from outlierviz.reports.formats import save_in_every_format, table_files
+from outlierviz.reports.pairs import PairsReport, pair_rows
+from outlierviz.reports.scores import image_rows, write_matrix
+from outlierviz.reports.sweep import SweepReport, point_rows
 
 IMAGES, REPORT, TABLES = "images.csv", "report.html", "tables"
 SWEEP_RECORD, POINTS, PICTURE, SWEEP_TABLE = "sweep.json", "points.csv", "sweep.svg", "sweep"
 SWEEP_FILES = SWEEP_RECORD, POINTS, PICTURE, *table_files(SWEEP_TABLE)
+PAIRS_TABLE, PAIRS_RECORD = "pairs.csv", "pairs.json"
 
 
 def check_results_folder(folder: Path, runs: int, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
@@ -79,14 +78,15 @@ def _earlier_files(folder: Path) -> set[str]:
     return {REPORT, *(name for n, run in enumerate(runs) for name in matrix_files(n, run.measurements))}
 
 
-def _write_numbers(runs: Sequence[Run], remarks: CaseNotes, draft: Path, folder: Path) -> None:
+def _write_numbers(report: BatchReport, remarks: CaseNotes, draft: Path, folder: Path) -> None:
     """The record, the tables and the matrices, into the draft of a folder."""
+    runs = report.runs
     snapshot = _snapshot(runs, folder.resolve()).model_dump()
     output_folder.write_text(
-        draft / RECORD, strict_json(_heading(runs[0]) | batch_json(runs) | {"snapshot": snapshot})
+        draft / RECORD, strict_json(_heading(runs[0]) | report.record | {"snapshot": snapshot})
     )
-    write_images(draft / IMAGES, runs, remarks)
-    save_in_every_format(run_tables(runs), draft, TABLES)
+    output_folder.write_table(draft / IMAGES, image_rows(runs, remarks))
+    save_in_every_format(report.tables, draft, TABLES)
     for index, run in enumerate(runs):
         matrices = run.scores, *run.measurements.values()
         for name, matrix in zip(matrix_files(index, run.measurements), matrices, strict=True):
@@ -97,11 +97,11 @@ def save_results(
     runs: Sequence[Run],
     folder: Path,
     *,
-    report: Callable[[Sequence[Run], CaseNotes], str] | None = None,
+    page: Callable[[BatchReport, CaseNotes], str] | None = None,
     annotations: CaseNotes | None = None,
     overwrite: bool = False,
 ) -> None:
-    """Write the record, the tables, the matrices and, given its maker, the HTML report.
+    """Write the record, the tables, the matrices and, given a function that renders it, the HTML `page`.
 
     Tags and notes that the folder has already are kept, and these `annotations` are merged into them.
     """
@@ -112,10 +112,11 @@ def save_results(
         (folder / name for name in (RECORD, IMAGES, REPORT, NOTES, *table_files(TABLES), *names, *earlier)),
         input_files(*(run.dataset for run in runs)),
     )
+    report = BatchReport.of(runs)
     with output_folder.filling(folder, overwrite=overwrite) as draft:
-        _write_numbers(runs, remarks, draft, folder)
-        if report:
-            output_folder.write_text(draft / REPORT, report(runs, remarks))
+        _write_numbers(report, remarks, draft, folder)
+        if page:
+            output_folder.write_text(draft / REPORT, page(report, remarks))
         earlier -= {file.name for file in draft.iterdir()}
     for name in earlier:
         with suppress(OSError):
@@ -139,20 +140,26 @@ def save_recovery_copy(runs: Sequence[Run], folder: Path) -> None:
 
 
 def save_sweep(
-    sweeps: SweepGroup,
-    folder: Path,
-    *,
-    held: Sequence[Holdout] = (),
-    picture: Callable[[Path], None] | None = None,
-    overwrite: bool = False,
+    report: SweepReport, folder: Path, *, picture: Callable[[Path], None], overwrite: bool = False
 ) -> None:
-    """Write the record, the points, the table and, given a function that draws it to a file, the picture."""
-    output_folder.check(folder, SWEEP_FILES, overwrite=overwrite, inputs=input_files(sweeps[0].dataset))
+    """Write the record, the points, the table, and the chart that `picture` draws to a file."""
+    first = report.sweeps[0]
+    output_folder.check(folder, SWEEP_FILES, overwrite=overwrite, inputs=input_files(first.dataset))
     with output_folder.filling(folder, overwrite=overwrite) as draft:
-        output_folder.write_text(
-            draft / SWEEP_RECORD, strict_json(_heading(sweeps[0]) | sweep_json(sweeps, held))
-        )
-        write_points(draft / POINTS, sweeps)
-        save_in_every_format([sweep_table(*sweeps)], draft, SWEEP_TABLE)
-        if picture:
-            picture(draft / PICTURE)
+        output_folder.write_text(draft / SWEEP_RECORD, strict_json(_heading(first) | report.record))
+        output_folder.write_table(draft / POINTS, point_rows(report.sweeps))
+        save_in_every_format(report.tables, draft, SWEEP_TABLE)
+        picture(draft / PICTURE)
+
+
+def check_pairs_folder(folder: Path, *, overwrite: bool, inputs: Iterable[Path]) -> None:
+    """Refuse a folder that cannot take the results. Call it before the work starts."""
+    output_folder.check(folder, [PAIRS_TABLE, PAIRS_RECORD], overwrite=overwrite, inputs=inputs)
+
+
+def save_pairs(report: PairsReport, folder: Path, *, overwrite: bool) -> None:
+    run = report.run
+    check_pairs_folder(folder, overwrite=overwrite, inputs=[run.path, *input_files(run.dataset)])
+    with output_folder.filling(folder, overwrite=overwrite) as draft:
+        output_folder.write_table(draft / PAIRS_TABLE, pair_rows(run))
+        output_folder.write_text(draft / PAIRS_RECORD, strict_json(report.record))
