@@ -116,6 +116,7 @@ def _record(result: "Comparison", protocol: str) -> dict[str, Any]:
         "verdict": result.verdict,
         "stands_out": result.stands_out,
         "stranger_chance": result.stranger_chance,
+        "covered": result.covered,
         "eyes": case.probe.eyes,
         "turn": result.sample.warp and round(result.sample.warp.mesh.turn, 1),
         "skipped": [{"path": entry.name, "reason": why} for entry, why in result.enrolment.failed],

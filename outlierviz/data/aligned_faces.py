@@ -1,6 +1,5 @@
 """From an entry to its pixels. The window and the batch both come through here."""
 
-import math
 import zlib
 from collections.abc import Hashable
 from dataclasses import replace
@@ -10,7 +9,7 @@ import numpy as np
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.memory_cache import cached
-from outlierviz.core.types import Eyes, Floats, Mask, Size
+from outlierviz.core.types import Eyes, Floats
 from outlierviz.data.dataset import NOMINAL, Entry
 from outlierviz.data.disk_cache import kept_array
 from outlierviz.data.duplicate_signatures import note_thumbnail
@@ -18,22 +17,18 @@ from outlierviz.data.eyes.detections import detections_in
 from outlierviz.data.image_decoding import PixelFormat
 from outlierviz.data.image_sources import ImageFile, PixelSource
 from outlierviz.imaging.aligned_samples import Face, Photo, Sample, cut
-from outlierviz.imaging.degradation_kinds import BLOCKS, COVERS
 from outlierviz.imaging.degrade import Layer, degrade
 from outlierviz.imaging.eyes.detector import close_up
 from outlierviz.imaging.eyes.networks import Pyramid
-from outlierviz.imaging.geometry import CropTemplate, coarsest_reduction, scale
+from outlierviz.imaging.geometry import CropTemplate, coarsest_reduction
 from outlierviz.imaging.landmark_alignment import cut_by_landmarks, fitted_eyes
 from outlierviz.imaging.mesh.fitting import FaceMesh, SearchArea, fit_face
-from outlierviz.imaging.paint_strokes import Painting
 
 if TYPE_CHECKING:
     from outlierviz.imaging.mesh.warp import MeshWarp
 
 SMALL = 2**20
 """Photos of up to this many pixels are always decoded whole."""
-
-_COVER_GRID = 128
 
 
 @cached(results=16, megabytes=64)
@@ -63,7 +58,8 @@ def _draw(entry: Entry) -> str:
     return f"{entry.person}/{entry.path.name}" if entry.person else entry.path.name
 
 
-def _seed_for(entry: Entry, seed: int) -> int:
+def seed_for(entry: Entry, seed: int) -> int:
+    """The seed of this image's own degradation."""
     return zlib.crc32(_draw(entry).encode(errors="replace"), seed)
 
 
@@ -86,7 +82,7 @@ def photo(
     anchor = entry.anchor or entry.eyes
     if not layers or anchor is None:
         return _decoded(entry.pixels, reduction, pixel_format)
-    seed = _seed_for(entry, seed)
+    seed = seed_for(entry, seed)
     return _degraded(entry.pixels, reduction, pixel_format, anchor, template.layout or template, layers, seed)
 
 
@@ -204,46 +200,6 @@ def sample(entry: Entry, template: CropTemplate, layers: tuple[Layer, ...], seed
     return cut(whole.pixels, whole.inward(eyes), template, key=key)
 
 
-@cached(results=4)
-def covered(entry: Entry, test: Sample, layers: tuple[Layer, ...], seed: int) -> tuple[str, Mask | None]:
-    """A word for what hides part of the test image's crop, and the (H, W) pixels that it hides, if any."""
-    hiding = tuple(filter(_cover_name, layers))
-    if not hiding or entry.eyes is None:
-        return "", None
-    template = test.template
-    words = set(map(_cover_name, hiding))
-    word, seed = words.pop() if len(words) == 1 else "covers", _seed_for(entry, seed)
-    if test.warp:
-        points = test.warp.mesh.points[:, :2]
-        corner, pitch = points.min(axis=0), float(np.ptp(points, axis=0).max()) / _COVER_GRID
-        (a, b), (c, d) = ((np.array(entry.anchor or entry.eyes) - corner) / pitch).tolist()
-        shown = _visible((_COVER_GRID + 1, _COVER_GRID + 1), ((a, b), (c, d)), template, hiding, seed)
-        return word, test.warp.sampled(shown, (corner[0], corner[1]), pitch) < 0.5
-    zoom = math.dist(*test.eyes) / math.dist(*entry.eyes)
-    anchor = np.array(test.eyes) + zoom * (np.array(entry.anchor or entry.eyes) - entry.eyes)
-    # Covers need no more detail than the crop has.
-    step, (height, width) = max(1, int(scale(template, test.eyes))), test.image.shape[:2]
-    (a, b), (c, d) = (anchor / step).tolist()
-    shown = _visible((-(-height // step), -(-width // step)), ((a, b), (c, d)), template, hiding, seed)
-    return word, test.alignment.crop(shown.repeat(step, 0).repeat(step, 1)[:height, :width]) < 0.5
-
-
-def _visible(
-    size: Size, anchor: Eyes, template: CropTemplate, layers: tuple[Layer, ...], seed: int
-) -> Floats:
-    """How much of each pixel shows through. A cover turns a black and a white plane to the same grey."""
-    planes = np.zeros((*size, 2), np.float32)
-    planes[..., 1] = 1
-    planes = degrade(planes, anchor, template.layout or template, layers, seed=seed)
-    return np.asarray(planes[..., 1] - planes[..., 0])
-
-
-def _cover_name(layer: Layer) -> str:
-    if isinstance(layer, Painting):
-        return "paint"
-    return layer.kind if layer.kind in COVERS else "block" if layer.kind in BLOCKS else ""
-
-
 def is_kept_on_disk(entry: Entry) -> bool:
     """Whether its `face` is. A large photo is slow to decode, but in memory while its eyes are moved."""
     return entry.size[0] * entry.size[1] > 2 * SMALL and entry.eyes is not None and entry.anchor is None
@@ -267,13 +223,15 @@ def face(entry: Entry, template: CropTemplate) -> Face:
         flat = kept_array(entry, f"-{'x'.join(map(str, template.shape))}{view}{framing}", recipe, values)
         crop, shown = np.split(flat, [np.prod(template.shape)])
         crop, seen = crop.reshape(template.shape).copy(), shown.reshape(template.size) > 0 if view else None
+        photo_corners = None  # A crop seldom leaves so large a photo.
     else:
         made = sample(entry, template, (), 0)
-        crop, seen = made.crop, made.seen
+        crop, seen, photo_corners = made.crop, made.seen, made.photo_corners
     return Face(
         _key(entry, template, recipe[2] or None),
         entry.person or entry.name,
         crop,
         seen,
         from_file=not entry.array,
+        photo_corners=photo_corners,
     )

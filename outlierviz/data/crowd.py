@@ -8,16 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from outlierviz.core.app_folders import london_folder, resource
+from outlierviz.core.types import Floats
 from outlierviz.data.csv_table import read_table
 from outlierviz.data.dataset import Entry
 from outlierviz.data.eyes.annotation_metadata import LISTED
 from outlierviz.data.file_scanning import current_digest, stamp
 from outlierviz.data.image_decoding import read_size
+from outlierviz.data.image_sources import ImageFile
 from outlierviz.imaging.mesh.fitting import FaceMesh
 
 MESH_FILE = "meshes.npz"
 MESH_STEPS = 16
 """The file holds a mesh's points as whole numbers, with this many steps to a pixel."""
+VIEWS_FILE = "frontal_views.jpg"
 
 
 def person_name(number: str) -> str:
@@ -53,6 +56,13 @@ def crowd() -> tuple[Entry, ...]:
         replace(entry, tracked_mesh=FaceMesh(mesh_points, presence))
         for entry, mesh_points, presence in zip(listed_faces(), points, presences, strict=True)
     )
+
+
+def frontal_views() -> Floats:
+    """(people, h, w): the crowd's faces in grey, as they are warped to the view in which covers are found."""
+    path = resource("crowd") / VIEWS_FILE
+    sheet = ImageFile(path, stamp(path)).read(1, "grey").pixels
+    return np.array(np.split(sheet, len(crowd()), axis=1))
 
 
 @cache

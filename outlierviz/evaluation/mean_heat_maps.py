@@ -1,15 +1,18 @@
 """The mean evidence and the mean outliers of some test images: which parts of the face carry a method."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import mode
 
 import numpy as np
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import current, thread_map
 from outlierviz.core.types import Floats
-from outlierviz.evaluation.pixel_evidence_map import Cover, Evidence
+from outlierviz.data.covers import NO_COVER, cover_of
+from outlierviz.data.dataset import Entry
+from outlierviz.evaluation.pixel_evidence_map import CoveredPart, Evidence
 from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.run import Run
@@ -24,6 +27,7 @@ ESTIMATE_COST = 10
 """If the evidence must be estimated, which is slow, this many times fewer are taken."""
 
 _ROUND = 16  # Images whose maps are in memory at once.
+_COVER_SAMPLE = 9  # Images in which the group's cover is sought, since each takes a mesh.
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +53,27 @@ class GroupMaps:
 
 
 def _maps(comparison: Comparison) -> tuple[Floats, ...] | None:
-    """The test crop, the evidence as a share of the score, what is covered, and any outliers."""
+    """The test crop, the evidence as a share of the score, the invented border, and any outliers."""
     if (evidence := comparison.evidence) is None:
         return None
     pictures = (each for each in comparison.rows[0].explanation.panels if isinstance(each, Picture))
     outliers = [each.outliers.astype(float) for each in pictures if each.outliers is not None]
-    covered = evidence.cover.mask.astype(float) if evidence.cover else np.zeros((1, 1))
-    return comparison.sample.crop, evidence.raw / evidence.unit, covered, *outliers[:1]
+    border = np.zeros((1, 1)) if evidence.border is None else evidence.border.astype(float)
+    return comparison.sample.crop, evidence.raw / evidence.unit, border, *outliers[:1]
+
+
+def _usual_cover(run: Run, entries: Sequence[Entry]) -> CoveredPart | None:
+    """The pixels that are hidden in most of these test images, if any are."""
+    names, masks = [], []
+    for entry in entries:
+        with suppress(UserError):
+            cover = cover_of(entry, run.template, run.settings.layers, run.settings.seed)
+            masks.append(cover.mask_in(run.case(entry.name).sample()))
+            names.append(cover.name)
+    if not any(names):
+        return None
+    hidden = np.mean(masks, axis=0) > 0.5
+    return CoveredPart(mode(filter(None, names)), hidden) if hidden.any() else None
 
 
 def group_maps(run: Run, names: Collection[str], most: int = MOST_IMAGES) -> GroupMaps | None:
@@ -67,7 +85,7 @@ def group_maps(run: Run, names: Collection[str], most: int = MOST_IMAGES) -> Gro
 
     def maps_of(name: str) -> tuple[Floats, ...] | None:
         with suppress(UserError):
-            return _maps(compare(run.case(name)))
+            return _maps(replace(compare(run.case(name)), assumed_cover=NO_COVER))
         return None
 
     sums: list[Floats] = []
@@ -84,9 +102,10 @@ def group_maps(run: Run, names: Collection[str], most: int = MOST_IMAGES) -> Gro
         current().report("Averaging the maps", min(start + _ROUND, len(chosen)), len(chosen))
     if not used:
         return None
-    face, raw, covered, *outliers = (each / used for each in sums)
+    face, raw, border, *outliers = (each / used for each in sums)
     template, people = first.sample.template, ("the true person", "the best rival")
     sample = Sample(object(), face.astype(np.float32), TwoEyes(template.eyes, template))
-    cover = Cover(example.cover.name, covered > 0.5) if example and example.cover else None
-    evidence = Evidence(people, float(raw.sum()), 1.0, raw, sample, cover, exact)
+    cover = _usual_cover(run, evenly(alike, _COVER_SAMPLE))
+    usual_border = border > 0.5 if border.max() > 0.5 else None
+    evidence = Evidence(people, float(raw.sum()), 1.0, raw, sample, cover, exact, border=usual_border)
     return GroupMaps(evidence, outliers[0] if outliers else None, used, len(group))

@@ -9,11 +9,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from outlierviz.core.types import Floats, Mask
+from outlierviz.core.types import Floats
+from outlierviz.data.covers import Cover
 from outlierviz.evaluation.fitted_method import FittedMethod, blaming
 from outlierviz.evaluation.pixel_evidence_by_blurring import SHARP, estimate, patch_scores
-from outlierviz.evaluation.pixel_evidence_map import Cover, Evidence
-from outlierviz.imaging.aligned_samples import Gallery, Sample
+from outlierviz.evaluation.pixel_evidence_map import CoveredPart, Evidence
+from outlierviz.imaging.aligned_samples import Gallery, Sample, invented_border
 from outlierviz.imaging.opencv_threads import serial_opencv
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Explanation
@@ -36,8 +37,8 @@ class Contest:
     """The two images' places in the gallery."""
     scores: Floats
     """Against the whole gallery."""
-    covered: Callable[[Sample], tuple[str, Mask | None]]
-    """Gives a word for what hides part of a crop of this test image, and the pixels that it hides."""
+    cover: Cover
+    """Of the test image."""
 
     @classmethod
     def of(cls, fit: FittedMethod, *rest: Any) -> "Contest":
@@ -57,14 +58,21 @@ class Contest:
         for number, fit in enumerate(map(FittedMethod, model.methods, model.galleries, model.models)):
             scores = fit.scores(test := self.sample.part(number))
             a, b = model.best_images(number, scores)[list(self.indices)].tolist()
-            parts.append(Contest.of(fit, test, (a, b), scores, self.covered))
+            parts.append(Contest.of(fit, test, (a, b), scores, self.cover))
         return tuple(parts)
 
     def _evidence(self, a: float, b: float, raw: Floats) -> Evidence:
-        first, second = (self.gallery.faces[index].person for index in self.indices)
-        name, mask = self.covered(self.sample)
-        cover, gap = None if mask is None else Cover(name, mask), self.method.gap(a, b)
-        return Evidence((first, second), gap, max(abs(a), abs(b)) or 1.0, raw, self.sample, cover)
+        first, second = (self.gallery.faces[index] for index in self.indices)
+        hidden = self.cover.mask_in(self.sample)
+        return Evidence(
+            people=(first.person, second.person),
+            gap=self.method.gap(a, b),
+            unit=max(abs(a), abs(b)) or 1.0,
+            raw=raw,
+            sample=self.sample,
+            cover=CoveredPart(self.cover.name, hidden) if hidden.any() else None,
+            border=invented_border(self.sample.template.size, (self.sample, first, second)),
+        )
 
     def from_explanations(self, a: Explanation, b: Explanation) -> Evidence | None:
         """The exact evidence, if the method can split the gap between these two."""

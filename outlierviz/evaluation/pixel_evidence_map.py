@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -20,6 +20,8 @@ SMOOTHING = 0.08
 """The σ of the blur that turns the pixels' speckle into a picture, in distances between the eyes."""
 TIE = 0.15
 """A region with less than this share of the strongest region's evidence is called a tie."""
+BORDER = "unseen border"
+"""The region of the pixels that lie outside a photo, and that its crop had to invent."""
 
 
 @serial_opencv
@@ -32,11 +34,11 @@ def _blurred(values: Floats, sigma: float) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Cover:
-    """The part of a crop that degradations or paint hide."""
+class CoveredPart:
+    """The part of a crop that a cover hides."""
 
     name: str
-    """Such as "scarf"."""
+    """Such as "scarf", or just "cover"."""
     mask: Mask
 
 
@@ -69,10 +71,12 @@ class Evidence:
     raw: Floats
     """Each pixel's part of the gap, before smoothing."""
     sample: Sample
-    cover: Cover | None
+    cover: CoveredPart | None
     exact: bool = True
     final: bool = True
     parts: "tuple[tuple[Method, Evidence], ...]" = ()
+    border: Mask | None = None
+    """The pixels that one of the crops had to invent."""
 
     def __repr__(self) -> str:
         return f"<Evidence: {self.sentence}>"
@@ -90,16 +94,24 @@ class Evidence:
             numbers = region_map((height, width), ((a, b), (c, d)), template.size)
         else:
             numbers = view_region_map((height, width), template.size, template.turn)
-        if self.cover is None:
-            return numbers
-        hidden = cv2.resize(
-            self.cover.mask.view(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST_EXACT
-        )
-        return np.where(hidden, np.uint8(len(REGIONS)), numbers)
+        for number, mask in enumerate(self._own_regions.values(), len(REGIONS)):
+            inside = cv2.resize(mask.view(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+            numbers = np.where(inside, np.uint8(number), numbers)
+        return numbers
+
+    @cached_property
+    def _own_regions(self) -> dict[str, Mask]:
+        """The regions that show no part of the face. A later one lies over an earlier one."""
+        masks = {}
+        if self.border is not None:
+            masks[BORDER] = self.border
+        if self.cover:
+            masks[self.cover.name] = self.cover.mask
+        return masks
 
     @cached_property
     def _names(self) -> tuple[str, ...]:
-        return (*REGIONS, self.cover.name) if self.cover else REGIONS
+        return *REGIONS, *self._own_regions
 
     def mask(self, region: str) -> Mask:
         """The pixels of `values` that belong to a region."""
@@ -107,7 +119,7 @@ class Evidence:
 
     @cached_property
     def regions(self) -> dict[str, float]:
-        """Those that are in sight. What is covered is a region of its own."""
+        """Those that are in sight. A cover is a region of its own, and so is an invented border."""
         if self.parts:
             of_parts = [part.regions for _, part in self.parts]
             names = dict.fromkeys(name for regions in of_parts for name in regions)
@@ -193,7 +205,15 @@ class Evidence:
             ("more like B", "more like A"),
             backdrop=crop if crop.ndim == 2 else crop.mean(axis=2),
             letters=tuple(self._letters()),
-            unseen=self.sample.unseen,
+            unseen=self.sample.unseen if self.border is None else self.border,
+        )
+
+    @property
+    def halves(self) -> tuple[Picture, Picture]:
+        """The `picture` in two, without its key: what speaks for A, and what speaks for B."""
+        whole = replace(self.picture, quantity="", ends=None, letters=())
+        return replace(whole, values=whole.values.clip(min=0)), replace(
+            whole, values=whole.values.clip(max=0)
         )
 
     @cached_property

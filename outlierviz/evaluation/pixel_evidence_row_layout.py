@@ -40,18 +40,10 @@ def pending_column(method: Method, sample: Sample) -> MapColumn:
 
 
 def _column(method: Method, evidence: Evidence, figures: list[str], reach: float = 0) -> MapColumn:
-    whole = evidence.picture
+    title = _title(method, exact=evidence.exact)
     a, b = (
-        Picture(
-            _title(method, exact=evidence.exact),
-            half,
-            (-reach, reach) if reach else whole.limits,
-            "diverging",
-            caption=figure,
-            backdrop=whole.backdrop,
-            unseen=whole.unseen,
-        )
-        for half, figure in zip((whole.values.clip(min=0), whole.values.clip(max=0)), figures, strict=True)
+        replace(half, title=title, limits=(-reach, reach) if reach else half.limits, caption=figure)
+        for half, figure in zip(evidence.halves, figures, strict=True)
     )
     return MapColumn(method, (a, b), evidence.final)
 

@@ -7,10 +7,12 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from outlierviz.core.errors import MethodError
 from outlierviz.core.jupyter_display import Drawn
-from outlierviz.core.types import Floats
-from outlierviz.data.aligned_faces import covered
+from outlierviz.core.types import Floats, Mask
+from outlierviz.data.covers import Cover, found_cover, with_drawn
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.alignment_method_choice import turn_words
 from outlierviz.evaluation.enrol_and_rank import Candidate, Enrolment, rank
@@ -22,13 +24,16 @@ from outlierviz.evaluation.pixel_evidence_map import Evidence
 from outlierviz.evaluation.pixel_evidence_row_layout import MapColumn
 from outlierviz.evaluation.probe_vs_gallery_inputs import Case
 from outlierviz.evaluation.verdict_text import pair_verdict, ranking_verdict
-from outlierviz.imaging.aligned_samples import Sample
+from outlierviz.imaging.aligned_samples import Sample, invented_border
 from outlierviz.imaging.landmark_alignment import ByLandmarks
 from outlierviz.methods.base import Method
+from outlierviz.methods.outlier.parameters import PIXELS
 from outlierviz.methods.panels import Explanation, Note, Pairs, Panel, Picture
 from outlierviz.methods.registry import full_name
 
 TRUE_PERSON = "true person"
+
+_FLAT = 0.1  # Normalised pixels have a spread of 1, unless their window is of one grey.
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +77,9 @@ class Comparison(Drawn):
         A and B: the true person and their best rival, or else the best two. A gallery of one has only A.
     evidence : Evidence or None
         Where on the test face A beats B. It is worked out when first asked for.
+    covered : tuple of str
+        The regions of the test face that a cover hides, such as ``"eyes"`` or ``"mouth and chin"``. Empty if
+        it is bare, or if that cannot be told. It too is worked out when first asked for.
     notes : tuple of str
         What the methods want the user to know.
     errors : tuple of MethodError
@@ -92,6 +100,8 @@ class Comparison(Drawn):
     provisional: bool = False
     maps: tuple[MapColumn, ...] = ()
     """The evidence of each part of a blend, and of each explainer without pictures. `explained` adds them."""
+    assumed_cover: Cover | None = None
+    """Stands in for the cover that would be found in the test photo, where there is no time to look."""
 
     def __repr__(self) -> str:
         return f"<Comparison of {self.case.probe.name} by {self.case.method.name}: {self.verdict}>"
@@ -99,6 +109,23 @@ class Comparison(Drawn):
     @property
     def fit(self) -> FittedMethod:
         return fitted(self.case.method, self.enrolment.gallery)
+
+    @cached_property
+    def cover(self) -> Cover:
+        """What hides part of the test face, whether it is in the photo or was drawn on it."""
+        case = self.case
+        image = case.probe, case.template, case.settings.layers, case.settings.seed
+        found = found_cover(*image) if self.assumed_cover is None else self.assumed_cover
+        return with_drawn(found, *image)
+
+    @property
+    def covered(self) -> tuple[str, ...]:
+        return self.cover.regions
+
+    def _border(self, method: Method, row: CandidateView) -> Mask | None:
+        """The pixels that a method's crop of the test image, or of a row's image, had to invent."""
+        test = self.case.sample(method)
+        return invented_border(test.template.size, [test, *self.case.faces([row.entry], method).faces])
 
     @cached_property
     def panels(self) -> tuple[tuple[Panel, ...], ...]:
@@ -111,6 +138,9 @@ class Comparison(Drawn):
             column, ranks = named.get(method.name, ()), method.name == case.method.name
             if any(ranks or not isinstance(panel, Note) for each in column for panel in each.panels):
                 for number, panels in enumerate(_on_one_scale([each.panels for each in column])):
+                    if any(isinstance(panel, Picture) for panel in panels):
+                        border = self._border(method, self.rows[number])
+                        panels = tuple(_hatched(panel, border) for panel in panels)
                     rows[number] += tuple(_credited(panel, method, ranks=ranks) for panel in panels)
         return tuple(
             row + tuple(each.halves[number] for each in self.maps) for number, row in enumerate(rows)
@@ -145,7 +175,7 @@ class Comparison(Drawn):
 
     def contest(self, explainer: Method | None = None) -> Contest:
         """The two rows under the method that ranks, or under another, which may take a fit."""
-        case, settings = self.case, self.case.settings
+        case = self.case
         enrolment, fit, test, scores = self.enrolment, None, self.sample, self.scores
         if explainer:
             enrolment, test = case.enrolment(explainer), case.sample(explainer)
@@ -159,7 +189,7 @@ class Comparison(Drawn):
             test,
             (a, b),
             scores,
-            lambda each: covered(case.probe, each, settings.layers, settings.seed),
+            self.cover,
         )
 
     @cached_property
@@ -189,7 +219,28 @@ class Comparison(Drawn):
     @property
     def hatching(self) -> str:
         """What the grey stripes mean, followed by a space; empty if there are none."""
-        return "" if self.sample.seen is None else "Grey stripes are unseen, and not compared. "
+        if self.sample.seen is not None:
+            return "Grey stripes are unseen, and not compared. "
+        pictures = (panel for row in self.panels for panel in row if isinstance(panel, Picture))
+        if any(picture.unseen is not None for picture in pictures):
+            return "Grey stripes are unseen in one of the photos. "
+        return ""
+
+    @cached_property
+    def cover_remark(self) -> str:
+        """Why the cover is not red, where the method that ranks normalises it away; else empty."""
+        if not self.cover or self.case.method.values().get(PIXELS.name) != PIXELS.default:
+            return ""
+        for panel in self.rows[0].explanation.panels:
+            if isinstance(panel, Picture) and panel.outliers is not None:
+                hidden = self.cover.mask_in(self.sample)
+                if (
+                    hidden.shape == panel.size
+                    and hidden.any()
+                    and np.median(abs(panel.values[hidden])) < _FLAT
+                ):
+                    return "A plain cover is not red: normalising leaves nothing there to differ."
+        return ""
 
     @property
     def alignment(self) -> str:
@@ -227,7 +278,19 @@ class Comparison(Drawn):
         """The result in one sentence."""
         if self.case.pair:
             return pair_verdict(self.stranger_chance, same=self.stands_out)
-        return ranking_verdict(self.ranking, self.case.probe.person, self.true_rank, named=self.stands_out)
+        truth = self.case.probe.person
+        return ranking_verdict(
+            self.ranking, truth, self.true_rank, named=self.stands_out, cover=self.cover.words
+        )
+
+
+def _hatched(panel: Panel, border: Mask | None) -> Panel:
+    """The panel, with an invented border marked as unseen. It was scored, so its outliers stay red."""
+    if border is None or not isinstance(panel, Picture) or panel.unseen is not None:
+        return panel
+    if panel.outliers is not None and panel.size == border.shape:
+        border = border & ~panel.outliers
+    return replace(panel, unseen=border)
 
 
 def _credited(panel: Panel, method: Method, *, ranks: bool) -> Panel:

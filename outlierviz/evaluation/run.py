@@ -12,7 +12,9 @@ import numpy as np
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.jupyter_display import Drawn
+from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats, Integers, Mask
+from outlierviz.data.covers import cover_of
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.file_scanning import natural
 from outlierviz.evaluation.alignment_method_choice import NO_MESH, TURN_RANGES, turn_range
@@ -51,7 +53,7 @@ from outlierviz.methods.base import OUTLIERS
 class Run(Drawn):
     """Every test image against the gallery: what `outlierviz.evaluate` returns.
 
-    Start with `accuracy`, `conditions`, `outcomes`, `failures`, `skipped` and `scores`.
+    Start with `accuracy`, `conditions`, `outcomes`, `failures`, `skipped`, `covered` and `scores`.
     """
 
     dataset: Dataset
@@ -214,6 +216,19 @@ class Run(Drawn):
             if each.status.counted:
                 groups[turn_range(self.turns.get(each.entry.name))].append(each)
         return {name: Tally.of(group) for name, group in groups.items() if group and self.warp == MESH}
+
+    @cached_property
+    def covered(self) -> dict[str, tuple[str, ...]]:
+        """The regions that a cover hides in each test image that was scored, by name.
+
+        It is worked out when first asked for, which takes a mesh for each image.
+        """
+        scored = [entry for entry in self.split.probes if entry.name not in self.unusable]
+
+        def regions(entry: Entry) -> tuple[str, ...]:
+            return cover_of(entry, self.template, self.settings.layers, self.settings.seed).regions
+
+        return dict(zip((entry.name for entry in scored), thread_map(regions, scored), strict=True))
 
     @cached_property
     def counts(self) -> Counter[Status]:

@@ -32,8 +32,10 @@ def _of_the_truth(ranking: Sequence[Candidate], rank: int) -> str:
     return f"{truth.person} is {ordinal(rank)}, behind by {lead(ranking[0].score, truth.score):.1%}"
 
 
-def ranking_verdict(ranking: Sequence[Candidate], truth: str | None, rank: int | None, *, named: bool) -> str:
-    """`rank` is the true person's, from 1, if they are in the gallery."""
+def ranking_verdict(
+    ranking: Sequence[Candidate], truth: str | None, rank: int | None, *, named: bool, cover: str = ""
+) -> str:
+    """`rank` is the true person's, from 1, if they are in the gallery. `cover` is as `Cover.words`."""
     first = ranking[0]
     if not math.isfinite(first.score):
         return NO_SCORE
@@ -41,7 +43,9 @@ def ranking_verdict(ranking: Sequence[Candidate], truth: str | None, rank: int |
     detail = _of_the_truth(ranking, rank) if rank and rank > 1 else _against_second(ranking)
     if named:
         opening = "Closest match:" if not rank else "Recognised as" if rank == 1 else "Mistaken for"
-        return f"{opening} {first.person}, who stands out{detail and ': '}{detail}{absent}"
+        mistaken = rank is not None and rank > 1
+        despite = f" despite {cover}" if cover and not mistaken else ""
+        return f"{opening} {first.person}, who stands out{despite}{detail and ': '}{detail}{absent}"
     closest = f"Not named: {NOBODY}. Closest is {first.person}{' (the true person)' if rank == 1 else ''}"
     return f"{closest}{detail and ('; ' if rank and rank > 1 else ', ')}{detail}{absent}"
 

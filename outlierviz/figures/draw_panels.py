@@ -84,12 +84,12 @@ def pairs(axes: Axes, panel: Pairs, drop: float) -> ScalarMappable:
     ends = np.array([low, high])
     axes.scatter(x[out], y[out], 1.5 * area, style.OUTLIER, marker="x", linewidths=0.25, rasterized=True)
     axes.scatter(x[kept], y[kept], area, scale.to_rgba(density[kept]), linewidths=0, rasterized=True)
-    axes.plot(ends, ends, color=INK, linewidth=0.6)
+    axes.plot(ends, ends, color=INK, linewidth=0.6, dashes=(4, 2))
     key: list[Line2D | Patch] = []
     if panel.theta is not None and (reach := math.sqrt(2) * panel.theta) < high - low:
         for edge, beyond in ((ends + reach, 2 * high - low), (ends - reach, 2 * low - high)):
             axes.fill_between(ends, edge, beyond, color=style.OUTLIER, alpha=0.08, linewidth=0, zorder=0)
-            (line,) = axes.plot(ends, edge, color=INK, linewidth=0.7, dashes=(4, 2), label="y = x ± √2·θ")
+            (line,) = axes.plot(ends, edge, color=INK, linewidth=0.7, label="y = x ± √2·θ")
         key.append(line)
     if out.any():
         key.append(Line2D([], [], color=style.OUTLIER, marker="x", ms=3, mew=0.8, ls="", label="outliers"))

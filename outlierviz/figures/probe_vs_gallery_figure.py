@@ -8,11 +8,13 @@ from matplotlib.figure import Figure
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural, score_text
 from outlierviz.evaluation.failed_match_remedy_search import remedies
+from outlierviz.evaluation.pixel_evidence_map import Evidence
 from outlierviz.evaluation.probe_vs_gallery_builder import explained
 from outlierviz.evaluation.probe_vs_gallery_result import CandidateView, Comparison
 from outlierviz.figures import style
 from outlierviz.figures.panel_layout import panels_figure
 from outlierviz.figures.size_presets import USUAL, FigureFormat
+from outlierviz.imaging.aligned_samples import invented_border
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Note, Picture, Row
 from outlierviz.reports.text import parameter_texts
@@ -21,15 +23,20 @@ from outlierviz.reports.text import parameter_texts
 def comparison_rows(comparison: Comparison, form: FigureFormat = USUAL) -> tuple[Row, ...]:
     """The evidence, a row for A and one for B, then the aligned faces and the scores by shift.
 
-    A figure of a fixed size leaves out the last row, and a column or a slide has only A's and B's.
+    A figure of a fixed size leaves out the last row, and a column has only A's and B's. A slide has no room
+    for a third row, so each of those two ends with the evidence for its candidate.
     """
     if comparison.provisional:
         raise UserError("The ranking is still being computed: export when it has settled.")
     comparison = comparison if comparison.settled else explained(comparison)
     lettered = list(zip("AB", comparison.rows, strict=False))
     known = comparison.case.faces(row.entry for row in comparison.rows).faces
-    faces = [Picture("Test", comparison.sample.crop)]
-    faces += [Picture(letter, each.crop) for letter, each in zip("AB", known, strict=False)]
+    test = comparison.sample
+    faces = [Picture("Test", test.crop, unseen=invented_border(test.template.size, [test]))]
+    faces += [
+        Picture(letter, face.crop, unseen=invented_border(test.template.size, [face]))
+        for letter, face in zip("AB", known, strict=False)
+    ]
     maps = [
         replace(grid, title=f"{letter}: {grid.title.lower()}")
         for letter, row in lettered
@@ -37,9 +44,21 @@ def comparison_rows(comparison: Comparison, form: FigureFormat = USUAL) -> tuple
         if grid.values.size > 1
     ]
     heading = "Aligned faces" + (", and the score at each shift (the best is framed)" if maps else "")
-    rows = (Row(_who(*each), panels) for each, panels in zip(lettered, comparison.panels, strict=True))
-    evidence = [] if form.size in ("column", "slide") else _evidence_rows(comparison, form)
+    rows = [Row(_who(*each), panels) for each, panels in zip(lettered, comparison.panels, strict=True)]
+    if form.size == "slide":
+        return tuple(_with_evidence_halves(rows, comparison.evidence))
+    evidence = [] if form.size == "column" else _evidence_rows(comparison, form)
     return *evidence, *rows, *([] if form.paper else [Row(heading, (*faces, *maps))])
+
+
+def _with_evidence_halves(rows: list[Row], evidence: Evidence | None) -> list[Row]:
+    if evidence is None:
+        return rows
+    kind = "Evidence" if evidence.exact else "Estimate"
+    return [
+        Row(row.title, (*row.panels, replace(half, title=f"{kind} for {letter}")))
+        for letter, row, half in zip("AB", rows, evidence.halves, strict=True)
+    ]
 
 
 def _evidence_rows(comparison: Comparison, form: FigureFormat) -> list[Row]:
@@ -77,7 +96,7 @@ def comparison_figure(
     The figure of a failure says what would mend it. `offered` is as for `remedy_search`.
     """
     rows, case, gallery = comparison_rows(comparison, form), comparison.case, comparison.enrolment.gallery
-    method, size = case.settings.method, case.template.size
+    method, size = case.settings.method, comparison.sample.template.size
     mends = (
         f"{remedies(comparison, offered).sentence} " if comparison.correct is False and form.captions else ""
     )
@@ -85,10 +104,11 @@ def comparison_figure(
     if case.pair:
         against = f"{case.gallery[0].name} and {plural(len(gallery) - 1, 'stranger')}"
     subtitle = f"{mends}{case.probe.name} against {against}. {method.title or method.name}. "
-    subtitle += comparison.hatching + comparison.legend
+    subtitle += f"{comparison.hatching}{comparison.legend} {comparison.cover_remark}".rstrip()
     footer = [f"Parameters: {parameters_text(case.settings.record(size))}."]
     footer += [
-        f"Panels marked “{each.short_title or each.name}” do not rank: {parameters_text(each.values(size))}."
+        f"Panels marked “{each.short_title or each.name}” do not rank: "
+        f"{parameters_text(each.values(case.template_of(each).size))}."
         for number, each in enumerate(case.explainers)
         if any(
             not isinstance(p, Note)

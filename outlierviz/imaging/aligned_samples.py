@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
@@ -119,6 +119,18 @@ class Sample:
         """The aligned face, as float32 in [0, 1]: (H, W), or (H, W, 3) RGB for a colour template."""
         return self.alignment.crop(self.image)
 
+    @cached_property
+    def photo_corners(self) -> Floats | None:
+        """(4, 2): the corners of the photo in the crop, if the crop reaches beyond them."""
+        if self.warp:  # `seen` tells what the photo shows.
+            return None
+        height, width = self.image.shape[:2]
+        corners = np.array([(0, 0), (width, 0), (width, height), (0, height)]) - 0.5
+        reached = self.alignment.to_image(self.template.corners)
+        if (reached >= corners[0] - 1).all() and (reached <= corners[2] + 1).all():  # A pixel is no border.
+            return None
+        return self.alignment.to_crop(corners)
+
     def shifted(self, move: Floats) -> Floats:
         """The crop after each eye has moved by its row of the (2, 2) `move`: (dx, dy) in crop pixels."""
         return self.alignment.crop(self.image, move)
@@ -141,6 +153,8 @@ class Face:
         For a blend of methods whose crops differ, the face of each. The other fields are those of one.
     from_file : bool, optional
         Whether the photo is a file. Nothing is ever kept on disk of one that is only in memory.
+    photo_corners : (4, 2) array, optional
+        As `Sample.photo_corners`.
     """
 
     key: Hashable
@@ -149,6 +163,7 @@ class Face:
     seen: Mask | None = field(default=None, compare=False, repr=False)
     parts: "tuple[Face, ...]" = field(default=(), compare=False, repr=False, kw_only=True)
     from_file: bool = field(default=False, compare=False, repr=False, kw_only=True)
+    photo_corners: Floats | None = field(default=None, compare=False, repr=False, kw_only=True)
 
     @cached_property
     def digest(self) -> bytes:
@@ -216,6 +231,20 @@ class Gallery:
         """One person's faces."""
         own = self.people[person]
         return self if len(own) == len(self.faces) else Gallery(tuple([self.faces[index] for index in own]))
+
+
+def invented_border(size: Size, crops: Iterable[Sample | Face]) -> Mask | None:
+    """(H, W): the pixels that lie outside its photo in any of these crops of one size. None if none do.
+
+    A crop continues the photo's edge there. Methods compare those pixels, but they show nothing of anyone.
+    """
+    border = np.zeros(size, bool)
+    for crop in crops:
+        if crop.photo_corners is not None:
+            inside = np.zeros(size, np.uint8)
+            cv2.fillConvexPoly(inside, np.rint(crop.photo_corners).astype(np.int32), 1)
+            border |= inside == 0
+    return border if border.any() else None
 
 
 @lru_cache(maxsize=32)

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import outlierviz as ov
-from outlierviz.data.aligned_faces import covered
+from outlierviz.data.covers import cover_of
 from outlierviz.evaluation.pixel_evidence_by_blurring import blended, blurred
 from outlierviz.evaluation.pixel_evidence_map import Evidence
 from outlierviz.evaluation.probe_vs_gallery_builder import compare, preview
@@ -108,8 +108,11 @@ def test_what_is_covered_is_a_region_and_stays_put_when_an_eye_moves(few, degrad
     case = case_of(few, "outlier", degrade=degrade)
     (x, y), other = case.probe.eyes
     for each in (case, replace(case, probe=case.probe.with_eyes(((x - 2, y + 3), other)))):
-        name, mask = covered(each.probe, each.sample(), each.settings.layers, 0)
-        assert name == "block" and np.mean(mask != (each.sample().crop < 0.03)) < 0.03
+        cover = cover_of(each.probe, each.template, each.settings.layers)
+        assert (
+            cover.name == "block"
+            and np.mean(cover.mask_in(each.sample()) != (each.sample().crop < 0.03)) < 0.03
+        )
 
 
 def test_the_regions_lie_where_their_names_say():

@@ -7,7 +7,8 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from outlierviz.data.aligned_faces import covered, sample
+from outlierviz.data.aligned_faces import sample
+from outlierviz.data.covers import cover_of
 from outlierviz.documents import results_reader
 from outlierviz.documents.workspace_file import open_workspace, save_workspace
 from outlierviz.evaluation.settings import DEGRADE, Settings
@@ -41,7 +42,8 @@ def test_random_blocks_have_their_own_places():
 def test_the_covered_part_of_the_face_is_that_of_every_cover(tmp_path):
     data = small(tmp_path, people=2, images=1)
     layers = Settings(degrade="blur:3+black:0.1+offset:-0.6+black:0.1").layers
-    word, mask = covered(data.entries[0], sample(data.entries[0], data.template, layers, 0), layers, 0)
+    cover = cover_of(data.entries[0], data.template, layers)
+    word, mask = cover.name, cover.mask_in(sample(data.entries[0], data.template, layers, 0))
     blocks = sample(
         data.entries[0], data.template, Settings(degrade="offset:1+black:0.1+black:0.1").layers, 0
     )

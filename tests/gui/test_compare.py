@@ -38,7 +38,9 @@ def afresh(ui):
 
 
 def test_a_covered_face_is_recognised_and_its_cover_is_red(ui):
-    assert ui.compare.verdict.text().startswith("✓  Recognised as s7, who stands out: ahead of")
+    assert ui.compare.verdict.text().startswith(
+        "✓  Recognised as s7, who stands out despite the scarf: ahead of"
+    )
     assert [row.heading.lines[1] for row in ui.compare.rows] == ["true person", "best rival"]
     red = is_red(pixels(views(ui)[1].image))
     assert red[105:].mean() > 2 * red[:100].mean() > 0

@@ -44,7 +44,7 @@ def test_the_first_screen_says_who_won_why_and_what_red_means(drive):
 
 def test_the_face_is_blue_where_it_favours_a_and_orange_where_b(ui):
     values, blue = ui.comparison.evidence.values, blueness(drawn_map(ui))
-    strong = abs(values) > 0.3 * abs(values).max()
+    strong = (abs(values) > 0.3 * abs(values).max()) & ~ui.comparison.evidence.border
     assert np.array_equal(np.sign(blue[strong]), np.sign(values[strong])) and (values[strong] < 0).any()
 
 
@@ -68,7 +68,7 @@ def test_the_map_joins_the_pointer_and_a_bar_selects_its_region(ui):
     (bars,) = ui.compare.evidence.bars.views[0]
     whole = pixels(view.image)[..., :3]
     ui.click(bars, bars.line(0).center())
-    dimmed = np.where(evidence.mask("eyes")[..., None], whole, whole // 3)
+    dimmed = np.where((evidence.mask("eyes") | evidence.border)[..., None], whole, whole // 3)
     assert np.array_equal(pixels(view.image)[..., :3], dimmed)
     assert np.array_equal(ui.compare.rows[1].panel_grid.marks.selection.mask, evidence.mask("eyes"))
     assert ui.compare.readouts[0].text().endswith(f"favours s7 by {bars.panel.values[0]:.1f}%")

@@ -5,12 +5,14 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from operator import attrgetter, methodcaller
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from outlierviz.core.errors import MethodError, UserError
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Point
 from outlierviz.data import aligned_faces
+from outlierviz.data.covers import NO_COVER, Cover, found_cover
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.pixel_evidence_by_blurring import COARSE, SHARP
 from outlierviz.evaluation.pixel_evidence_map import Evidence
@@ -22,6 +24,7 @@ from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.error_message import Problem
 from outlierviz.gui.model.workers import Rest
 from outlierviz.imaging.aligned_samples import Photo
+from outlierviz.imaging.degrade import Layer
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.landmark_alignment import own_framing
 from outlierviz.methods.base import Method
@@ -88,6 +91,10 @@ class ComparePipeline:
         """When the next evidence map may be made, and what the last one was of."""
         self._fitted: deque[Hashable] = deque(maxlen=64)
         """The fits that explaining has needed lately, which are probably still in the cache."""
+        self._searched: tuple[object, ...] = ()
+        """The image, as it was degraded, in which a cover was last sought."""
+        self._found: dict[Path, Cover] = {}
+        """What was found in that photo. It stands in for a fresh search while eyes or layers are dragged."""
 
     def steps(self, workspace: Workspace, spot: Point, viewed_row: int) -> Iterator[Scene | Rest]:
         scene = Scene(workspace)
@@ -99,10 +106,14 @@ class ComparePipeline:
             if (old := self._finished) and old.comparison and old.comparison.case == case:
                 scene = replace(scene, evidence=old.evidence, without_key_step=old.without_key_step)
             self._finished = None
+            if workspace.playing:  # A video never rests, but its frames bring their mesh.
+                self._seek_cover(case)
             for comparison, complete in self._comparisons(case, previewed=not workspace.playing):
                 rows: tuple[Row, ...] = ()
                 if comparison and viewed and (complete or viewed.per_person):
                     rows = _view(comparison, viewed, spot, viewed_row)
+                if comparison:
+                    _ = comparison.panels, comparison.cover  # Here, and not on the window's thread.
                 shown = replace(
                     scene,
                     comparison=comparison,
@@ -117,7 +128,7 @@ class ComparePipeline:
                 yield Rest(self._evidence_due)
                 yield (shown := self._with_exact_evidence(shown))
             self._finished = shown
-            for step in () if workspace.playing else _refinements(self._finished):
+            for step in () if workspace.playing else self._settled_steps(self._finished):
                 if isinstance(step, Scene):
                     self._finished, self._last = step, step.comparison
                 yield step
@@ -125,6 +136,26 @@ class ComparePipeline:
             problem = Problem.of(error)
             details = problem.details if isinstance(error, MethodError) else ""
             yield Scene(workspace, scene.photo, problem=problem.message, details=details, complete=True)
+
+    def _seek_cover(self, case: Case) -> Cover:
+        cover = found_cover(*_test_image(case))
+        self._searched, self._found = _test_image(case), {case.probe.path: cover}
+        return cover
+
+    def _settled_steps(self, scene: Scene) -> Iterator[Scene | Rest]:
+        """What follows a complete scene: the cover in its photo, and then its `_refinements`."""
+        if comparison := scene.comparison:
+            if _test_image(comparison.case) != self._searched:
+                yield Rest(time.monotonic() + PAUSE)
+            cover = self._seek_cover(comparison.case)
+            if cover is not comparison.assumed_cover:
+                comparison = replace(comparison, assumed_cover=cover)
+                _ = comparison.panels, comparison.cover
+                scene = replace(scene, comparison=comparison, evidence=None)
+                if not scene.workspace.view:
+                    scene = self._with_exact_evidence(scene)
+                yield scene
+        yield from _refinements(scene)
 
     def _is_evidence_due(self, comparison: Comparison | None) -> bool:
         return time.monotonic() >= self._evidence_due or evidence_subject(comparison) != self._mapped
@@ -151,7 +182,7 @@ class ComparePipeline:
                 yield last and preview(case, last if ready else _unexplained(last)), False
             start = time.perf_counter()
             self._seconds = 2 * QUICK  # In case this is cancelled.
-            result = compare(case)
+            result = replace(compare(case), assumed_cover=self._found.get(case.probe.path, NO_COVER))
             self._seconds = time.perf_counter() - start
         if not self._are_fitted(case, result):
             self._last = result
@@ -163,6 +194,10 @@ class ComparePipeline:
 
     def _are_fitted(self, case: Case, comparison: Comparison) -> bool:
         return all(key in self._fitted for key in _fits(case, comparison))
+
+
+def _test_image(case: Case) -> tuple[Entry, CropTemplate, tuple[Layer, ...], int]:
+    return case.probe, case.template, case.settings.layers, case.settings.seed
 
 
 def _warps(comparison: Comparison | None) -> "dict[str, MeshWarp]":
@@ -207,7 +242,7 @@ def evidence_subject(comparison: Comparison | None) -> tuple[str, ...]:
 
 
 def _refinements(scene: Scene) -> Iterator[Scene | Rest]:
-    """What follows a complete scene: an ever sharper estimate of the evidence, then a second ranking."""
+    """An ever sharper estimate of the evidence, and then a second ranking."""
     if (comparison := scene.comparison) is None:
         return
     for patches in (COARSE, SHARP) if comparison.has_gap and not scene.workspace.view else ():

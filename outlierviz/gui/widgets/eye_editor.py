@@ -15,12 +15,12 @@ from PySide6.QtGui import (
     QPaintEvent,
 )
 
-from outlierviz.core.types import Eyes, Point
+from outlierviz.core.types import Eyes, Floats, Point
 from outlierviz.data.csv_table import LEAST_DISTANCE
 from outlierviz.data.dataset import Entry
 from outlierviz.data.eyes.annotation_mismatch_check import upright
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.face_overlay import Tint, Wireframe
+from outlierviz.gui.widgets.face_overlay import Tint, Wireframe, draw_cover
 from outlierviz.gui.widgets.photo_qimage import draw_eye
 from outlierviz.gui.widgets.photo_viewport import PhotoViewport
 from outlierviz.gui.widgets.qpainter_helpers import CENTRE, SMALL, draw_outline, draw_text, haloed
@@ -60,6 +60,8 @@ class PhotoView(PhotoViewport):
         """Shapes with handles."""
         self.spot: Point | None = None
         self.overlay: Wireframe | Tint | None = None
+        self.cover: tuple[Floats, ...] = ()
+        """The outlines of a cover that was found on the face."""
         self.framed = True
         """Whether to outline the crop that the two eyes give."""
         self.badge = ""
@@ -90,6 +92,7 @@ class PhotoView(PhotoViewport):
         if fresh:
             self.photo, self.first_click, self._held, self._pressed = None, None, None, None
             self.detail, self.others, self.overlay, self.badge = None, (), None, ""
+            self.cover = ()
         places = map(self.position_of, entry.eyes or ()) if entry and jumped else ()
         in_view = [QRectF(self.rect()).contains(place) for place in places]
         if fresh or (in_view and not any(in_view)):
@@ -143,6 +146,8 @@ class PhotoView(PhotoViewport):
                 return
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._draw_overlay(painter)
+            for points in self.cover:
+                draw_cover(painter, [self.position_of((x, y)) for x, y in points.tolist()])
             if self.framed and (corners := self._corners(self.entry.eyes)):
                 draw_outline(painter, list(map(self.position_of, corners)))
             self._draw_others(painter)

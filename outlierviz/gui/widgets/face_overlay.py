@@ -1,11 +1,11 @@
-"""What is drawn over a face in its photo: the mesh, or a picture that was carried back from the crop."""
+"""What is drawn over a face in its photo: the mesh, a cover, or a picture carried back from the crop."""
 
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QTransform
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from outlierviz.core.types import Integers
 from outlierviz.gui.widgets import theme
@@ -15,6 +15,8 @@ from outlierviz.imaging.mesh.fitting import FaceMesh
 from outlierviz.imaging.mesh.mean_shape import mean_shape, triangle_areas
 
 _WIRE = QColor(120, 235, 255)
+COVER = "#d9a8ff"
+"""Violet, which no outlier, candidate or eye has."""
 
 
 @cache
@@ -49,6 +51,14 @@ class Wireframe:
         pen = QPen(colour, theme.screen_pixels(1))
         pen.setCosmetic(True)
         painter.strokePath(self.path, pen)
+
+
+def draw_cover(painter: QPainter, outline: list[QPointF]) -> None:
+    """A cover's outline, in the widget's pixels. Its dark edge shows on a light mask too."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(QColor(0, 0, 0, 150), 4), QPen(QColor(COVER), 2)):
+        painter.setPen(pen)
+        painter.drawPolygon(QPolygonF(outline))
 
 
 @dataclass(frozen=True, eq=False)

@@ -238,6 +238,11 @@ class PhotoPanel(QWidget):
                 pixels = evidence_marks(scene.evidence) if scene.evidence else None
             overlay = None if pixels is None else Tint.of(alignment.laid_on_image(pixels))
             badge = badge if overlay or not scene.complete else f"no {wanted} to show"
+        shows_test = subject is workspace.test and wanted != NOTHING
+        cover = comparison.cover.outlines if comparison and shows_test else ()
+        if cover is not photo.cover:
+            photo.cover = cover
+            photo.update()
         state = overlay, wanted == FIT and not warp, badge
         if state != (photo.overlay, photo.framed, photo.badge):
             photo.overlay, photo.framed, photo.badge = state

@@ -85,7 +85,10 @@ def readout_lines(
     if comparison is None or not (state.spot or state.selection or state.offers("legend")):
         return [("", "text")] * 2
     if not (state.spot or state.selection):
-        return [(comparison.legend, "text"), (comparison.hatching + _HINT, "muted")]
+        return [
+            (comparison.legend, "text"),
+            (comparison.hatching + (comparison.cover_remark or _HINT), "muted"),
+        ]
     texts = ["", ""]
     own_view = bool(state.workspace and state.workspace.view)
     rows = [[each for at, each in enumerate(row) if own_view or shows(at, each)] for row in comparison.panels]
