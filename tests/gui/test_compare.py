@@ -17,8 +17,6 @@ from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.figures import style
 from outlierviz.gui.widgets import theme
 from outlierviz.methods.outlier import Outlier
-from outlierviz.methods.outlier import pixels_as_integers as encoding
-from outlierviz.methods.pem import per_identity_model as pem_person
 from tests.evaluation.small import write_faces
 from tests.gui.driver import is_red, pixels
 
@@ -162,29 +160,29 @@ def test_pointing_at_a_pixel_reads_out_its_arithmetic_and_marks_it_everywhere(ui
     assert f"x {far[1]}, y {far[0]}" in ui.compare.readouts[0].text() and similarity.marks.spot
 
 
-def test_everything_follows_an_eye_during_the_drag_and_the_gallery_is_left_alone(ui, monkeypatch):
+def test_everything_follows_an_eye_during_the_drag_and_the_gallery_is_left_alone(ui):
     photo, (left, right) = ui.compare.side.photo, ui.workspace.test.eyes
     before, ranking = [pixels(view.image) for view in views(ui)], ui.comparison.ranking
-    encoded, rows = [], encoding.Encoding.rows
-    monkeypatch.setattr(
-        encoding.Encoding, "rows", lambda *given: (encoded.extend(range(given[1])), rows(*given))[1]
-    )
+    fit = ui.comparison.fit
     ui.drag(photo, [photo.position_of(left), photo.position_of((25, 48))], release=False)
-    assert ui.workspace.test.eyes == ((25, 48), right) and 49 <= len(encoded) < 100
+    assert ui.workspace.test.eyes == ((25, 48), right) and ui.comparison.fit is fit
     assert all(
         (pixels(view.image) != was).any() for view, was in list(zip(views(ui), before, strict=True))[1::2]
     )
-    encoded.clear()
     ui.type(ui.control("threshold").editor.box, "1.5")
-    assert len(encoded) <= 4  # Only a preview's: θ does not renormalise.
+    assert ui.comparison.fit.model.rows is fit.model.rows  # θ normalises nothing again.
     assert ui.comparison.ranking == afresh(ui) != ranking
 
 
-def test_a_gallery_eye_renews_sigma_and_every_score_and_refits_only_that_person(ui, monkeypatch):
+def test_a_gallery_eye_renews_sigma_and_every_score_and_refits_only_that_person(ui):
     ui.click(ui.compare.side.whose.buttons["A"])
     photo, entry, was = ui.compare.side.photo, ui.comparison.rows[0].entry, ui.comparison
-    sigma, fits, decompose = views(ui)[2].panel.handle[1], [], pem_person.robust_pca
-    monkeypatch.setattr(pem_person, "robust_pca", lambda *a, **k: (fits.append(1), decompose(*a, **k))[1])
+    sigma = views(ui)[2].panel.handle[1]
+
+    def pem_of_each_person():
+        return ui.workspace.method("pem").fit(ui.comparison.enrolment.gallery).people
+
+    before = pem_of_each_person()
     assert photo.entry.name == entry.name
     for point in ((60, 40), (25, 56)):
         ui.click(photo, photo.position_of(point))
@@ -192,7 +190,9 @@ def test_a_gallery_eye_renews_sigma_and_every_score_and_refits_only_that_person(
         (25, 56),
         (60, 40),
     )
-    assert views(ui)[2].panel.handle[1] != sigma and len(fits) == 1
+    assert views(ui)[2].panel.handle[1] != sigma
+    after = pem_of_each_person()
+    assert [person for person in after if after[person] is not before[person]] == [entry.person]
     assert ui.comparison.ranking == afresh(ui) != was.ranking
 
 

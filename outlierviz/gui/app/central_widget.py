@@ -1,7 +1,7 @@
 """The body of the window: the left column, the banner, and the tab on show."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QAction, QMouseEvent
@@ -13,14 +13,13 @@ from outlierviz.gui.app.parameter_panel import ParameterPanel
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode, State, Tab
 from outlierviz.gui.panels.panel_grid import PanelGrid
+from outlierviz.gui.tabs.batch.tab import BatchTab
 from outlierviz.gui.tabs.common.tab_base import Page
 from outlierviz.gui.tabs.compare.tab import CompareTab
+from outlierviz.gui.tabs.eyes.tab import EyesTab
+from outlierviz.gui.tabs.sweep.tab import SweepTab
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.labels_and_buttons import STRETCH, boxed, column, tip
-
-if TYPE_CHECKING:
-    from outlierviz.gui.tabs.batch.tab import BatchTab
-    from outlierviz.gui.tabs.sweep.tab import SweepTab
 
 _TAB_HELP = {
     Tab.COMPARE: "One photo against the known people, and why the winner won",
@@ -74,7 +73,7 @@ class WindowBody(QSplitter):
         self._fit_sidebar()
 
     def page(self, tab: Tab | None = None) -> Page:
-        """A tab's page, by default the present one's. It is imported and made on its first use."""
+        """A tab's page, by default the present one's. It is made on its first use."""
         tab = Tab(tab or self._session.store.state.tab)
         if tab not in self.pages:
             self.pages[tab] = page = self._make_page(tab)
@@ -85,15 +84,16 @@ class WindowBody(QSplitter):
         return self.pages[tab]
 
     @property
-    def batch_tab(self) -> "BatchTab":
-        return cast("BatchTab", self.page(Tab.BATCH))
+    def batch_tab(self) -> BatchTab:
+        return cast(BatchTab, self.page(Tab.BATCH))
 
     @property
-    def sweep_tab(self) -> "SweepTab":
-        return cast("SweepTab", self.page(Tab.SWEEP))
+    def sweep_tab(self) -> SweepTab:
+        return cast(SweepTab, self.page(Tab.SWEEP))
 
     def show_tab(self, tab: Tab) -> None:
         shown = self.page(tab)
+        # The others are hidden first, so that two pages never share the room.
         for page in sorted(self.pages.values(), key=lambda page: page is shown):
             page.setVisible(page is shown)
             page.side.setVisible(page is shown)
@@ -122,7 +122,10 @@ class WindowBody(QSplitter):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         found = panel_around(self.childAt(event.position().toPoint()), self.page())
         if found and event.button() == Qt.MouseButton.LeftButton:
-            self.shrink() if self.enlargement else self.enlarge(found)
+            if self.enlargement:
+                self.shrink()
+            else:
+                self.enlarge(found)
 
     def _make_page(self, tab: Tab) -> Page:
         match tab:
@@ -131,23 +134,18 @@ class WindowBody(QSplitter):
                 compare.lessons_wanted.connect(self.lessons_wanted)
                 return compare
             case Tab.BATCH:
-                from outlierviz.gui.tabs.batch.tab import BatchTab
-
                 return BatchTab(self._session)
             case Tab.SWEEP:
-                from outlierviz.gui.tabs.sweep.tab import SweepTab
-
                 page = SweepTab(self._session)
                 page.profiled.connect(self.parameters.show_profile)
                 return page
             case Tab.EYES:
-                from outlierviz.gui.tabs.eyes.tab import EyesTab
-
                 return EyesTab(self._session)
 
     def _on_state_changed(self, old: State, new: State) -> None:
         if new.mode is not old.mode:  # A lesson's photo and controls are in the left column, so it stays.
-            self.above.setContentsMargins(0, 0, 0, 6 * (new.mode is Mode.LESSON))  # It has no status bar.
+            bottom = 6 if new.mode is Mode.LESSON else 0  # In place of the status bar, which it hides.
+            self.above.setContentsMargins(0, 0, 0, bottom)
             self.sidebar_shown.setEnabled(new.mode is Mode.WORK)
             self.sidebar_shown.setChecked(self.sidebar_shown.isChecked() or new.mode is Mode.LESSON)
         if new.workspace and old.workspace and new.workspace.view != old.workspace.view:
@@ -155,14 +153,14 @@ class WindowBody(QSplitter):
         if new.workspace is not old.workspace:
             empty = new.workspace is not None and not new.workspace.dataset.entries
             for number, tab in enumerate(Tab):
-                if self.tab_bar.isTabEnabled(number) != (usable := tab is Tab.COMPARE or not empty):
+                usable = tab is Tab.COMPARE or not empty
+                if self.tab_bar.isTabEnabled(number) != usable:
                     with QSignalBlocker(self.tab_bar):
                         self.tab_bar.setTabEnabled(number, usable)
         if new.tab != old.tab:
             self.shrink()
-            self.tab_bar.blockSignals(True)
-            self.tab_bar.setCurrentIndex(list(Tab).index(new.tab))
-            self.tab_bar.blockSignals(False)
+            with QSignalBlocker(self.tab_bar):
+                self.tab_bar.setCurrentIndex(list(Tab).index(new.tab))
             self.show_tab(new.tab)
 
     def _fit_sidebar(self) -> None:

@@ -69,7 +69,9 @@ class _EnlargedRanking(Enlargement):
         if scene and (comparison := scene.comparison):
             faces = comparison.enrolment.gallery.faces
             for rank, each in enumerate(comparison.ranking[:_RANKED], 1):
-                title = f"{ordinal(rank)}: {each.person}" + " (true person)" * (rank == comparison.true_rank)
+                title = f"{ordinal(rank)}: {each.person}"
+                if rank == comparison.true_rank:
+                    title += " (true person)"
                 pictures.append(Picture(title, faces[each.index].crop, caption=score_text(each.score)))
         self.grid.provisional = not self._session.up_to_date
         self.grid.show_rows([Row("", tuple(pictures))] if pictures else [])

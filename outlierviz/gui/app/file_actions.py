@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -14,8 +14,12 @@ from outlierviz.core.app_folders import in_demo, london_folder
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import PLACED, Dataset, Source
 from outlierviz.data.file_scanning import is_video
+from outlierviz.documents import results_reader
+from outlierviz.documents.results_reader import Results
+from outlierviz.documents.workspace_file import open_workspace, save_workspace
 from outlierviz.evaluation.dataset_opening import OpeningStopped, open_dataset, up_to_date
 from outlierviz.evaluation.enrol_and_rank import Enrolment
+from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.session import Session
@@ -24,11 +28,7 @@ from outlierviz.gui.model.unsaved import unsaved_workspace
 from outlierviz.gui.model.workers import LatestJob
 from outlierviz.gui.widgets.file_dialogs import ask_target, preferences
 
-if TYPE_CHECKING:
-    from outlierviz.documents.results_reader import Results
-    from outlierviz.evaluation.pairs.run import PairRun
-
-Opened: TypeAlias = "Workspace | Results | PairRun"
+Opened: TypeAlias = Workspace | Results | PairRun
 
 RECENT = 10
 LESSONS = ".toml", ".zip"
@@ -49,12 +49,10 @@ def colour_demo() -> Workspace:
     )
 
 
-def stored(path: Path | None) -> "Results | None":
+def stored(path: Path | None) -> Results | None:
     """The results at this path, if that is what it holds."""
     if path is None:
         return None
-    from outlierviz.documents import results_reader
-
     return results_reader.read(path) if results_reader.is_results(path) else None
 
 
@@ -94,7 +92,7 @@ class Opener(QObject):
         session = self._session
         session.store.finish()
 
-        def read() -> "Opened | OpeningStopped":
+        def read() -> Opened | OpeningStopped:
             session.autosaver.flush()
             try:
                 opened = work()
@@ -107,7 +105,7 @@ class Opener(QObject):
                     self._enrolled = opened.case().enrolment()
             return opened
 
-        def done(opened: "Opened | OpeningStopped") -> None:
+        def done(opened: Opened | OpeningStopped) -> None:
             if isinstance(opened, OpeningStopped):
                 self.stopped.emit(opened)
                 return
@@ -126,8 +124,6 @@ class Opener(QObject):
         current = self._own
 
         def work() -> Opened:
-            from outlierviz.documents.workspace_file import open_workspace
-
             if results := stored(path):
                 return results
             return open_workspace(path) if path.suffix.lower() == ".json" else _on(Source(path), current)
@@ -204,14 +200,11 @@ class Opener(QObject):
 
     def _save(self, workspace: Workspace, given: Path | None, *, own: bool) -> None:
         session = self._session
-        if (
-            path := given or ask_target(self._window, "Save workspace", "workspace", {"Workspace": "json"})
-        ) is None:
+        path = given or ask_target(self._window, "Save workspace", "workspace", {"Workspace": "json"})
+        if path is None:
             return
 
         def work() -> None:
-            from outlierviz.documents.workspace_file import save_workspace
-
             save_workspace(workspace, path)
 
         def done(_: None) -> None:

@@ -18,6 +18,11 @@ def _title(page: Path) -> str:
     return page.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
 
 
+def _place_in_contents(page: Path) -> tuple[int, str]:
+    """The pages for newcomers come first, and the rest follow by name."""
+    return _FIRST.index(page.stem) if page.stem in _FIRST else len(_FIRST), page.stem
+
+
 def _anchor(heading: str) -> str:
     """What a link to a heading has after its #."""
     return "".join(each for each in heading.lower().replace(" ", "-") if each.isalnum() or each in "-_")
@@ -27,9 +32,7 @@ class ManualDialog(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Manual")
-        self.pages = sorted(
-            manual_folder().glob("*.md"), key=lambda page: ((*_FIRST, page.stem).index(page.stem), page.stem)
-        )
+        self.pages = sorted(manual_folder().glob("*.md"), key=_place_in_contents)
         self.contents, self.search = QListWidget(), QLineEdit(placeholderText="Find, then press Enter")
         self.contents.addItems([_title(page) for page in self.pages])
         self.contents.setWordWrap(True)

@@ -1,26 +1,30 @@
 """The menus, and with them every shortcut.
 
-Every menu has its items from the start, because macOS hides an empty one. What an item opens is imported only
-when it is chosen, which keeps start-up quick.
+Every menu has its items from the start, because macOS hides an empty one.
 """
 
-import tomllib
 from collections.abc import Callable
 from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QMessageBox
 
-from outlierviz.core.app_folders import resource
 from outlierviz.core.text_formatting import plural
 from outlierviz.data.disk_cache import clear_disk_cache
+from outlierviz.documents.lesson_authoring import export_lesson
+from outlierviz.documents.teaching_lesson_file import built_in, read_lesson
 from outlierviz.evaluation.experiments.catalogue import EXPERIMENTS, Experiment
 from outlierviz.gui.app import file_actions
 from outlierviz.gui.app.central_widget import WindowBody
+from outlierviz.gui.app.gallery_bar import GalleryBar
+from outlierviz.gui.app.lesson_bar import LessonBar
+from outlierviz.gui.app.lesson_step_editor import StepDialog
+from outlierviz.gui.app.manual import ManualDialog
+from outlierviz.gui.app.open_pair_dialogs import ask_pair_list, ask_two_photos
+from outlierviz.gui.app.paper_experiment_window import start_experiment
 from outlierviz.gui.app.plugin_loader import PluginLoader
 from outlierviz.gui.app.shortcuts_help import (
     LEAVE_LESSON,
@@ -29,18 +33,14 @@ from outlierviz.gui.app.shortcuts_help import (
     RESTART_STEP,
     ShortcutsDialog,
 )
+from outlierviz.gui.app.slider_animation import export_animation
+from outlierviz.gui.app.video_source_bar import LiveBar
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode, State, Tab
 from outlierviz.gui.tabs.common.exporting import Exporter
 from outlierviz.gui.widgets import file_dialogs, theme
 from outlierviz.reports.scores import SCORE_FORMATS
-
-if TYPE_CHECKING:
-    from outlierviz.gui.app.gallery_bar import GalleryBar
-    from outlierviz.gui.app.lesson_bar import LessonBar
-    from outlierviz.gui.app.lesson_step_editor import StepDialog
-    from outlierviz.gui.app.manual import ManualDialog
-    from outlierviz.gui.app.video_source_bar import LiveBar
+from outlierviz.reports.equivalent_command import quoted
 
 _ABOUT = """outlierviz {}
 
@@ -98,20 +98,14 @@ class Menus(QObject):
         self._on_state_changed(State(), State())
 
     @cached_property
-    def lesson_bar(self) -> "LessonBar":
-        from outlierviz.gui.app.lesson_bar import LessonBar
-
+    def lesson_bar(self) -> LessonBar:
         return LessonBar(self._session, self._body, self._opener)
 
     @cached_property
-    def manual(self) -> "ManualDialog":
-        from outlierviz.gui.app.manual import ManualDialog
-
+    def manual(self) -> ManualDialog:
         return ManualDialog(self._window)
 
     def export_animation(self) -> None:
-        from outlierviz.gui.app.slider_animation import export_animation
-
         export_animation(self._session, self._body)
 
     def _open(self) -> None:
@@ -119,15 +113,11 @@ class Menus(QObject):
             self._opener.open_anything(path)
 
     @cached_property
-    def live_bar(self) -> "LiveBar":
-        from outlierviz.gui.app.video_source_bar import LiveBar
-
+    def live_bar(self) -> LiveBar:
         return LiveBar(self._session, self._body, self._opener)
 
     @cached_property
-    def gallery_bar(self) -> "GalleryBar":
-        from outlierviz.gui.app.gallery_bar import GalleryBar
-
+    def gallery_bar(self) -> GalleryBar:
         return GalleryBar(self._session, self._body, self._opener, self.live_bar)
 
     def _add(
@@ -235,16 +225,15 @@ class Menus(QObject):
         self._redo.setEnabled(self._session.store.can_redo)
 
     def _ask(self, title: str, kinds: str, use: Callable[[Path], None]) -> None:
-        if (
-            path := file_dialogs.ask_file(self._window, title, kinds)
-            if kinds
-            else file_dialogs.ask_folder(self._window, title)
-        ):
+        """Ask for a file of these kinds or, without any, for a folder."""
+        if kinds:
+            path = file_dialogs.ask_file(self._window, title, kinds)
+        else:
+            path = file_dialogs.ask_folder(self._window, title)
+        if path:
             use(path)
 
     def _ask_pairs(self, *, listed: bool) -> None:
-        from outlierviz.gui.app.open_pair_dialogs import ask_pair_list, ask_two_photos
-
         ask = ask_pair_list if listed else ask_two_photos
         ask(self._window, self._opener, self._session.store.own_workspace)
 
@@ -259,8 +248,6 @@ class Menus(QObject):
         on_demo = QAction("Use the Demo, Not the Open Data", menu, checkable=True)
 
         def run(experiment: Experiment) -> None:
-            from outlierviz.gui.app.paper_experiment_window import start_experiment
-
             start_experiment(
                 experiment, self._session, self._exporter, self._window, demo=on_demo.isChecked()
             )
@@ -269,7 +256,8 @@ class Menus(QObject):
         for each in EXPERIMENTS.values():
             if last_paper not in ("", each.paper):
                 menu.addSeparator()
-            last_paper, needs = each.paper, f"  (needs {each.needs.partition(',')[0]})" if each.needs else ""
+            last_paper = each.paper
+            needs = f"  (needs {each.needs.partition(',')[0]})" if each.needs else ""
             self._add(menu, each.title + needs, partial(run, each), always=True)
         menu.addSeparator()
         menu.addAction(on_demo)
@@ -278,10 +266,8 @@ class Menus(QObject):
         def start(path: Path) -> None:
             self.lesson_bar.start(path)
 
-        for number, path in enumerate(sorted(resource("lessons").glob("*.toml")), 1):
-            # Only the head is parsed here. The reader that checks a whole lesson takes 0.1 s to import.
-            title = tomllib.loads(path.read_text(encoding="utf-8").partition("[[step]]")[0])["title"]
-            self._add(menu, f"{number}. {title}", partial(start, path), always=True)
+        for number, path in enumerate(built_in(), 1):
+            self._add(menu, f"{number}. {read_lesson(path).title}", partial(start, path), always=True)
         menu.addSeparator()
         ask = partial(self._ask, "Open Lesson", file_dialogs.LESSONS, start)
         self._add(menu, "Open Lesson…", ask, always=True)
@@ -305,8 +291,6 @@ class Menus(QObject):
         ]
 
     def _add_step(self) -> None:
-        from outlierviz.gui.app.lesson_step_editor import StepDialog
-
         self._session.store.set(tab=Tab.COMPARE)
         if last := self.step_dialog:
             last.deleteLater()
@@ -319,23 +303,21 @@ class Menus(QObject):
         lesson = self.lesson_bar.path or file_dialogs.ask_file(
             window, "Lesson to export", file_dialogs.LESSONS
         )
-        if lesson and (
-            path := file_dialogs.ask_target(window, "Export lesson", lesson.stem, {"Packed lesson": "zip"})
-        ):
+        if lesson is None:
+            return
+        path = file_dialogs.ask_target(window, "Export lesson", lesson.stem, {"Packed lesson": "zip"})
+        if path is None:
+            return
 
-            def work() -> str:
-                from outlierviz.documents.lesson_authoring import export_lesson
+        def work() -> str:
+            return f"Saved {path}, with {plural(export_lesson(lesson, path), 'photo')} of your own"
 
-                return f"Saved {path}, with {plural(export_lesson(lesson, path), 'photo')} of your own"
-
-            session.jobs.start("Packing the lesson", work, session.said.emit, essential=True)
+        session.jobs.start("Packing the lesson", work, session.said.emit, essential=True)
 
     def _copy_command(self) -> None:
         words = self._body.page().command()
 
         def work() -> str:
-            from outlierviz.reports.equivalent_command import quoted
-
             self._session.autosaver.flush()
             return quoted(words())
 

@@ -26,6 +26,7 @@ from outlierviz.gui.widgets.parameter_controls import Control, NumberControl, co
 from outlierviz.gui.widgets.protocol_box import protocol_box
 from outlierviz.methods.base import Method
 from outlierviz.methods.network.model_file import ModelFiles
+from outlierviz.methods.network.runtime import embedder
 from outlierviz.methods.registry import full_name
 from outlierviz.methods.score_blend import JOIN
 
@@ -87,7 +88,8 @@ class ParameterPanel(QWidget):
         settings, size = workspace.settings, workspace.template.size
         usual, rare = _wanted(workspace, new)
         names = [each.name for each in workspace.methods]
-        if (plan := (list(usual), list(rare), names, new.controls)) != self._plan:
+        plan = list(usual), list(rare), names, new.controls
+        if plan != self._plan:
             self._plan = plan
             self._rebuild(workspace, new.controls, usual, rare)
         self.method.setCurrentIndex(names.index(settings.method.name))
@@ -136,9 +138,8 @@ class ParameterPanel(QWidget):
         name, _ = self._values[control.parameter]
 
         def load() -> object:
-            from outlierviz.methods.network.runtime import embedder
-
-            embedder(file := control.parameter.parse(request))
+            file = control.parameter.parse(request)
+            embedder(file)
             return file
 
         control.setEnabled(False)

@@ -17,7 +17,9 @@ from outlierviz.gui.widgets import file_dialogs
 from outlierviz.gui.widgets.parameter_controls import LabelledSlider
 
 MOST_FRAMES = 41
+"""Forty steps look smooth, and every frame is held in memory until the file is written."""
 _WIDEST = 1600
+"""Pixels. A wider window is scaled down, for the same reason."""
 
 
 def export_animation(session: Session, body: WindowBody) -> None:
@@ -76,7 +78,8 @@ class Recording(QProgressDialog):
         self._frames.append(
             np.asarray(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3].copy()
         )
-        if (taken := len(self._frames)) < len(self._places):
+        taken = len(self._frames)
+        if taken < len(self._places):
             self._slider.setValue(self._places[taken])
             self.setValue(taken)
             return

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from enum import Enum, auto
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEventLoop, QObject, Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
@@ -14,15 +13,14 @@ from outlierviz.core.text_formatting import plural
 from outlierviz.data.file_scanning import stamp
 from outlierviz.gui.app.central_widget import WindowBody
 from outlierviz.gui.app.file_actions import Opener
+from outlierviz.gui.app.recovery_offer import RecoveryOffer
 from outlierviz.gui.model.recovery_writer import RecoveryWriter, recovery_root
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.unsaved import UnsavedWork, WorkKind
+from outlierviz.gui.tabs.batch.saving import save_batch
 from outlierviz.gui.widgets import file_dialogs
 from outlierviz.gui.widgets.inline_confirmation_bar import OfferBar
 from outlierviz.gui.widgets.labels_and_buttons import tip
-
-if TYPE_CHECKING:
-    from outlierviz.gui.app.recovery_offer import RecoveryOffer
 
 _log = logging.getLogger(__name__)
 
@@ -88,7 +86,9 @@ class WorkGuard(QObject):
 
     def _confirm_loss(self, work: Sequence[UnsavedWork]) -> bool:
         answer = self.ask(work)
-        return all(map(self._save, work)) if answer is Answer.SAVE else answer is Answer.DISCARD
+        if answer is Answer.SAVE:
+            return all(self._save(each) for each in work)
+        return answer is Answer.DISCARD
 
     def _save(self, work: UnsavedWork) -> bool:
         """Save one piece of work, wait for that, and say whether it succeeded."""
@@ -97,8 +97,6 @@ class WorkGuard(QObject):
             case WorkKind.WORKSPACE:
                 self._opener.save_own()
             case WorkKind.BATCH if work.batch:
-                from outlierviz.gui.tabs.batch.saving import save_batch
-
                 save_batch(work.batch.derived or work.batch, session, self._body)
             case WorkKind.SWEEP:
                 self._body.sweep_tab.save_sweep()
@@ -142,6 +140,4 @@ class WorkGuard(QObject):
     def _offer_recovery(self) -> None:
         with suppress(OSError):
             if any(recovery_root().iterdir()):
-                from outlierviz.gui.app.recovery_offer import RecoveryOffer
-
                 self.recovery_offer = RecoveryOffer(self._session, self._body, self.recovery_writer)

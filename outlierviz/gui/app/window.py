@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, Qt
 from PySide6.QtGui import (
@@ -24,9 +23,12 @@ from PySide6.QtWidgets import (
 )
 
 from outlierviz.data.dataset import Source
+from outlierviz.documents.results_reader import Results
 from outlierviz.evaluation.dataset_opening import OpeningStopped
+from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.gui.app.banner_and_status_bar import StatusBar
 from outlierviz.gui.app.central_widget import WindowBody
+from outlierviz.gui.app.dataset_review_dialog import DataDialog
 from outlierviz.gui.app.enlarged_panel import panel_around
 from outlierviz.gui.app.file_actions import Opener
 from outlierviz.gui.app.menus import Menus
@@ -38,10 +40,8 @@ from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.file_dialogs import preferences
 from outlierviz.gui.widgets.labels_and_buttons import STRETCH, boxed, row
 
-if TYPE_CHECKING:
-    from outlierviz.documents.results_reader import Results
-    from outlierviz.evaluation.pairs.run import PairRun
-    from outlierviz.gui.app.dataset_review_dialog import DataDialog
+_NARROW = 760
+"""Pixels. In a narrower window the left column would leave the faces no room."""
 
 
 class Window(QMainWindow):
@@ -78,8 +78,6 @@ class Window(QMainWindow):
         self._restore_layout()
 
     def review(self, stopped: OpeningStopped | None = None) -> None:
-        from outlierviz.gui.app.dataset_review_dialog import DataDialog
-
         self.data_dialog = self.data_dialog or DataDialog(self.session, self.opener, self)
         self.data_dialog.present(stopped)
 
@@ -89,19 +87,18 @@ class Window(QMainWindow):
 
     def _update_title(self) -> None:
         """Qt turns the title's [*] into a mark while there is unsaved work."""
-        if workspace := self.session.store.state.workspace:
-            source = workspace.dataset.source
-            if (named := self.opener.path or source.data or source.gallery) != self._named or not named:
-                name = (
-                    named.resolve().name.replace("[*]", "[*][*]")
-                    if named
-                    else "Arrays"
-                    if source.arrays
-                    else "Demo"
-                )
-                self._named = named
-                self.setWindowTitle(f"{name}[*] – outlierviz")
-            self.setWindowModified(bool(self.session.unsaved_work()))
+        workspace = self.session.store.state.workspace
+        if workspace is None:
+            return
+        source = workspace.dataset.source
+        path = self.opener.path or source.data or source.gallery
+        if path is None:
+            self.setWindowTitle(f"{'Arrays' if source.arrays else 'Demo'}[*] – outlierviz")
+        elif path != self._named:  # Resolving asks the disk, which no frame of a drag should wait for.
+            name = path.resolve().name.replace("[*]", "[*][*]")
+            self.setWindowTitle(f"{name}[*] – outlierviz")
+        self._named = path
+        self.setWindowModified(bool(self.session.unsaved_work()))
 
     def _introduce(self) -> None:
         workspace = self.session.store.workspace
@@ -115,7 +112,7 @@ class Window(QMainWindow):
         else:
             self.banner.introduce(self.session.store.workspace)
 
-    def _show_results(self, results: "Results | PairRun") -> None:
+    def _show_results(self, results: Results | PairRun) -> None:
         self.body.batch_tab.open_results(results)
 
     def _restore_layout(self) -> None:
@@ -128,9 +125,10 @@ class Window(QMainWindow):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """On a narrow screen the left column folds away. The View menu brings it back."""
-        before, now = (0 < width < 760 for width in (event.oldSize().width(), event.size().width()))
-        if before != now and self.body.sidebar_shown.isEnabled():
-            self.body.sidebar_shown.setChecked(not now)
+        was_narrow = 0 < event.oldSize().width() < _NARROW
+        is_narrow = 0 < event.size().width() < _NARROW
+        if was_narrow != is_narrow and self.body.sidebar_shown.isEnabled():
+            self.body.sidebar_shown.setChecked(not is_narrow)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():

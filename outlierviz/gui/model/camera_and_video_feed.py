@@ -82,7 +82,10 @@ class LiveFeed(QObject):
             self.start(self.source)
 
     def toggle(self) -> None:
-        self.freeze() if self.playing else self.resume()
+        if self.playing:
+            self.freeze()
+        else:
+            self.resume()
 
     def seek(self, number: int) -> None:
         """Freeze a video on this frame."""
@@ -94,7 +97,8 @@ class LiveFeed(QObject):
     def keep(self, ask: Callable[[], Path | None]) -> None:
         """Freeze, and write the frame to the file that `ask` gives. Nothing else here writes to the disk."""
         self.freeze()
-        if not (self._entry and (image := self._entry.array) and (path := ask())):
+        image = self._entry.array if self._entry else None
+        if image is None or (path := ask()) is None:
             return
 
         def work() -> str:
@@ -151,8 +155,10 @@ class LiveFeed(QObject):
     def _follow_workspace(self) -> None:
         workspace = self._store.workspace
         if workspace.frame is None and self._entry is not None:
-            # The user has turned to another test image, unless the data are a gallery that has none.
-            self.stop() if workspace.test else self._show(self._entry)
+            if workspace.test:  # The user has turned to another test image.
+                self.stop()
+            else:  # The data are a gallery without test images, so the frame comes back.
+                self._show(self._entry)
         elif workspace.frame is not self._entry:  # Its eyes have been moved.
             self._entry = workspace.frame
             self.freeze()

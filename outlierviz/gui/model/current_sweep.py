@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from outlierviz.data.dataset import Dataset
 from outlierviz.evaluation.settings import Settings
-
-if TYPE_CHECKING:
-    from outlierviz.evaluation.sweep.holdout import Holdout
-    from outlierviz.evaluation.sweep.result import SweepGroup
+from outlierviz.evaluation.sweep.holdout import Holdout
+from outlierviz.evaluation.sweep.result import SweepGroup
 
 
 class SweepPlan(NamedTuple):
@@ -23,8 +21,8 @@ class SweepPlan(NamedTuple):
 @dataclass(eq=False)
 class SweepRecord:
     plan: SweepPlan
-    result: "SweepGroup"
-    holdouts: "tuple[Holdout, ...]" = ()
+    result: SweepGroup
+    holdouts: tuple[Holdout, ...] = ()
     """One for each method, if people are held out."""
     folder: Path | None = None
     """Where it is saved."""

@@ -194,8 +194,11 @@ class EyeAutosaver(QObject):
 
     def _warn(self, text: str) -> None:
         """Use the banner only the first time, so that the warning does not return with every click."""
-        (self.said if text in self._warnings else self.warned).emit(text)
-        self._warnings.add(text)
+        if text in self._warnings:
+            self.said.emit(text)
+        else:
+            self._warnings.add(text)
+            self.warned.emit(text)
 
 
 def _missing_folder(waiting: list[_Waiting]) -> Path | None:
@@ -226,5 +229,5 @@ def _save(waiting: list[_Waiting]) -> SaveReport:
 
 
 def _table_row(entry: Entry) -> str:
-    numbers = [value for eye in entry.eyes or (("", ""),) * 2 for value in eye]
+    numbers = [str(value) for eye in entry.eyes for value in eye] if entry.eyes else [""] * 4
     return "\t".join(map(str, (entry.path, *numbers, entry.source)))

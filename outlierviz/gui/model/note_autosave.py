@@ -1,33 +1,30 @@
-"""Tags and notes, written as they are typed. The modules that store them load slowly, so they load late."""
+"""Tags and notes, written as they are typed."""
 
 import threading
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from PySide6.QtCore import QObject, Signal
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, Source
+from outlierviz.documents.note_store import notes_folder, own_notes, record_pictures
+from outlierviz.documents.user_notes_on_images import CaseNote, CaseNotes, read_notes, write_notes
 from outlierviz.gui.model.workers import Jobs
-
-if TYPE_CHECKING:
-    from outlierviz.documents.user_notes_on_images import CaseNote, CaseNotes
 
 Typed: TypeAlias = dict[tuple[str, str], str]
 """Text by the name of the test image and the field, which is `tag` or `note`."""
 
 
-def _with_typed(notes: "CaseNotes", typed: Typed) -> "dict[str, CaseNote]":
-    from outlierviz.documents.user_notes_on_images import CaseNote
-
+def _with_typed(notes: CaseNotes, typed: Typed) -> dict[str, CaseNote]:
     merged = dict(notes)
     for (name, field), text in typed.items():
         merged[name] = replace(merged.get(name, CaseNote()), **{field: text})
     return merged
 
 
-def _fields(notes: "CaseNotes") -> Typed:
+def _fields(notes: CaseNotes) -> Typed:
     return {(name, field): text for name, each in notes.items() for field, text in vars(each).items() if text}
 
 
@@ -51,29 +48,25 @@ class Notebook(QObject):
         """Whether some notes are waiting because they could not be written."""
         self._queueing, self._writing = threading.Lock(), threading.Lock()
 
-    def of(self, dataset: Dataset) -> "dict[str, CaseNote]":
+    def of(self, dataset: Dataset) -> dict[str, CaseNote]:
         """The notes by test image. Those from earlier days are added to it once they have been read."""
-        from outlierviz.documents.note_store import own_notes
-
         if (source := dataset.source) not in self._notes:
             notes = self._notes.setdefault(source, {})
 
-            def done(stored: "CaseNotes") -> None:
+            def done(stored: CaseNotes) -> None:
                 notes.update(_with_typed(notes, _fields(stored) | self._typed.get(source, {})))
                 self.loaded.emit()
 
             self._jobs.start("Reading notes", lambda: own_notes(dataset), done, quiet=True)
         return self._notes[source]
 
-    def add_from_results(self, dataset: Dataset, saved: "CaseNotes") -> None:
+    def add_from_results(self, dataset: Dataset, saved: CaseNotes) -> None:
         """Show the notes that came with results, wherever the user has none of their own."""
         notes = self.of(dataset)
         notes.update(_with_typed(saved, _fields(notes) | self._typed.get(dataset.source, {})))
 
     def write(self, dataset: Dataset, results: Path | None, name: str, field: str, text: str) -> None:
         """Set the `tag` or the `note` of a test image, also in a folder of results."""
-        from outlierviz.documents.note_store import notes_folder, record_pictures
-
         notes, typed = self.of(dataset), {(name, field): text}
         notes.update(_with_typed(notes, typed))
         self._typed.setdefault(dataset.source, {}).update(typed)
@@ -115,7 +108,5 @@ class Notebook(QObject):
 
 
 def _merge(folder: Path, typed: Typed) -> None:
-    from outlierviz.documents.user_notes_on_images import read_notes, write_notes
-
     folder.mkdir(parents=True, exist_ok=True)
     write_notes(folder, _with_typed(read_notes(folder), typed))

@@ -9,6 +9,7 @@ import numpy as np
 from outlierviz.core.types import Floats, Mask, Point
 
 _RASTER = 1024
+"""The side of the grid on which an outline is filled. It is finer than any lasso on the screen."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,23 +1,25 @@
-"""Keeps the recovery copy of the unsaved work up to date. What writes it is imported only when needed."""
+"""Keeps the recovery copy of the unsaved work up to date."""
 
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 
 from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import raise_if_cancelled, task
+from outlierviz.documents.crash_recovery import RecoveryFolder, RecoveryIndex, UnwrittenEyes
+from outlierviz.documents.workspace_file import save_workspace
 from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import State
 from outlierviz.gui.model.unsaved import WorkKind
 from outlierviz.gui.model.workers import LatestJob
+from outlierviz.reports.folder import save_recovery_copy
 
-if TYPE_CHECKING:
-    from outlierviz.documents.crash_recovery import RecoveryFolder
+_PAUSE = 2000
+"""Milliseconds without a change before the copy is written, so that no drag waits for the disk."""
 
 
 def recovery_root() -> Path:
@@ -34,12 +36,12 @@ class RecoveryWriter(QObject):
         self._restored: list[RecoveryFolder] = []
         self._job = LatestJob(session.jobs)
         self._writing = threading.Lock()
-        self.timer = QTimer(self, singleShot=True, interval=2000)
+        self.timer = QTimer(self, singleShot=True, interval=_PAUSE)
         self.timer.timeout.connect(self._write_in_background)
         session.work_changed.connect(self.timer.start)
         session.store.changed.connect(self._wait_for_lasso)
 
-    def take_over(self, restored: "RecoveryFolder") -> None:
+    def take_over(self, restored: RecoveryFolder) -> None:
         """Delete a folder whose work has been restored, once this window has its own copy."""
         self._restored.append(restored)
         self.timer.start()
@@ -77,16 +79,16 @@ class RecoveryWriter(QObject):
         batches = {each.batch.number: each.batch.runs for each in work if each.batch}
         sweep = session.sweep.plan if session.sweep and session.unsaved_sweep() else None
         # No workspace file can name data that a program has put together.
-        parts = [] if workspace and workspace.dataset.source.made_in_python else parts
-        sweep = None if sweep and sweep.dataset.source.made_in_python else sweep
+        if workspace and workspace.dataset.source.made_in_python:
+            parts = []
+        if sweep and sweep.dataset.source.made_in_python:
+            sweep = None
         eyes, notes = session.autosaver.unsaved_entries(), session.notebook.unsaved()
 
         def fill() -> None:
-            from outlierviz.documents.crash_recovery import RecoveryFolder, RecoveryIndex, UnwrittenEyes
-            from outlierviz.documents.workspace_file import save_workspace
-            from outlierviz.reports.folder import save_recovery_copy
-
-            folder = self._folder = self._folder or RecoveryFolder.create(recovery_root())
+            if self._folder is None:
+                self._folder = RecoveryFolder.create(recovery_root())
+            folder = self._folder
             if workspace and parts:
                 save_workspace(workspace, folder.workspace)
             if sweep:

@@ -45,13 +45,13 @@ def differences(
     now = replace(now, paint=settings.paint and now.paint, size=size)
     then = replace(settings, size=dataset.template.resized(settings.size).size)
     method = next((each for each in workspace.methods if type(each) is type(then.method)), then.method)
-    return found + [
-        each.label
-        for ours, theirs in ((method, then.method), (now, then))
-        for each in ours.parameters()
-        if each.name not in ignoring
-        and each.resolve(getattr(ours, each.name), size) != each.resolve(getattr(theirs, each.name), size)
-    ]
+    for ours, theirs in ((method, then.method), (now, then)):
+        for parameter in ours.parameters():
+            value_now = parameter.resolve(getattr(ours, parameter.name), size)
+            value_then = parameter.resolve(getattr(theirs, parameter.name), size)
+            if value_now != value_then and parameter.name not in ignoring:
+                found.append(parameter.label)
+    return found
 
 
 class Restored(Enum):
@@ -74,9 +74,13 @@ def restore_result(
     same_eyes = current is not None and working and scores_agree(current.dataset, dataset)
     try:
         workspace = current or Workspace.of(dataset, settings)
-        workspace = (workspace if same_eyes else replace(workspace, dataset=dataset)).using(settings)
-        workspace = with_latest_plugins(workspace) if is_outdated(settings) else workspace
-        workspace = workspace.showing(probe) if probe else workspace
+        if not same_eyes:
+            workspace = replace(workspace, dataset=dataset)
+        workspace = workspace.using(settings)
+        if is_outdated(settings):
+            workspace = with_latest_plugins(workspace)
+        if probe:
+            workspace = workspace.showing(probe)
         workspace.checked()
     except UserError as error:
         session.warned.emit(str(error))

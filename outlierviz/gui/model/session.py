@@ -34,6 +34,11 @@ from outlierviz.gui.model.unsaved import (
 )
 from outlierviz.gui.model.workers import Jobs, LatestWorker
 
+_LULL = 1500
+"""Milliseconds of quiet before memory is handed back, which would be felt between two drags."""
+_CLOSING = 0.7
+"""Seconds for which closing waits for cancelled work. Work in a library's long call is left behind."""
+
 
 def _return_memory() -> None:
     """Hand freed memory back to the system. glibc would keep hundreds of megabytes of it."""
@@ -74,7 +79,7 @@ class Session(QObject):
         self.ended = False
         self._pipeline = ComparePipeline()
         self._spot: Point = (0.5, 0.5)
-        self.lull = QTimer(self, singleShot=True, interval=1500)
+        self.lull = QTimer(self, singleShot=True, interval=_LULL)
         """Runs out once nothing has happened for a while."""
         self.lull.timeout.connect(_return_memory)
         for activity in (self.drawn, self.jobs.progressed):
@@ -148,9 +153,8 @@ class Session(QObject):
 
     def open_workspace(self, workspace: Workspace, path: Path | None, **changes: Any) -> None:
         """Replace the user's workspace without asking. `path` is its file, and `changes` go to the state."""
-        carried = set(self.baseline.changes(self.store.own_workspace)) - set(
-            self.parts_replaced_by(workspace)
-        )
+        changed = self.baseline.changes(self.store.own_workspace)
+        carried = set(changed) - set(self.parts_replaced_by(workspace))
         self.baseline.reset(workspace, path, unsaved=() if path else carried)
         self.store.open(workspace, **changes)
 
@@ -168,7 +172,7 @@ class Session(QObject):
         self.autosaver.close()
         self.worker.close()
         self.jobs.close()
-        threads, deadline = [self.worker.thread_, *self.jobs.running.values()], time.monotonic() + 0.7
+        threads, deadline = [self.worker.thread_, *self.jobs.running.values()], time.monotonic() + _CLOSING
         for thread in threads:
             thread.join(max(0, deadline - time.monotonic()))
         self.ended = not any(thread.is_alive() for thread in threads)
@@ -189,9 +193,9 @@ class Session(QObject):
             self.work_changed.emit()
         if new.workspace is None or new.tab != Tab.COMPARE:
             return
-        pointed = new.workspace.view and (
-            new.spot not in (None, old.spot) or new.viewed_row != old.viewed_row
-        )
+        # Only a method's own view is computed from the spot. The rows just mark it.
+        moved = new.spot is not None and new.spot != old.spot
+        pointed = new.workspace.view and (moved or new.viewed_row != old.viewed_row)
         if new.workspace is not old.workspace or new.tab != old.tab or pointed:
             self.worker.submit(partial(self._pipeline.steps, new.workspace, self._spot, new.viewed_row))
 

@@ -263,14 +263,17 @@ class Store(QObject):
             return
         if isinstance(step := origin.pop(), OutsideStep):
             goal.append(step)
-            step.undo() if origin is self._past else step.redo()
+            if origin is self._past:
+                step.undo()
+            else:
+                step.redo()
             self.set()
         else:
-            goal.append(before := self.workspace)
+            before = self.workspace
+            goal.append(before)
             if before.frame or step.frame:  # The frame on show stays, with the eyes that it had then.
-                step = replace(
-                    step, frame=before.frame and (step.frame or before.frame), playing=before.playing
-                )
+                frame = (step.frame or before.frame) if before.frame else None
+                step = replace(step, frame=frame, playing=before.playing)
             self.set(workspace=step)
             self._announce(before, from_history=True)
 
@@ -279,11 +282,10 @@ class Store(QObject):
         old, new = before.dataset, self.workspace.dataset
         if old is new:
             return
-        touched = (name for name in {**old.edits, **new.edits} if name in old.named and name in new.named)
-        edits = tuple(
-            EyeEdit(was, now)
-            for was, now in ((old.named[name], new.named[name]) for name in touched)
-            if (was.eyes, was.source) != (now.eyes, now.source)
-        )
+        edits = []
+        for name in {**old.edits, **new.edits}:
+            was, now = old.named.get(name), new.named.get(name)
+            if was and now and (was.eyes, was.source) != (now.eyes, now.source):
+                edits.append(EyeEdit(was, now))
         if edits:
-            self.eyes_edited.emit(EyesEdited(new, edits, from_history))
+            self.eyes_edited.emit(EyesEdited(new, tuple(edits), from_history))

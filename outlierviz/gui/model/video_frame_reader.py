@@ -93,7 +93,8 @@ class FrameReader:
             if not self._playing:
                 follower = EyeFollower(camera.name)
             elif not self._is_needless(now):
-                self._offer(Frame(follower.entry(pixels, now), number := number + 1, now))
+                number += 1
+                self._offer(Frame(follower.entry(pixels, now), number, now))
 
     def _play(self, video: VideoFile) -> None:
         """The clock says which frame is due, so a slow computer skips frames and never falls behind."""
@@ -111,6 +112,7 @@ class FrameReader:
                 if wanted is None and not self._playing:
                     continue
             if wanted is None:
+                # The last frame is never skipped. Past it, go one by one: the length may be wrong.
                 last = self.length - 1 if number < self.length - 1 else number + 1
                 number = max(number + 1, min(int((time.monotonic() - start) * video.rate), last))
                 if number < last and self._is_needless(start + number / video.rate):

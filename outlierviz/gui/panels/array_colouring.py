@@ -39,9 +39,10 @@ def _coloured(picture: Picture, opacity: float, selected: Mask | None) -> Intege
         # The tint must stay readable, so the rest is dimmed and nothing is lit.
         return np.asarray(cv2.copyTo(pixels, selected.view(np.uint8), pixels // 3))
     shades = levels(picture.values, picture.limits)
-    index = np.zeros(picture.size, np.int16)
+    index = np.zeros(picture.size, np.int16)  # Where each pixel's row of 256 starts in the flat palette.
     if picture.outliers is not None:
-        index += picture.outliers * (style.outlier_stripes(*picture.size) + np.int16(1)) * np.int16(768)
+        stripe = style.outlier_stripes(*picture.size) + np.int16(1)  # 1 for the light red, 2 for the dark.
+        index += picture.outliers * stripe * np.int16(3 * 256)
     if selected is not None:
         index += (selected + np.int16(1)) * np.int16(256)
     if shades.ndim == 3:  # Each channel is looked up in its own column of the grey palette.
@@ -54,7 +55,8 @@ def _coloured(picture: Picture, opacity: float, selected: Mask | None) -> Intege
 @cache
 def density_colours(dark: bool) -> Integers:
     """(256, 3), from few points to many. On a dark ground it leaves out the map's darkest quarter."""
-    return style.colour_map("sequential").take(np.linspace(70 * dark, 255, 256).astype(int), axis=0)
+    first = 70 if dark else 0
+    return style.colour_map("sequential").take(np.linspace(first, 255, 256).astype(int), axis=0)
 
 
 @cache

@@ -34,10 +34,8 @@ class BarsView(PanelView):
         return f"{self.panel.labels[number]}: {self.panel.quantity} {self.panel.values[number]:+.1f}"
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if (
-            event.button() == Qt.MouseButton.LeftButton
-            and (number := self._bar_at(event.position())) is not None
-        ):
+        number = self._bar_at(event.position())
+        if event.button() == Qt.MouseButton.LeftButton and number is not None:
             self.picked.emit(number, 0)
 
     def draw(self, painter: QPainter, content: QRectF) -> None:

@@ -204,9 +204,8 @@ class PanelView(QWidget):
         box = QRectF(content.left(), top, content.width(), height)
         if needed >= box.width():
             box = QRectF(0, top, self.width(), height)
-        if (
-            0.85 * needed >= box.width() and ", " in text and not top
-        ):  # A title can do without its second part.
+        is_title = top == 0
+        if is_title and ", " in text and 0.85 * needed >= box.width():  # It can do without its second part.
             text = text.partition(", ")[0]
         elif needed >= box.width():
             font = painter.font()

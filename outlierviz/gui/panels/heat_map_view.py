@@ -28,12 +28,10 @@ class GridView(PanelView):
 
     @property
     def key(self) -> ColourKey | None:
+        if self._bare:
+            return None
         worst, best = (f"{limit:.4g}" for limit in self.panel.limits)
-        return (
-            None
-            if self._bare
-            else ColourKey(style.colour_map("sequential"), worst, best, self.panel.quantity)
-        )
+        return ColourKey(style.colour_map("sequential"), worst, best, self.panel.quantity)
 
     @property
     def caption_lines(self) -> int:
@@ -93,9 +91,10 @@ class GridView(PanelView):
                 for row, column in np.argwhere(known).tolist():
                     painter.setPen(QColor("#000000" if shades[row, column] > 150 else "#ffffff"))
                     draw_text(painter, self.cell(row, column), f"{grid.values[row, column]:.3g}")
-        for pen in haloed() if grid.best else ():
-            painter.setPen(pen)
-            painter.drawRect(self.cell(*grid.best or (0, 0)).adjusted(1, 1, -1.5, -1.5))
+        if grid.best:
+            for pen in haloed():
+                painter.setPen(pen)
+                painter.drawRect(self.cell(*grid.best).adjusted(1, 1, -1.5, -1.5))
 
     def _draw_labels(self, painter: QPainter, content: QRectF) -> None:
         """As many of the labels as have room."""

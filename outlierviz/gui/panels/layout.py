@@ -38,28 +38,27 @@ def _stack(bands: list[Band], box: QRect) -> list[QRect]:
     heading, width = theme.em() + 2, box.width()
     room = box.height() - sum(heading for titled, _ in bands if titled) - _GAP // 2 * (len(bands) - 1)
     heights = [room / len(bands) for _ in bands]
-    if growing := [
-        number for number, (_, views) in enumerate(bands) if not all(view.aspect for view in views)
-    ]:
+    growing = [number for number, (_, views) in enumerate(bands) if not all(view.aspect for view in views)]
+    if growing:
         for number, (_, views) in enumerate(bands):
             if number not in growing:
-                heights[number] = max(
-                    (size.height() for size in _sizes(views, width, heights[number])), default=0
-                )
+                sizes = _sizes(views, width, heights[number])
+                heights[number] = max((size.height() for size in sizes), default=0)
         extra = (room - sum(heights)) / len(growing)
-        heights = [height + extra * (number in growing) for number, height in enumerate(heights)]
+        for number in growing:
+            heights[number] += extra
     top, headings = box.top(), []
     for (titled, views), height in zip(bands, heights, strict=True):
         headings.append(QRect(box.left(), top, width, heading))
-        top += heading * titled
+        if titled:
+            top += heading
         sizes = _sizes(views, width, height)
         spare = width - sum(size.width() + _GAP for size in sizes) + _GAP
         space = 0 if titled else spare // (len(views) + 1)
         left = box.left() + space
         for view, size in zip(views, sizes, strict=True):
-            view.setGeometry(
-                left, top + (0 if titled else (int(height) - size.height()) // 2), size.width(), size.height()
-            )
+            above = 0 if titled else (int(height) - size.height()) // 2
+            view.setGeometry(left, top + above, size.width(), size.height())
             view.show()
             left += size.width() + _GAP + space
         top += int(height) + _GAP // 2
@@ -71,9 +70,9 @@ def _sizes(views: list[PanelView], width: int, height: float) -> list[QSize]:
     shaped = {view: aspect for view in views if (aspect := view.aspect)}
     free = len(views) - len(shaped)
     width -= _GAP * (len(views) - 1)
-    room = width * (1 - min(0.8, 0.4 * free)) - sum(
-        view.trim[0] - view.axes[1] * shaped[view] for view in shaped
-    )
+    free_share = min(0.8, 0.4 * free)  # Each chart gets two fifths of the width, and pictures keep a fifth.
+    trims = sum(view.trim[0] - view.axes[1] * aspect for view, aspect in shaped.items())
+    room = width * (1 - free_share) - trims
     sizes = {}
     for view, aspect in shaped.items():
         side = max(8, int(min(room / sum(shaped.values()) - view.axes[1], height - view.trim[1])))

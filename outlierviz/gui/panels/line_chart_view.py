@@ -57,9 +57,8 @@ class CurvesView(PlotView):
     def caption_lines(self) -> int:
         if self.panel is None or not self.panel.caption:
             return 0
-        return (
-            1 if QFontMetrics(theme.font(SMALL)).horizontalAdvance(self.panel.caption) < self.width() else 2
-        )
+        needed = QFontMetrics(theme.font(SMALL)).horizontalAdvance(self.panel.caption)
+        return 1 if needed < self.width() else 2
 
     @property
     def body(self) -> QRect:
@@ -105,16 +104,14 @@ class CurvesView(PlotView):
         while len(self.items) > len(curves.series):
             self.plot.removeItem(self.items.pop())
         candidates = any(series.role in ("a", "b") for series in curves.series)
-        colours, dashes = cycle(style.SERIES[2 * candidates :]), cycle(_DASHES[2 * candidates :])
+        taken = 2 if candidates else 0  # A and B have the first two colours and dashes.
+        colours, dashes = cycle(style.SERIES[taken:]), cycle(_DASHES[taken:])
         self._pens = []
         for item, series, symbol in zip(self.items, curves.series, cycle(_SYMBOLS), strict=False):
             colour = QColor(style.ROLES.get(series.role) or next(colours))
             dash = next(dashes) if series.role == "series" else _STYLES.SolidLine
-            pen = pg.mkPen(
-                colour,
-                width=theme.screen_pixels(theme.stroke())
-                * (1.2 if candidates and series.role == "series" else 1.8),
-            )
+            weight = 1.2 if candidates and series.role == "series" else 1.8  # Others step back for A and B.
+            pen = pg.mkPen(colour, width=weight * theme.screen_pixels(theme.stroke()))
             pen.setStyle(_STYLES.DashLine if series.style == "dashed" else dash)
             self._pens.append(pen)
             bars, faint = series.style == "histogram", QColor(colour)

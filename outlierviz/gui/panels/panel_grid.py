@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
@@ -13,7 +12,9 @@ from outlierviz.gui.panels.bar_chart_view import BarsView
 from outlierviz.gui.panels.base import Marks, NoteView, PanelView
 from outlierviz.gui.panels.heat_map_view import GridView
 from outlierviz.gui.panels.layout import arrange
+from outlierviz.gui.panels.line_chart_view import CurvesView
 from outlierviz.gui.panels.picture_view import PictureView
+from outlierviz.gui.panels.scatter_view import PairsView
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.labels_and_buttons import defining_tip
 from outlierviz.gui.widgets.qpainter_helpers import CENTRE, draw_text
@@ -22,20 +23,14 @@ from outlierviz.methods.panels import Bars, Curves, Grid, Note, Pairs, Panel, Pi
 _ALL_HIDDEN = "Hidden. View ▸ Show All Panels brings it back."
 
 
-@cache
-def _views() -> dict[type, type[PanelView]]:
-    """The view of each kind of panel. The plots load late, so that the window is up before pyqtgraph is."""
-    from outlierviz.gui.panels.line_chart_view import CurvesView
-    from outlierviz.gui.panels.scatter_view import PairsView
-
-    return {
-        Picture: PictureView,
-        Pairs: PairsView,
-        Curves: CurvesView,
-        Grid: GridView,
-        Bars: BarsView,
-        Note: NoteView,
-    }
+_VIEWS: dict[type, type[PanelView]] = {
+    Picture: PictureView,
+    Pairs: PairsView,
+    Curves: CurvesView,
+    Grid: GridView,
+    Bars: BarsView,
+    Note: NoteView,
+}
 
 
 class PanelGrid(QWidget):
@@ -79,7 +74,7 @@ class PanelGrid(QWidget):
     def show_rows(self, rows: Sequence[Row], *, empty: str | None = None) -> None:
         titles = [row.title for row in self.rows]
         self.rows, self.empty = tuple(rows), self.empty if empty is None else empty
-        kinds = [[_views()[type(panel)] for panel in row.panels] for row in self.rows]
+        kinds = [[_VIEWS[type(panel)] for panel in row.panels] for row in self.rows]
         if kinds != [[type(view) for view in views] for views in self.views]:
             self._spare[:0] = (view for views in self.views for view in views)
             self.views = [[self._view(kind) for kind in row] for row in kinds]

@@ -17,6 +17,17 @@ from outlierviz.gui.widgets.qpainter_helpers import draw_chip, draw_image, draw_
 from outlierviz.methods.panels import Picture
 
 
+def _arrow(tail: complex, step: complex, longest_barb: float) -> list[QLineF]:
+    """The shaft and the two barbs of an arrow; for a step of nothing, a dot. Points are x + yi."""
+    head = tail + step
+    if step:
+        back = -step / abs(step) * min(abs(step) / 2, longest_barb)
+        ends = [tail, head + back * (1 + 0.6j), head + back * (1 - 0.6j)]
+    else:
+        ends = [tail + 0.1]
+    return [QLineF(head.real, head.imag, end.real, end.imag) for end in ends]
+
+
 class PictureView(PanelView):
     painted = Signal(str, object)
     """`press`, `move` or `release`, and where, in fractions of the crop. Only while `painting`."""
@@ -50,11 +61,9 @@ class PictureView(PanelView):
         selected = selection.at(drawn) if selection else None
         self.image = qimage(picture_pixels(self.panel, self.marks.opacity, selected))
         self._arrows = []
-        for x, y, dx, dy in () if self.panel.arrows is None else self.panel.arrows.tolist():
-            tail, step = complex(x + 0.5, y + 0.5), complex(dx, dy)
-            head, barb = tail + step, step and -step / abs(step) * min(abs(step) / 2, self.image.width() / 45)
-            for end in (tail, head + barb * (1 + 0.6j), head + barb * (1 - 0.6j)) if step else (tail + 0.1,):
-                self._arrows.append(QLineF(head.real, head.imag, end.real, end.imag))
+        if self.panel.arrows is not None:
+            for x, y, dx, dy in self.panel.arrows.tolist():
+                self._arrows += _arrow(complex(x + 0.5, y + 0.5), complex(dx, dy), self.image.width() / 45)
 
     def position_of(self, spot: Point) -> QPointF:
         return self._positions([spot])[0]
@@ -66,9 +75,9 @@ class PictureView(PanelView):
 
     def spot_at(self, position: QPointF) -> Point:
         content = self.content
-        return (position.x() + 0.5 - content.left()) / content.width(), (
-            position.y() + 0.5 - content.top()
-        ) / content.height()
+        x = (position.x() + 0.5 - content.left()) / content.width()
+        y = (position.y() + 0.5 - content.top()) / content.height()
+        return x, y
 
     def draw(self, painter: QPainter, content: QRectF) -> None:
         draw_image(painter, content, self.image)
@@ -82,10 +91,8 @@ class PictureView(PanelView):
             side = theme.em()
             room = content.adjusted(0, 0, -side, -side)
             corner = self.position_of((x, y)) - QPointF(side, side) / 2
-            left, top = (
-                min(max(corner.x(), room.left()), room.right()),
-                min(max(corner.y(), room.top()), room.bottom()),
-            )
+            left = min(max(corner.x(), room.left()), room.right())
+            top = min(max(corner.y(), room.top()), room.bottom())
             draw_chip(painter, QRectF(left, top, side, side), letter, outlined=True)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         height, width = self.panel.size
@@ -112,7 +119,10 @@ class PictureView(PanelView):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Two quick dabs of the brush are painting, and do not enlarge the panel."""
-        self.mousePressEvent(event) if self.painting else event.ignore()
+        if self.painting:
+            self.mousePressEvent(event)
+        else:
+            event.ignore()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         x, y = spot = self.spot_at(event.position())

@@ -70,7 +70,8 @@ class PairsView(PlotView):
         change = max(abs(low - self._limits[0]), abs(high - self._limits[1]))
         if not self.image.isNull() and change <= _STEADY * (high - low):
             low, high = self._limits
-        self._zoomed &= self._limits == (low, high)
+        if self._limits != (low, high):
+            self._zoomed = False
         self._limits = low, high
         self._look(self.area if self._zoomed else (low, low, high - low))
 
@@ -99,9 +100,8 @@ class PairsView(PlotView):
         """At round values, and far enough apart for their numbers. pyqtgraph crowds them on a small plot."""
         least = extent * max(1.7 * theme.em() / max(self.content.width(), 1), 1 / _MOST_TICKS)
         unit = 10 ** math.floor(math.log10(least))
-        if (
-            step := next(each * unit for each in (1, 2, 4, 5, 10) if each * unit >= least)
-        ) != self._tick_step:
+        step = next(each * unit for each in (1, 2, 4, 5, 10) if each * unit >= least)
+        if step != self._tick_step:
             self._tick_step = step
             for side in ("left", "bottom"):
                 self.plot.getAxis(side).setTickSpacing(levels=[(step, 0)])
@@ -221,10 +221,8 @@ class PairsView(PlotView):
                 shapes.SizeFDiagCursor if self._on_edge(x, y) else shapes.CrossCursor
             )
             distances = (pairs.gallery - x) ** 2 + (pairs.test - y) ** 2
-            (row, column), (height, width) = (
-                divmod(int(distances.argmin()), distances.shape[1]),
-                distances.shape,
-            )
+            height, width = distances.shape
+            row, column = divmod(int(distances.argmin()), width)
             near = distances[row, column] < (_GRIP * self._pixel) ** 2
             self.pointed.emit(((column + 0.5) / width, (row + 0.5) / height) if near else None)
 

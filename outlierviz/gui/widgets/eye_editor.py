@@ -26,7 +26,7 @@ from outlierviz.gui.widgets.photo_viewport import PhotoViewport
 from outlierviz.gui.widgets.qpainter_helpers import CENTRE, SMALL, draw_outline, draw_text, haloed
 from outlierviz.imaging.geometry import CropTemplate, direction, ordered, to_photo, transform
 
-_GRIP = 10
+_GRIP = 10  # Screen pixels within which the mouse takes an eye.
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
     Qt.Key.Key_Right: (1, 0),
@@ -84,24 +84,26 @@ class PhotoView(PhotoViewport):
         """The eyes to draw. Another file's entry empties the view until `show_photo`."""
         if entry is self.entry and template == self.template:
             return
-        fresh = (entry and entry.path) != (self.entry and self.entry.path)
-        jumped = (
-            entry and self.entry and entry.eyes != self.entry.eyes and not (self.dragging or self._nudging)
-        )
+        old = self.entry
+        fresh = (entry and entry.path) != (old and old.path)
+        # The eyes have moved, but not by a gesture here: by an undo, for example.
+        jumped = entry and old and entry.eyes != old.eyes and not (self.dragging or self._nudging)
         self.entry, self.template = entry, template
         if fresh:
             self.photo, self.first_click, self._held, self._pressed = None, None, None, None
             self.detail, self.others, self.overlay, self.badge = None, (), None, ""
             self.cover = ()
-        places = map(self.position_of, entry.eyes or ()) if entry and jumped else ()
-        in_view = [QRectF(self.rect()).contains(place) for place in places]
-        if fresh or (in_view and not any(in_view)):
+        out_of_view = False
+        if jumped and entry and entry.eyes:
+            out_of_view = not any(QRectF(self.rect()).contains(self.position_of(eye)) for eye in entry.eyes)
+        if fresh or out_of_view:
             self.fit(face=True)
         self.update()
 
     def show_others(self, others: tuple[Eyes, ...]) -> None:
         """Outline other faces, and bring them into view unless the user is at work."""
-        first, self.others = others and not self.others, others
+        first = bool(others) and not self.others
+        self.others = others
         if first and self._subject is not None and not (self.first_click or self._pressed):
             self.fit(face=True)
         self.update()
@@ -162,10 +164,11 @@ class PhotoView(PhotoViewport):
             painter.setOpacity(1)
             if self.first_click:
                 self._draw_eye(painter, self.first_click, guessed=False, active=True)
-            for pen in haloed() if self.spot else ():
-                painter.setPen(pen)
+            if self.spot:
                 radius = 4 * theme.stroke()
-                painter.drawEllipse(self.position_of(self.spot or (0, 0)), radius, radius)
+                for pen in haloed():
+                    painter.setPen(pen)
+                    painter.drawEllipse(self.position_of(self.spot), radius, radius)
             if self.first_click or not self.entry.eyes:
                 painter.setFont(theme.font(SMALL))
                 band = QRectF(0, self.height() - theme.em() - 4, self.width(), theme.em() + 4)
@@ -227,12 +230,11 @@ class PhotoView(PhotoViewport):
         return x, y
 
     def _eye_at(self, position: QPointF) -> int | None:
-        eyes = self.entry.eyes if self.entry and not self.first_click and not self.painting else None
-        near = [
-            (QLineF(self.position_of(eye), position).length(), number)
-            for number, eye in enumerate(eyes or ())
-        ]
-        return min(near)[1] if near and min(near)[0] <= _GRIP * theme.stroke() else None
+        if self.first_click or self.painting or not (self.entry and self.entry.eyes):
+            return None
+        distances = [QLineF(self.position_of(eye), position).length() for eye in self.entry.eyes]
+        nearest = min(distances)
+        return distances.index(nearest) if nearest <= _GRIP * theme.stroke() else None
 
     def _upright(self, eye: Point, other: Point) -> Point:
         """The direction from first to second eye for two clicks, which the face under them decides."""
@@ -242,12 +244,13 @@ class PhotoView(PhotoViewport):
 
     def _move(self, eye: Point, other: Point, across: Point) -> bool:
         """Emit the two in the order of this direction, unless they are too close to align by."""
+        if math.dist(eye, other) < LEAST_DISTANCE:
+            return False
         eyes = ordered((eye, other), across)
-        if apart := math.dist(eye, other) >= LEAST_DISTANCE:
-            self.active = eyes.index(eye)
-            if self.entry and (eyes != self.entry.eyes or self.first_click):
-                self.moved.emit(eyes)
-        return apart
+        self.active = eyes.index(eye)
+        if self.entry and (eyes != self.entry.eyes or self.first_click):
+            self.moved.emit(eyes)
+        return True
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.photo is None or self.entry is None or event.button() == Qt.MouseButton.RightButton:

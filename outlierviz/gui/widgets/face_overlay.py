@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from pyqtgraph import arrayToQPath
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
@@ -36,8 +37,6 @@ class Wireframe:
     @classmethod
     def of(cls, mesh: FaceMesh) -> "Wireframe":
         """The edges of the triangles that face the camera."""
-        from pyqtgraph import arrayToQPath  # Late, because pyqtgraph is slow to import.
-
         edges, numbers = _edges()
         shown = np.zeros(len(edges), bool)
         shown[numbers[triangle_areas(mesh.points) > 0]] = True

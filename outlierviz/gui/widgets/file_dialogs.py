@@ -76,7 +76,10 @@ class _OpenAnything(QFileDialog):
     def accept(self) -> None:
         """Open chooses a folder as it does a file. A double click still goes into it."""
         chosen = self.selectedFiles()
-        QDialog.accept(self) if chosen and Path(chosen[0]).is_dir() else super().accept()
+        if chosen and Path(chosen[0]).is_dir():
+            QDialog.accept(self)
+        else:
+            super().accept()
 
 
 def ask_anything(parent: QWidget) -> Path | None:

@@ -9,6 +9,7 @@ BUDGET = 48 * 2**20
 """Bytes for the images that no view holds."""
 
 _OVERHEAD = 1024
+"""Bytes that each entry counts for beside its image, so that the number of tiny ones is bounded too."""
 
 
 class CachedImage(NamedTuple):

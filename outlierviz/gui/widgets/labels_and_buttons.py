@@ -74,9 +74,7 @@ def small_button(text: str = "", help: str = "", *, role: str = "quiet") -> QToo
     return widget
 
 
-def _filled(
-    layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], spacing: int, margin: int
-) -> None:
+def _fill(layout: QBoxLayout, items: tuple[QWidget | QLayout | None, ...], spacing: int, margin: int) -> None:
     layout.setSpacing(spacing)
     layout.setContentsMargins(margin, margin, margin, margin)
     for item in items:
@@ -89,12 +87,14 @@ def _filled(
 
 
 def row(*items: QWidget | QLayout | None, spacing: int = 6, margin: int = 0) -> QHBoxLayout:
-    _filled(layout := QHBoxLayout(), items, spacing, margin)
+    layout = QHBoxLayout()
+    _fill(layout, items, spacing, margin)
     return layout
 
 
 def column(*items: QWidget | QLayout | None, spacing: int = 6, margin: int = 0) -> QVBoxLayout:
-    _filled(layout := QVBoxLayout(), items, spacing, margin)
+    layout = QVBoxLayout()
+    _fill(layout, items, spacing, margin)
     return layout
 
 
@@ -281,10 +281,8 @@ class Fold(QWidget):
 
     def __init__(self, title: str, content: QLayout) -> None:
         super().__init__()
-        self.handle, self.content = (
-            IconButton("folded", "Show or hide the settings that are seldom changed"),
-            boxed(content),
-        )
+        self.handle = IconButton("folded", "Show or hide the settings that are seldom changed")
+        self.content = boxed(content)
         self.handle.setText(title)
         self.handle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.handle.clicked.connect(lambda: self.unfold(self.content.isHidden()))

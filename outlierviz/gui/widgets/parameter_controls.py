@@ -68,12 +68,8 @@ class _Box(QDoubleSpinBox):
         return text.replace(".", point).replace(",", point)
 
     def _infinite(self, text: str) -> bool:
-        return self.top < self.maximum() and text.removesuffix(self.suffix()).strip() in (
-            "i",
-            "in",
-            "inf",
-            "∞",
-        )
+        typed = text.removesuffix(self.suffix()).strip()
+        return self.top < self.maximum() and typed in ("i", "in", "inf", "∞")
 
 
 class LabelledSlider(QWidget):
@@ -104,13 +100,14 @@ class LabelledSlider(QWidget):
 
     def span(self, kind: Number) -> None:
         self._kind, self._steps = kind, round((kind.high - kind.low) / kind.step)
+        beyond = 1 if kind.infinite else 0  # The step that stands for infinity.
         with QSignalBlocker(self.slider), QSignalBlocker(self.box):
-            self.slider.setRange(0, min(self._steps, _LONGEST) + kind.infinite)
+            self.slider.setRange(0, min(self._steps, _LONGEST) + beyond)
             self.box.top = kind.high
             self.box.setDecimals(
                 0 if isinstance(kind.step, int) else max(2, -math.floor(math.log10(kind.step)))
             )
-            self.box.setRange(kind.low, kind.high + kind.step * kind.infinite)
+            self.box.setRange(kind.low, kind.high + kind.step * beyond)
             self.box.setSingleStep(kind.step)
             self.box.setSuffix(f" {kind.unit}".rstrip())
         self.slider.setHidden(self._steps > _LONGEST)
@@ -191,7 +188,8 @@ class PairControl(Control):
         super().__init__(parameter)
         self._kind, self._value, self._shape = kind, (kind.low, kind.low), 1.0
         names = (name if len(name) == 1 else name[0].upper() for name in kind.names)
-        self.editors = [self._editor(Number(kind.low, kind.high, 1 + kind.odd), name) for name in names]
+        sides = Number(kind.low, kind.high, step=2 if kind.odd else 1)
+        self.editors = [self._editor(sides, name) for name in names]
         for axis, editor in enumerate(self.editors):
             editor.moved.connect(lambda value, dragging, axis=axis: self._moved(axis, value, dragging))
         self.link = IconButton("link", f"Move {' and '.join(kind.names)} together")

@@ -23,6 +23,11 @@ from outlierviz.gui.widgets.photo_qimage import GROUND, DisplayImage
 from outlierviz.gui.widgets.qpainter_helpers import CENTRE
 from outlierviz.imaging.aligned_samples import Photo
 
+_LARGEST_PIXEL = 60
+"""Screen pixels for one of the photo's at the closest zoom. It leaves room to place an eye to a tenth."""
+_WHEEL = 1.0015
+"""The zoom for an eighth of a degree. One notch of a wheel, 120 of those, enlarges by a fifth."""
+
 
 class PhotoViewport(QWidget):
     """Points are in the upright source image, and positions are in the widget."""
@@ -85,11 +90,12 @@ class PhotoViewport(QWidget):
         return point.x(), point.y()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self._magnify(1.0015 ** event.angleDelta().y(), QPointF(*self.point_at(event.position())))
+        self._magnify(_WHEEL ** event.angleDelta().y(), QPointF(*self.point_at(event.position())))
 
     def _magnify(self, factor: float, about: QPointF) -> None:
         if self.photo:
-            zoom = min(max(self._zoom * factor, 1), max(1, 60 * self._zoom / self.scale))
+            most = max(1, _LARGEST_PIXEL * self._zoom / self.scale)
+            zoom = min(max(self._zoom * factor, 1), most)
             self._look(zoom, about + (self._centre - about) * (self._zoom / zoom))
 
     def _look(self, zoom: float, centre: QPointF) -> None:

@@ -52,7 +52,9 @@ def _thumbnail(portrait: Portrait, height: int) -> QImage:
     entry, template = portrait.entry, replace(portrait.template, colour=True)
     try:
         if entry.eyes is None:
-            reduction = 1 << max(0, (max(entry.size) // height).bit_length() - 1)
+            reduction = 1
+            while 2 * reduction * height <= max(entry.size):
+                reduction *= 2
             pixels = aligned_faces.photo(entry, reduction, template).pixels
         elif portrait.layers:
             pixels = aligned_faces.sample(entry, template, portrait.layers, portrait.seed).crop
@@ -63,7 +65,8 @@ def _thumbnail(portrait: Portrait, height: int) -> QImage:
     rows, columns = pixels.shape[:2]
     factor = min(1, height / rows, height * template.size[1] / template.size[0] / columns)
     small = levels(shrink(pixels, (max(1, round(rows * factor)), max(1, round(columns * factor)))))
-    return qimage(small[..., 0] if (small == small[..., :1]).all() else small)
+    is_grey = (small == small[..., :1]).all()  # Then a third of the memory will do.
+    return qimage(small[..., 0] if is_grey else small)
 
 
 def _load(requests: list[_Request]) -> list[tuple[_Request, QImage]]:
