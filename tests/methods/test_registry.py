@@ -81,15 +81,25 @@ GALLERIES = {
 }
 
 
+SUBSPACES = {"pca", "lda", "ica", "pca-svm", "ica-svm", "pca+elastic"}
+REFUSED_BY = {
+    "one image": {"pem", *SUBSPACES},
+    "one person": {"lda", "pca-svm", "ica-svm"},
+    "one image each": {"pem", "lda"},
+    "duplicates": {"lda"},
+    "all the same": SUBSPACES,
+    "all black": SUBSPACES,
+}
+
+
 @pytest.mark.parametrize("kind", GALLERIES)
-def test_a_poor_gallery_gives_scores_or_says_what_is_needed(each, kind):
+def test_a_poor_gallery_is_refused_only_by_the_methods_that_need_more(each, kind):
     gallery = GALLERIES[kind]()
-    try:
-        scores = each.fit(gallery).scores(probe_of(0))
-    except UserError as error:
-        assert "needs" in str(error)
-        assert ": add" in str(error)
+    if each.name in REFUSED_BY[kind]:
+        with pytest.raises(UserError, match=r"needs.*: add"):
+            each.fit(gallery)
     else:
+        scores = each.fit(gallery).scores(probe_of(0))
         assert scores.shape == (len(gallery),)
         assert not np.isnan(scores).any()
 

@@ -39,8 +39,8 @@ from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode, State, Tab
 from outlierviz.gui.tabs.common.exporting import Exporter
 from outlierviz.gui.widgets import file_dialogs, theme
-from outlierviz.reports.scores import SCORE_FORMATS
 from outlierviz.reports.equivalent_command import quoted
+from outlierviz.reports.scores import SCORE_FORMATS
 
 _ABOUT = """outlierviz {}
 
