@@ -1,10 +1,7 @@
 """A panel whose body is a pyqtgraph plot."""
 
 import html
-import os
 from typing import Any
-
-os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"  # Even where PyQt is installed too.
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt
