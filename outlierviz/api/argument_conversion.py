@@ -129,18 +129,21 @@ def _method_of(given: object) -> Method:
 def plan_of(methods: Any, values: Mapping[str, Any]) -> list[Settings]:
     """The settings of one method, or of each of several. A parameter goes to the methods that have it."""
     _load_installed()
-    listed = methods.split(",") if isinstance(methods, str) else methods if is_several(methods) else [methods]
+    if isinstance(methods, str):
+        methods = methods.split(",")
+    elif not is_several(methods):
+        methods = [methods]
     values = dict(values)
     if (protocol := values.pop("protocol", None)) is not None:
         checked(protocol, str, 'A protocol is text such as "first:1"')
-    if not (plan := [Settings(_method_of(each), protocol) for each in listed]):
+    if not (plan := [Settings(_method_of(given), protocol) for given in methods]):
         raise UserError("Name at least one method.")
-    known = dict.fromkeys(p.name for each in plan for p in (*each.method.parameters(), *each.parameters()))
-    full = {name for each in plan for name in settable(each.method)}
+    known = dict.fromkeys(p.name for s in plan for p in (*s.method.parameters(), *s.parameters()))
+    full = {name for settings in plan for name in settable(settings.method)}
     for unknown in values.keys() - known - full:
         raise UserError(f"There is no setting {unknown!r} here: choose from protocol, {', '.join(known)}.")
     values[DEGRADE.name] = DEGRADE.parse(values.get(DEGRADE.name))  # So that all share one function.
-    return list(dict.fromkeys(each.changed(values) for each in plan))
+    return list(dict.fromkeys(settings.changed(values) for settings in plan))
 
 
 def settings_of(chosen: object, values: Mapping[str, Any]) -> Settings:

@@ -1,6 +1,5 @@
 """What is done with a result: its figure, its tables, its folder and its DataFrame."""
 
-import io
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -74,8 +73,9 @@ def figure(
 
 def png(result: Result) -> bytes:
     """A result's figure, as a notebook shows it."""
-    figure(result).savefig(file := io.BytesIO(), format="png", dpi=110)
-    return file.getvalue()
+    from outlierviz.figures.export import png_bytes
+
+    return png_bytes(figure(result), dpi=110)
 
 
 def tables(result: Result, *, names: Sequence[str] = ()) -> list[TextTable]:

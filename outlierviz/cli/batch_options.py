@@ -20,7 +20,7 @@ def repeats_option(help: str) -> Callable[[options.F], options.F]:
 
 
 def shared_options(function: options.F) -> options.F:
-    decorators = (
+    return options.together(
         click.argument("data", required=False, type=options.PATH),
         click.option("--gallery", type=options.PATH, metavar="DIR", help="In place of DATA: the gallery."),
         click.option(
@@ -34,10 +34,7 @@ def shared_options(function: options.F) -> options.F:
             "--scheduler", metavar="ADDRESS", help="Send the faces to this dask.distributed cluster."
         ),
         options.run_options,
-    )
-    for decorator in reversed(decorators):
-        function = decorator(function)
-    return function
+    )(function)
 
 
 def introduced(chosen: Mapping[str, Any], *, kept: bool = True) -> tuple[Dataset, list[Settings]]:

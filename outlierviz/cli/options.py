@@ -49,12 +49,12 @@ class PluginValue:
     text: str
 
 
-def _all(options: Iterable[Callable[[F], F]]) -> Callable[[F], F]:
-    ordered = list(options)
+def together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    """Several options as one decorator, listed in this order in the help."""
 
     def decorate(function: F) -> F:
-        for option in reversed(ordered):
-            function = option(function)
+        for decorator in reversed(decorators):
+            function = decorator(function)
         return function
 
     return decorate
@@ -83,68 +83,59 @@ def _built_in_parameters() -> dict[str, Parameter]:
 
 def source_options(function: F) -> F:
     """How data are read: the fields of a `Source` other than its three paths."""
-    return _all(
-        [
-            click.option("--eyes", type=PATH, metavar="FILE", help="A table or list of eye coordinates."),
-            click.option(
-                "--align",
-                type=click.Choice(["auto", "eyes", "none"]),
-                help="Align by the eyes, or take the images as aligned crops.  [default: auto]",
-            ),
-            click.option(
-                "--person-pattern", metavar="REGEX", help="Finds the person in each path, in its first group."
-            ),
-            click.option(
-                "--trust",
-                is_flag=True,
-                default=None,
-                help="Take the names and the given eyes as they are, though the faces speak against them.",
-            ),
-        ]
+    return together(
+        click.option("--eyes", type=PATH, metavar="FILE", help="A table or list of eye coordinates."),
+        click.option(
+            "--align",
+            type=click.Choice(["auto", "eyes", "none"]),
+            help="Align by the eyes, or take the images as aligned crops.  [default: auto]",
+        ),
+        click.option(
+            "--person-pattern", metavar="REGEX", help="Finds the person in each path, in its first group."
+        ),
+        click.option(
+            "--trust",
+            is_flag=True,
+            default=None,
+            help="Take the names and the given eyes as they are, though the faces speak against them.",
+        ),
     )(function)
 
 
 def settings_options(function: F) -> F:
     """The method, the protocol and every parameter."""
-    return _all(
-        [
-            click.option(
-                "--method",
-                metavar="NAME",
-                help=f"One of {', '.join(METHODS)}, or two joined by +.  [default: {DEFAULT}]",
-            ),
-            click.option(
-                "--protocol",
-                metavar="NAME",
-                help="How the data are split: first:N, random:N, condition:A,B, or a data set's own.",
-            ),
-            click.option(
-                "--plugin",
-                PLUGIN,
-                metavar="FILE",
-                multiple=True,
-                expose_value=False,
-                help="Run this Python file, and offer the methods and degradations in it.",
-            ),
-            *(click.option(p.option, p.name, **option_words(p)) for p in _built_in_parameters().values()),
-        ]
+    return together(
+        click.option(
+            "--method",
+            metavar="NAME",
+            help=f"One of {', '.join(METHODS)}, or two joined by +.  [default: {DEFAULT}]",
+        ),
+        click.option(
+            "--protocol",
+            metavar="NAME",
+            help="How the data are split: first:N, random:N, condition:A,B, or a data set's own.",
+        ),
+        click.option(
+            "--plugin",
+            PLUGIN,
+            metavar="FILE",
+            multiple=True,
+            expose_value=False,
+            help="Run this Python file, and offer the methods and degradations in it.",
+        ),
+        *(click.option(p.option, p.name, **option_words(p)) for p in _built_in_parameters().values()),
     )(function)
 
 
 def run_options(function: F) -> F:
-    return _all(
-        [
-            click.option(
-                "--jobs", type=click.IntRange(1), metavar="N", help="Threads.  [default: all cores]"
-            ),
-            click.option("--json", "as_json", is_flag=True, help="Print JSON in place of text."),
-        ]
+    return together(
+        click.option("--jobs", type=click.IntRange(1), metavar="N", help="Threads.  [default: all cores]"),
+        click.option("--json", "as_json", is_flag=True, help="Print JSON in place of text."),
     )(function)
 
 
-def source_from(options: Mapping[str, Any]) -> "Source":
+def source_from(options: Mapping[str, Any]) -> Source:
     """The source that the options name. Its fields and the options have the same names."""
-
     given = {field.name: options.get(field.name) for field in fields(Source)}
     return Source(**{name: value for name, value in given.items() if value is not None})
 
@@ -166,8 +157,9 @@ def settings_from(options: Mapping[str, Any], *, warn: bool = True) -> tuple[Set
     names = dict.fromkeys(name.strip().lower() for name in (options.get("method") or DEFAULT).split(","))
     values = given(options)
     chosen = tuple(Settings(method(name), options.get("protocol")).changed(values) for name in names)
-    used = {name for each in chosen for name in settable(each.method)}
-    for name in (name for name in values if name not in used | Settings.names()):
+    used = {name for settings in chosen for name in settable(settings.method)}
+    unused = [name for name in values if name not in used | Settings.names()]
+    for name in unused:
         if parameter := parameters().get(name):
             parameter.parse(values[name])
         if warn:
@@ -188,13 +180,12 @@ def refuse(options: Mapping[str, Any], names: Iterable[str], what: str) -> None:
 
 def plan_from(
     options: Mapping[str, Any], argument: str = "data", *, any_method: bool = False, kept: bool = True
-) -> "tuple[Workspace, ...]":
+) -> tuple[Workspace, ...]:
     """A workspace for each `--method`. If the command's argument is a workspace file, options change that.
 
     Only with `any_method` may another method stand in for a workspace's own, where that is not installed.
     Data that will not be `kept`, in a file or in the window, get only the eyes that their methods need.
     """
-
     named: Path | None = options[argument]
     if named is None or not is_workspace(named):
         plan = settings_from(options)
@@ -205,10 +196,11 @@ def plan_from(
     refuse(
         options, {each.name for each in fields(Source)} - {argument}, "a workspace, which names its own data"
     )
-    own = str(read_document(named).settings.get("method", DEFAULT))
-    if not (method_class(own) or options.get("method") or any_method):
+    saved_method = str(read_document(named).settings.get("method", DEFAULT))
+    if not (method_class(saved_method) or options.get("method") or any_method):
         raise UserError(
-            f"{named} uses the method {own!r}, which is not installed: load its plug-in, or choose another.",
+            f"{named} uses the method {saved_method!r}, which is not installed: load its plug-in, or "
+            "choose another.",
             setting="method",
         )
     protocol = {"protocol": options["protocol"]} if options.get("protocol") else {}
@@ -217,7 +209,7 @@ def plan_from(
     return tuple(saved.changed({"method": name}) for name in names) or (saved,)
 
 
-def workspace_from(options: Mapping[str, Any], argument: str, *, any_method: bool = False) -> "Workspace":
+def workspace_from(options: Mapping[str, Any], argument: str, *, any_method: bool = False) -> Workspace:
     workspace, *others = plan_from(options, argument, any_method=any_method)
     if others:
         raise UserError("--method takes one name here; batch takes several.")

@@ -21,6 +21,7 @@ FPIRS = (0.1, 0.01)
 """The false positive identification rates at which the detection and identification rate is reported."""
 
 _POINTS = 300
+"""About one for each pixel across a chart."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ class Tradeoff:
 
     def accepted(self, thresholds: Floats | float) -> tuple[Integers, Integers]:
         """How many impostor and how many genuine comparisons each threshold accepts."""
-        false, true = (np.searchsorted(each, thresholds, "right") for each in (self.impostor, self.genuine))
+        false, true = (np.searchsorted(costs, thresholds, "right") for costs in (self.impostor, self.genuine))
         return np.asarray(false), np.asarray(true)
 
     def rates(self, thresholds: Floats | float) -> tuple[Floats, Floats]:
@@ -66,7 +67,8 @@ class Tradeoff:
 
         It is NaN if a single false accept would exceed the rate.
         """
-        if not (allowed := math.floor(false_rate * len(self.impostor) + 1e-9)):
+        allowed = math.floor(false_rate * len(self.impostor) + 1e-9)  # 0.29 × 100 is just under 29.
+        if not allowed:
             return math.nan
         refused = self.impostor[allowed] if allowed < len(self.impostor) else math.inf
         return int(np.searchsorted(self.genuine, refused, "left")) / len(self.genuine)
@@ -74,11 +76,17 @@ class Tradeoff:
     @cached_property
     def eer_threshold(self) -> float:
         """The strictest threshold at which at least as large a share is falsely accepted as is rejected."""
-        places = (
-            (costs, bisect_left(costs, True, key=lambda cost: bool(sum(self.rates(cost)) >= 1)))
-            for costs in (self.genuine, self.impostor)
-        )
-        return min(float(costs[place]) for costs, place in places if place < len(costs))
+
+        def is_lenient_enough(threshold: float) -> bool:
+            false, true = self.rates(threshold)
+            return bool(false + true >= 1)
+
+        candidates = []
+        for costs in (self.genuine, self.impostor):
+            place = bisect_left(costs, True, key=is_lenient_enough)
+            if place < len(costs):
+                candidates.append(float(costs[place]))
+        return min(candidates)
 
     @property
     def eer(self) -> float:
@@ -127,20 +135,19 @@ class OpenSet:
     @classmethod
     def of(cls, outcomes: Sequence[Outcome], named: Mask | None, *, higher_wins: bool) -> "OpenSet":
         """A member's image without a face is a miss, as in the accuracy. A stranger's is no search at all."""
-        costs = costs_of(
-            np.array([e.winner.score if e.winner else math.nan for e in outcomes]), higher_wins=higher_wins
-        )
-        strangers = np.array([each.status is Status.UNENROLLED and not each.reason for each in outcomes])
-        members = np.array([each.status.counted for each in outcomes])
-        right = np.array([each.status is Status.RIGHT for each in outcomes])
-        shares = (
-            math.nan if named is None or not among.any() else float((named & wanted)[among].mean())
-            for wanted, among in ((strangers, strangers), (right, members))
-        )
-        searches = Tradeoff.of(
-            np.where(right, costs, np.inf)[members], costs[strangers], higher_wins=higher_wins
-        )
-        return cls(int(strangers.sum()), int(members.sum()), next(shares), next(shares), searches)
+        scores = np.array([outcome.winner.score if outcome.winner else math.nan for outcome in outcomes])
+        costs = costs_of(scores, higher_wins=higher_wins)
+        strangers = np.array([o.status is Status.UNENROLLED and not o.reason for o in outcomes])
+        members = np.array([outcome.status.counted for outcome in outcomes])
+        right = np.array([outcome.status is Status.RIGHT for outcome in outcomes])
+        strangers_named = members_named = math.nan
+        if named is not None and strangers.any():
+            strangers_named = float(named[strangers].mean())
+        if named is not None and members.any():
+            members_named = float((named & right)[members].mean())
+        member_costs = np.where(right, costs, np.inf)[members]
+        searches = Tradeoff.of(member_costs, costs[strangers], higher_wins=higher_wins)
+        return cls(int(strangers.sum()), int(members.sum()), strangers_named, members_named, searches)
 
     def dir_at(self, fpir: float) -> float:
         """The share of members named rightly at the score that this share of strangers reaches."""

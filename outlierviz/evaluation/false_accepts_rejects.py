@@ -46,17 +46,14 @@ class ErrorList:
         columns = [np.flatnonzero(run.owners == person) for person in range(len(run.people))]
 
         def trial(place: int, person: int) -> Trial:
-            row, own = run.verified[place], columns[person]
-            best = (
-                costs_of(run.scores[row, own], higher_wins=tradeoff.higher_wins).argmin()
-                if len(own) > 1
-                else 0
-            )
-            cost = float(costs[place, person])
-            return Trial(run.split.probes[row], run.enrolled[own[best]], cost, bool(truths[place] == person))
+            row, images = run.verified[place], columns[person]
+            best = images[costs_of(run.scores[row, images], higher_wins=tradeoff.higher_wins).argmin()]
+            genuine = bool(truths[place] == person)
+            return Trial(run.split.probes[row], run.enrolled[best], float(costs[place, person]), genuine)
 
         genuine = [trial(place, person) for place, person in enumerate(truths.tolist())]
-        places, people = np.nonzero(costs <= tradeoff.impostor[:MOST_ACCEPTED][-1])
+        last_listed = tradeoff.impostor[:MOST_ACCEPTED][-1]
+        places, people = np.nonzero(costs <= last_listed)
         others = np.flatnonzero(people != truths[places])
         others = others[np.argsort(costs[places[others], people[others]], kind="stable")[:MOST_ACCEPTED]]
         return cls(tradeoff, _worst_first(genuine), list(map(trial, places[others], people[others])))

@@ -13,15 +13,15 @@ from outlierviz.evaluation.run import Run, by_condition
 
 def cmc(run: Run) -> Floats:
     """The cumulative match curve: the share of test images whose person is among the best 1, 2, … people."""
-    ranks = np.array([each.rank for each in run.outcomes if each.rank], dtype=int)
+    ranks = np.array([outcome.rank for outcome in run.outcomes if outcome.rank], dtype=int)
     found = np.bincount(ranks, minlength=len(run.people) + 1)[1:].cumsum()
     return np.asarray(found / (run.tally.probes or math.nan))
 
 
 def confusions(run: Run) -> list[tuple[str, str, int]]:
     """A true person, whom they were mistaken for, and how often; the most frequent first."""
-    wrong = (each for each in run.outcomes if each.status is Status.WRONG)
-    pairs = Counter((str(each.entry.person), each.winner.person) for each in wrong if each.winner)
+    wrong = (outcome for outcome in run.outcomes if outcome.status is Status.WRONG)
+    pairs = Counter((str(outcome.entry.person), outcome.winner.person) for outcome in wrong if outcome.winner)
     return [(truth, winner, count) for (truth, winner), count in pairs.most_common()]
 
 
@@ -45,7 +45,7 @@ def outlier_shares(run: Run) -> dict[str, Shares]:
     rows = {entry.name: row for row, entry in enumerate(run.split.probes)}
     found = {}
     for condition, outcomes in by_condition(run.outcomes).items():
-        truths = {rows[each.entry.name]: each.truth for each in outcomes if each.truth}
+        truths = {rows[outcome.entry.name]: outcome.truth for outcome in outcomes if outcome.truth}
         if truths:
             same = np.array([truth.share for truth in truths.values()])
             people = np.array([run.numbers[truth.person] for truth in truths.values()])

@@ -19,8 +19,11 @@ from outlierviz.figures.headless_figure import FAINT, INK, RULE, SIZE, measure, 
 from outlierviz.methods.panels import Bars, Curves, Grid, Pairs, Picture, Series
 
 _BINS = 96
+"""Along each side of the scatter plot, for its density: about one for every two points of print."""
 _MARKERS = "osD^vP<>X"
 _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1.5, 1, 1.5)))
+_LUMA = 0.299, 0.587, 0.114
+"""How bright red, green and blue look, by ITU-R BT.601."""
 _MARKED = 12
 """A line with up to this many points has a marker at each."""
 
@@ -110,11 +113,11 @@ def _series(axes: Axes, series: Series, colour: str, number: int) -> Line2D | Pa
         bars.set(linewidth=0.8, linestyle=_DASHES[number % len(_DASHES)])
         return bars
     points = series.style == "points"
-    own = series.role == "series"
+    of_a_run = series.role == "series"
     dashes = _DASHES[1] if series.style == "dashed" else "-"
-    marker = _MARKERS[number % len(_MARKERS)] if points or own or len(series.x) <= _MARKED else ""
+    marker = _MARKERS[number % len(_MARKERS)] if points or of_a_run or len(series.x) <= _MARKED else ""
     (line,) = axes.plot(series.x, series.y, color=colour, marker=marker, ms=6 if points else 4, mew=0)
-    line.set(linestyle="" if points else dashes, zorder=2 if own else 3)
+    line.set(linestyle="" if points else dashes, zorder=2 if of_a_run else 3)
     if series.error_bars is not None:
         reach = abs(series.error_bars.T - series.y)
         axes.errorbar(series.x, series.y, reach, fmt="none", ecolor=colour, lw=0.8, capsize=2, capthick=0.8)
@@ -126,7 +129,7 @@ def _series(axes: Axes, series: Series, colour: str, number: int) -> Line2D | Pa
 def curves(axes: Axes, panel: Curves) -> list[Line2D | Patch]:
     """Draw the series, each in its own shape and colour, and return their handles for a legend."""
     candidates = any(series.role in ("a", "b") for series in panel.series)
-    colours = cycle(style.SERIES[2 * candidates :])
+    colours = cycle(style.SERIES[2:] if candidates else style.SERIES)  # The first two are A's and B's.
     handles = [
         _series(axes, series, style.ROLES.get(series.role) or next(colours), number)
         for number, series in enumerate(panel.series)
@@ -176,9 +179,14 @@ def grid(axes: Axes, panel: Grid, width: float, height: float) -> ScalarMappable
     across, down = width / len(panel.columns), height / len(panel.rows)
     if across > 0.3 and down > 0.13:
         finite = panel.values[np.isfinite(panel.values)]
-        form = ".0f" if np.all(finite == finite.round()) else ".1f" if abs(finite).max() >= 10 else ".3f"
+        if np.all(finite == finite.round()):
+            form = ".0f"
+        elif abs(finite).max() >= 10:
+            form = ".1f"
+        else:
+            form = ".3f"
         for (row, column), value in np.ndenumerate(panel.values):
-            dark = np.isfinite(value) and cells[row, column, :3] @ (0.299, 0.587, 0.114) < 0.5
+            dark = np.isfinite(value) and cells[row, column, :3] @ _LUMA < 0.5
             text = format(value, form) if np.isfinite(value) else "–"
             axes.text(
                 column, row, text, size=SIZE - 1.5, ha="center", va="center", c="white" if dark else INK

@@ -88,7 +88,9 @@ def _plain(value: Any) -> Any:
     """A number with the digits that mean something. A label such as +1 is a number too."""
     if isinstance(value, str):
         return int(value) if re.fullmatch(r"[+-]\d+", value) else value
-    return float(f"{value:.7g}") if isinstance(value, float) else value if value is None else int(value)
+    if isinstance(value, float):
+        return float(f"{value:.7g}")  # The digits of a float32.
+    return None if value is None else int(value)
 
 
 def _lines(rows: Sequence[Row]) -> Iterator[tuple[Any, ...]]:

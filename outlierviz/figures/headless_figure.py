@@ -83,7 +83,7 @@ def font_warning(figure: Figure) -> str:
     """A sentence on text that is drawn as boxes, if there is any. SVG leaves the fonts to its viewer."""
     texts = (each.get_text() for each in figure.findobj(Text) if isinstance(each, Text))
     scripts = ", ".join(missing_scripts("".join(texts))[:3])
-    return scripts and f"No installed font has these {scripts} characters, so boxes stand for them."
+    return f"No installed font has these {scripts} characters, so boxes stand for them." if scripts else ""
 
 
 def families(text: str) -> list[str]:

@@ -38,6 +38,10 @@ from outlierviz.methods.panels import Bars, Curves, Grid, Note, Pairs, Picture, 
 
 _HEIGHTS = (2.0, 1.8, 1.6, 1.45, 1.3, 1.15, 1.0, LOWEST)
 """The heights of panels that are tried in turn, until a figure fits its paper."""
+_GUTTER = 1.25
+"""The inches for rows' titles on a slide, which has width to spare and no height."""
+_GROWTH = 1.02
+"""A slide that is too full grows in steps this small, so that its text shrinks no more than it must."""
 
 
 def _draw(sheet: InchFigure, slot: Slot, box: Box, opacity: float) -> None:
@@ -133,10 +137,11 @@ class _Content:
         plan = _Plan(room, gutter)
         plan.paragraph(self.title, TITLE if room > 5 else HEADING + 1, 0.04, bold=True)
         plan.paragraph(self.subtitle, SIZE, 0.04)
-        plan.height += 0.06 * bool(self.title or self.subtitle)
-        for row, own in zip(self.rows, lines, strict=True):
+        if self.title or self.subtitle:
+            plan.height += 0.06
+        for row, row_lines in zip(self.rows, lines, strict=True):
             reach = plan.heading(row.title, SIZE if centred and room < 5 else HEADING)
-            for slots in own:
+            for slots in row_lines:
                 plan.line(slots, centred=centred)
             plan.height = max(plan.height, reach)
         plan.paragraph(self.footer, SMALL, GAP)
@@ -152,9 +157,9 @@ class _Content:
     def fitted(self, paper: Paper) -> tuple[_Plan, float, float]:
         """As `natural`. Text keeps its size, so a slide that is too full grows, in the same shape."""
         margin = 0.1 if paper.exact else 0.05
-        gutter = 1.25 * (paper.exact and any(row.title for row in self.rows))
+        gutter = _GUTTER if paper.exact and any(row.title for row in self.rows) else 0
         for step in count():
-            width, height = (side * 1.02**step for side in (paper.width, paper.height))
+            width, height = (side * _GROWTH**step for side in (paper.width, paper.height))
             for tallest in _HEIGHTS:
                 room = width - 2 * margin
                 plan = self.planned(

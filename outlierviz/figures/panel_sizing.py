@@ -1,5 +1,6 @@
 """How much room each panel needs, and how rows of panels are broken into lines that fit a width."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -73,7 +74,9 @@ def _legend_entry(panel: Curves) -> float:
 def _curves_slot(panel: Curves, width: float, height: float) -> Slot:
     entries = len(legend_labels(panel))
     columns = max(1, min(entries, int((width + 0.1) / _legend_entry(panel))))
-    return Slot(panel, width, height, AXIS + 0.18, 0.08, AXIS + 0.04 + -(-entries // columns) * 0.15, columns)
+    return Slot(
+        panel, width, height, AXIS + 0.18, 0.08, AXIS + 0.04 + math.ceil(entries / columns) * 0.15, columns
+    )
 
 
 def _slot(panel: Panel, following: Panel | None, height: float) -> Slot:
@@ -81,9 +84,10 @@ def _slot(panel: Panel, following: Panel | None, height: float) -> Slot:
     match panel:
         case Picture():
             width = height * panel.values.shape[1] / panel.values.shape[0]
-            return Slot(panel, width, height, 0, (0.3 if panel.ends else 0.54) * keyed, 0)
+            key = 0.3 if panel.ends else 0.54  # Words run along the key, and numbers stand out from it.
+            return Slot(panel, width, height, before=0, after=key if keyed else 0, under=0)
         case Pairs():
-            return Slot(panel, height, height, AXIS + 0.04, 0.3, AXIS + 0.12)
+            return Slot(panel, height, height, before=AXIS + 0.04, after=0.3, under=AXIS + 0.12)
         case Grid():
             rows, columns = panel.values.shape
             width = height
@@ -91,14 +95,14 @@ def _slot(panel: Panel, following: Panel | None, height: float) -> Slot:
                 across = max(0.4, *(measure(label, SMALL) + 0.08 for label in panel.columns))
                 width, height = min(max(columns * across, 2.2), 6.5), min(max(rows * 0.26, 1.5), 5)
             before = 0.2 + max(measure(label, SMALL) for label in panel.rows)
-            return Slot(panel, width, height, before, 0.66 * keyed, AXIS - 0.04)
+            return Slot(panel, width, height, before, after=0.66 if keyed else 0, under=AXIS - 0.04)
         case Bars():
             before = 0.1 + max(measure(label, SMALL) for label in panel.labels)
             end = min(max(measure(f"← {words} ", SMALL) for words in panel.ends), _LONGEST_END)
-            return Slot(panel, max(1.3 * height, 2 * end), height, before, 0, 0.16)
+            return Slot(panel, max(1.3 * height, 2 * end), height, before, after=0, under=0.16)
         case Curves():
             return _curves_slot(panel, max(1.5 * height, 2.4, _legend_entry(panel)), height)
-    return Slot(panel, max(1.2 * height, 1.6), height, 0, 0, 0)
+    return Slot(panel, max(1.2 * height, 1.6), height, before=0, after=0, under=0)
 
 
 def _height(row: Row) -> float:
@@ -161,7 +165,12 @@ def _fitted_line(panels: tuple[Panel, ...], room: float, tallest: float) -> list
         span = (room + GAP) / len(panels) - GAP
         return [_chart_slot(each, span, 1.4 * tallest) for each in panels] if alone or span >= 2.4 else None
     plotted = any(isinstance(each, Pairs | Bars | Curves) for each in panels)
-    least = LOWEST if plotted else 0.8 if any(each.title for each in panels) else 0.4
+    if plotted:
+        least = LOWEST
+    elif any(panel.title for panel in panels):
+        least = 0.8  # A picture must be wide enough for a word of its title.
+    else:
+        least = 0.4
     least = max(least, *map(key_length, panels))
     for height in np.arange(max(tallest, least), 0.1 if alone else least - 0.01, -0.05).tolist():
         if span_of(slots := _slots(Row("", panels), height)) <= room:
@@ -173,7 +182,7 @@ def fitted_lines(row: Row, room: float, tallest: float) -> list[list[Slot]]:
     """A row in the fewest lines of about equally many panels that fit. Its pictures are equally high."""
     panels = row.panels
     for count in range(1, len(panels) + 1):
-        abreast = -(-len(panels) // count)
+        abreast = math.ceil(len(panels) / count)
         parts = [panels[start : start + abreast] for start in range(0, len(panels), abreast)]
         lines = [line for part in parts if (line := _fitted_line(part, room, tallest))]
         if len(lines) < len(parts):

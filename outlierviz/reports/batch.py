@@ -104,17 +104,15 @@ class BatchReport(Report):
             self._differences_table(),
             self._left_out_table(),
         ]
+        if self.repeats > 1:
+            tables.append(self._runs_table())
         return [table for table in tables if table.cells]
 
     @cached_property
     def further_tables(self) -> list[TextTable]:
-        tables = [
-            self._rates_table(),
-            self._runs_table(),
-            self._confusions_table(),
-            self._shares_table(),
-            self._unusable_table(),
-        ]
+        tables = [self._rates_table(), self._confusions_table(), self._shares_table(), self._unusable_table()]
+        if self.repeats == 1:
+            tables.insert(1, self._runs_table())
         return [table for table in tables if table.cells]
 
     @cached_property

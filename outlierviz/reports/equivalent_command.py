@@ -89,9 +89,9 @@ def setting_words(workspace: Workspace) -> list[str]:
     usual[WARP.name] = usual_warp(workspace.dataset)
     record = settings.record() | {WARP.name: settings.warp}
     chosen = {name: value for name, value in record.items() if value != usual[name]}
-    for each in settings.method.parameters():
-        if each.name in chosen.keys() - Settings.names():
-            chosen[each.name] = each.kind.argument(getattr(settings.method, each.name))
+    for parameter in settings.method.parameters():
+        if parameter.name in chosen.keys() - Settings.names():
+            chosen[parameter.name] = parameter.kind.argument(getattr(settings.method, parameter.name))
     if PAINT.name in chosen:
         chosen[PAINT.name] = _snapshot(workspace)
     full = _plugin_options(settings.method)
@@ -118,11 +118,9 @@ def batch_words(workspace: Workspace, command: str = "batch") -> list[str]:
     """The `batch` or `sweep` for a workspace. If some eyes are in no file, it names a saved snapshot."""
     dataset, covered = workspace.dataset, bool(workspace.settings.layers)
     filed = {entry.name: entry.eyes for entry in open_dataset(dataset.source).entries}
-    anchors = ((entry.anchor if covered else None) or entry.eyes for entry in dataset.entries)
-    if dataset.kept_gallery or any(
-        {entry.eyes, anchor} != {filed.get(entry.name)}
-        for entry, anchor in zip(dataset.entries, anchors, strict=True)
-    ):
+    moved = any(entry.eyes != filed.get(entry.name) for entry in dataset.entries)
+    anchored = covered and any(entry.anchor and entry.anchor != entry.eyes for entry in dataset.entries)
+    if dataset.kept_gallery or moved or anchored:
         return [*_start(command), str(_snapshot(workspace)), *setting_words(workspace)]
     data = dataset.source.data
     named = [] if data is None else [_typed(data)]
@@ -148,14 +146,14 @@ def match_words(workspace: Workspace) -> list[str]:
         return [*_start("match"), str(_snapshot(workspace))]
     source = workspace.dataset.source
     fresh = Workspace.of(open_dataset(replace(source, probes=shown.probe.path)), workspace.settings).case()
-    same = [(each.path, each.person, each.eyes) for each in shown.gallery] == [
-        (each.path, each.person, each.eyes) for each in fresh.gallery
+    same_gallery = [(e.path, e.person, e.eyes) for e in shown.gallery] == [
+        (e.path, e.person, e.eyes) for e in fresh.gallery
     ]
-    named_alike = fresh.probe.person == shown.probe.person or not shown.settings.layers  # It seeds them.
-    chosen = any(workspace.pinned) or workspace.view  # These decide what --figure draws.
-    if chosen or not (
-        same and named_alike and (fresh.template, fresh.probe.path) == (shown.template, shown.probe.path)
-    ):
+    same_crop = (fresh.template, fresh.probe.path) == (shown.template, shown.probe.path)
+    # The person's name seeds a random degradation.
+    same_damage = fresh.probe.person == shown.probe.person or not shown.settings.layers
+    usual_figure = not (any(workspace.pinned) or workspace.view)
+    if not (same_gallery and same_crop and same_damage and usual_figure):
         return [*_start("match"), str(_snapshot(workspace))]
     words = [*_start("match"), _typed(shown.probe.path), *_source_words(workspace, without=["probes"])]
     anchor = shown.probe.anchor or shown.probe.eyes
@@ -172,25 +170,28 @@ def pairs_words(run: PairRun) -> list[str]:
     """The `verify` that scores a list of pairs again."""
     workspace = Workspace.of(run.dataset, run.settings)
     words = [*_start("verify"), "--pairs", str(run.path), str(run.dataset.source.data)]
-    method = (
-        [] if "--method" in (chosen := setting_words(workspace)) else ["--method", run.settings.method.name]
-    )
-    return words + _source_words(workspace, without=["data"]) + method + chosen
+    words += _source_words(workspace, without=["data"])
+    settings = setting_words(workspace)
+    if "--method" not in settings:  # `verify` has another default than the other commands.
+        words += "--method", run.settings.method.name
+    return words + settings
 
 
 def command_words(dataset: Dataset, plan: Sequence[Settings], command: str = "batch") -> list[str]:
     """The command that runs several methods, whose other settings are alike."""
-    workspaces = [Workspace.of(dataset, each) for each in plan]
+    workspaces = [Workspace.of(dataset, settings) for settings in plan]
     words = batch_words(workspaces[0], command)
     if len(plan) == 1:
         return words
-    options: dict[str, list[str]] = {}
-    for word in (word for each in workspaces for word in setting_words(each)):
-        if word.startswith("--"):
-            options[word] = latest = []
-        latest.append(word)
-    options["--method"] = ["--method", ",".join(each.method.name for each in plan)]
-    return words[: len(words) - len(setting_words(workspaces[0]))] + [w for o in options.values() for w in o]
+    start = words[: len(words) - len(setting_words(workspaces[0]))]
+    options: dict[str, list[str]] = {}  # Each option with its value, once.
+    for workspace in workspaces:
+        for word in setting_words(workspace):
+            if word.startswith("--"):
+                option = options[word] = []
+            option.append(word)
+    options["--method"] = ["--method", ",".join(settings.method.name for settings in plan)]
+    return start + [word for option in options.values() for word in option]
 
 
 def eyes_words(source: Source, entry: Entry) -> list[str]:

@@ -23,7 +23,7 @@ _LATEX = str.maketrans(
 
 
 def _one_line(text: str) -> str:
-    return " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
 def _latex_text(text: str) -> str:

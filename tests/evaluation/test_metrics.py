@@ -1,5 +1,4 @@
-from dataclasses import replace
-from unittest.mock import Mock
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -9,8 +8,9 @@ from sklearn.metrics import roc_curve
 from outlierviz.core.memory_cache import clear_cache
 from outlierviz.evaluation import metrics
 from outlierviz.evaluation.probe_outcomes import Tally
-from outlierviz.evaluation.run import _measure_image, evaluate
+from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.run_difference import RunDifference, corrected, mcnemar
+from outlierviz.methods.base import Method, Model
 from outlierviz.methods.panels import Curves, Grid, Note
 from outlierviz.reports.batch import BatchReport
 from tests.evaluation.small import QUICK, Likeness, small, with_scores
@@ -82,14 +82,34 @@ def test_two_runs_side_by_side(three):
 
 
 @pytest.mark.parametrize(("name", "rescored"), [("s2/2.png", 1), ("s2/1.png", 18)])
-def test_a_correction_recomputes_only_what_it_touches(tmp_path, monkeypatch, name, rescored):
+def test_a_correction_asks_the_method_only_for_what_it_touches(tmp_path, name, rescored):
+    asked = []
+
+    @dataclass(frozen=True)
+    class Watched(Method, Model):
+        name = "watched"
+
+        def fit(self, gallery):
+            return self
+
+        def scores(self, sample):
+            asked.append(sample)
+            return np.arange(6.0)
+
+    data = small(tmp_path)
+    run = evaluate(data, replace(QUICK, method=Watched()))
+    asked.clear()
+    corrected(run, [data.named[name].with_eyes(((10, 90), (60, 70)))])
+    assert len(asked) == rescored
+
+
+@pytest.mark.parametrize("name", ["s2/2.png", "s2/1.png"], ids=["test image", "gallery image"])
+def test_a_correction_gives_the_scores_of_a_fresh_run(tmp_path, name):
     data = small(tmp_path)
     good = data.named[name]
     spoilt = data.updated(replace(good, eyes=((10, 90), (60, 70))))
-    run, measure = evaluate(spoilt, QUICK), Mock(wraps=_measure_image)
-    monkeypatch.setattr("outlierviz.evaluation.run._measure_image", measure)
+    run = evaluate(spoilt, QUICK)
     change = corrected(run, spoilt.updated(spoilt.named[name].with_eyes(good.eyes)).entries)
-    assert len(measure.call_args_list) == rescored
     clear_cache()
     fresh = evaluate(data, QUICK)
     assert np.array_equal(change.after.scores, fresh.scores)

@@ -11,7 +11,6 @@ import outlierviz as ov
 from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.core.text_formatting import strict_json
 from outlierviz.evaluation.run import evaluate_all
-from outlierviz.evaluation.sweep import runner
 from outlierviz.evaluation.sweep.holdout import holdout
 from outlierviz.evaluation.sweep.runner import sweep_all
 from outlierviz.methods.registry import method
@@ -45,11 +44,11 @@ def test_each_point_is_a_batch_with_repeats(tmp_path, protocol):
     )
 
 
-def test_a_method_without_the_parameter_is_measured_once_and_stays_level(tmp_path, monkeypatch):
-    passes, winners = [], runner._winners
-    monkeypatch.setattr(runner, "_winners", lambda *given: passes.append(given) or winners(*given))
-    sweeps = sweep_all(small(tmp_path), PLAN, {"amount": "0,0.6", "threshold": iter([0.1, 2, 3])})
-    assert len(passes) == 4 and sweeps.accuracies.shape == (2, 2, 3)
+def test_a_method_without_the_parameter_is_measured_once_and_stays_level(tmp_path):
+    arrivals, vary = [], {"amount": "0,0.6", "threshold": iter([0.1, 2, 3])}
+    sweeps = sweep_all(small(tmp_path), PLAN, vary, arrived=arrivals.append)
+    assert [len(so_far.points) for so_far in arrivals] == [3, 6, 9, 12]
+    assert sweeps.accuracies.shape == (2, 2, 3)
     assert not np.ptp(sweeps[1].accuracies, axis=1).any() and np.ptp(sweeps[0].accuracies, axis=1).any()
     assert sweep_chart(*sweeps).rows == ("outlier, 0.1", "outlier, 2", "outlier, 3", "pca")
     assert point_in_cell(sweeps, 3, 1) is sweeps[1].at(amount=0.6, threshold=0.1)

@@ -11,15 +11,19 @@ from outlierviz.evaluation.experiments.result import ExperimentResult
 from outlierviz.evaluation.experiments.shared_data_and_settings import (
     YALE,
     ExperimentContext,
-    each_person,
+    images_by_person,
     percentage,
 )
-from outlierviz.evaluation.probe_outcomes import Outcome as Result
+from outlierviz.evaluation.probe_outcomes import Outcome
 from outlierviz.evaluation.run import Run, by_condition
 from outlierviz.methods.panels import Curves, Grid, Panel, Row, Series, finite_range
 
 COVERED = (1, 4, 9, 16, 25, 36, 49)
+"""The percentages of the crop that the paper covers: squares of one to seven tenths of its side."""
 PLACEMENTS = 3
+"""Random places for each size, so that no figure hangs on one place."""
+PEOPLE = 200
+"""As many as in the paper."""
 OCCLUSION = {1: (9.2, 4.2), 49: (23.5, 4.5)}
 """The paper's mean and deviation, by the percentage covered."""
 POSE = (
@@ -41,25 +45,29 @@ _MEANING = (
 )
 
 
-def _shares(results: Iterable[Result]) -> Floats:
-    return np.array([each.truth.share for each in results if each.truth])
+def _shares(outcomes: Iterable[Outcome]) -> Floats:
+    return np.array([outcome.truth.share for outcome in outcomes if outcome.truth])
 
 
-def _share(results: Iterable[Result]) -> tuple[float, float]:
-    shares = _shares(results)
+def _mean_and_deviation(outcomes: Iterable[Outcome]) -> tuple[float, float]:
+    shares = _shares(outcomes)
     return (percentage(shares.mean()), percentage(shares.std())) if shares.size else (np.nan, np.nan)
 
 
 def occlusion(whole: ExperimentContext) -> ExperimentResult:
-    context = whole.pairs(200)
+    context = whole.pairs(PEOPLE)
     plans = [
         context.settings(degrade=f"texture:{covered / 100}", seed=(context.seed + placement) % 2**31)
         for covered in COVERED
         for placement in range(PLACEMENTS)
     ]
-    results = context.steps(lambda each: context.evaluate(each).outcomes, plans)
-    ours = [_share(sum(results[start:][:PLACEMENTS], ())) for start in range(0, len(plans), PLACEMENTS)]
-    covered, (mean, deviation) = np.array(COVERED, float), np.array(ours).T
+    runs = context.steps(context.evaluate, plans)
+    ours = []
+    for start in range(0, len(runs), PLACEMENTS):
+        same_size = runs[start : start + PLACEMENTS]
+        ours.append(_mean_and_deviation(outcome for run in same_size for outcome in run.outcomes))
+    covered = np.array(COVERED, float)
+    mean, deviation = np.array(ours).T
     gap = [np.nan]  # It breaks the line between the two edges.
     series = (
         Series("Ours", covered, mean),
@@ -75,7 +83,7 @@ def occlusion(whole: ExperimentContext) -> ExperimentResult:
         ),
     )
     cells = tuple(
-        (size, *own, *OCCLUSION.get(size, (None, None))) for size, own in zip(COVERED, ours, strict=True)
+        (size, *pair, *OCCLUSION.get(size, (None, None))) for size, pair in zip(COVERED, ours, strict=True)
     )
     return context.outcome(
         [TextTable(_OUTLIERS, ("Covered (%)", "Ours", "SD", "Paper", "SD"), cells)],
@@ -86,11 +94,15 @@ def occlusion(whole: ExperimentContext) -> ExperimentResult:
     )
 
 
+def _side_by_side(groups: Iterable[Iterable[Outcome]]) -> tuple[float, ...]:
+    return tuple(figure for outcomes in groups for figure in _mean_and_deviation(outcomes))
+
+
 def _conditions(runs: Iterable[Run]) -> dict[str, tuple[float, ...]]:
     """Each condition's mean and deviation in each run, side by side. A mere number is no condition."""
     groups = [by_condition(run.outcomes) for run in runs]
     names = dict.fromkeys(name for group in groups for name in group if name and not name.isdigit())
-    return {name: sum((_share(group.get(name, ())) for group in groups), ()) for name in names}
+    return {name: _side_by_side(group.get(name, ()) for group in groups) for name in names}
 
 
 def _means(found: Mapping[str, tuple[float, ...]]) -> Floats:
@@ -100,14 +112,14 @@ def _means(found: Mapping[str, tuple[float, ...]]) -> Floats:
 def lighting(context: ExperimentContext) -> ExperimentResult:
     context.require(YALE)
     protocols = context.fixed("yaleb"), "condition:subset 1"
-    runs = context.steps(lambda each: context.evaluate(context.settings(protocol=each)), protocols)
+    runs = context.steps(lambda protocol: context.evaluate(context.settings(protocol=protocol)), protocols)
     found = dict(sorted(_conditions(runs).items()))
     subsets = np.array([float(name.split()[-1]) for name in found])
     series = tuple(
         Series(name, subsets, means) for name, means in zip(_GALLERIES, _means(found).T, strict=True)
     )
     return context.outcome(
-        [TextTable(_OUTLIERS, ("Lighting", *_HEADER), tuple((name, *own) for name, own in found.items()))],
+        [TextTable(_OUTLIERS, ("Lighting", *_HEADER), tuple((name, *row) for name, row in found.items()))],
         [Row("", (Curves("", "Subset (5 is the most oblique light)", _OUTLIERS, series),))],
         _MEANING,
         "The one gallery image is lit from the front; the several are all of subset 1. The paper prints no "
@@ -119,8 +131,8 @@ def _histograms(runs: Iterable[Run]) -> Curves:
     shares = [100 * _shares(run.outcomes) for run in runs]
     edges = np.arange(0.0, np.concatenate(shares).max(initial=0) + 2)
     series = (
-        Series(name, edges, np.histogram(each, edges)[0].astype(float), "histogram")
-        for name, each in zip(_GALLERIES, shares, strict=True)
+        Series(name, edges, np.histogram(values, edges)[0].astype(float), "histogram")
+        for name, values in zip(_GALLERIES, shares, strict=True)
     )
     return Curves("All poses", _OUTLIERS, "Test images", tuple(series))
 
@@ -128,7 +140,7 @@ def _histograms(runs: Iterable[Run]) -> Curves:
 def pose(context: ExperimentContext) -> ExperimentResult:
     """The data's conditions stand for poses. The one gallery image is each person's first."""
     parts = context.split()
-    firsts = [own[0] for own in each_person(parts.gallery).values()]
+    firsts = [images[0] for images in images_by_person(parts.gallery).values()]
     if len(firsts) == len(parts.gallery):
         raise UserError(
             f"{context.experiment.name} needs several gallery images of a person, and {parts.name} gives "
@@ -136,27 +148,17 @@ def pose(context: ExperimentContext) -> ExperimentResult:
             setting="protocol",
         )
     contexts = context.using(parts, firsts, parts.probes), context
-    runs = context.steps(lambda each: each.evaluate(each.settings()), contexts)
+    runs = context.steps(lambda part: part.evaluate(part.settings()), contexts)
     found = _conditions(runs)
     unposed = "" if found else "These data have no named conditions, so poses cannot be told apart."
-    found["All"] = sum((_share(run.outcomes) for run in runs), ())
-    cells: list[tuple[Cell, ...]] = [("ours", name, *own) for name, own in found.items()]
+    found["All"] = _side_by_side(run.outcomes for run in runs)
+    cells: list[tuple[Cell, ...]] = [("ours", name, *row) for name, row in found.items()]
     cells += [("paper", *row) for row in POSE]
     panels: list[Panel] = [_histograms(runs)]
     if not unposed:
-        means, columns = _means(found), ("one", "several")
-        panels.append(
-            Grid(
-                "By pose",
-                means,
-                finite_range(means),
-                "Gallery images",
-                "Pose",
-                columns,
-                tuple(found),
-                _OUTLIERS,
-            )
-        )
+        means, columns, poses = _means(found), ("one", "several"), tuple(found)
+        limits = finite_range(means)
+        panels.append(Grid("By pose", means, limits, "Gallery images", "Pose", columns, poses, _OUTLIERS))
     return context.outcome(
         [TextTable(_OUTLIERS, ("Source", "Pose", *_HEADER), tuple(cells), 2)],
         [Row("", tuple(panels))],

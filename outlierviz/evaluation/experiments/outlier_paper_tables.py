@@ -98,18 +98,20 @@ def conditions(context: ExperimentContext) -> ExperimentResult:
 
 def benchmarks(context: ExperimentContext) -> ExperimentResult:
     """The rows of the matching data set are measured. Any other data stand in for PUT."""
-    own = context.known or PUT
-    protocol = context.fixed({AR: "ar-single", YALE: "yaleb-subset1"}[own]) if context.known else None
-    others = [name for data, _, name, *_ in BENCHMARKS if name and data == own]
+    matching_set = context.known or PUT
+    protocol = (
+        context.fixed({AR: "ar-single", YALE: "yaleb-subset1"}[matching_set]) if context.known else None
+    )
+    others = [name for data, _, name, *_ in BENCHMARKS if name and data == matching_set]
     names = dict.fromkeys(["outlier", *(name + pixels for name in others for pixels in ("", RAW))])
     ours = context.by_method(
         lambda name: context.evaluate(context.settings(name, protocol)).tally, list(names)
     )
     rows: list[tuple[Cell, ...]] = []
-    for data, title, name, paper, presented in sorted(BENCHMARKS, key=lambda row: row[0] != own):
-        measured = ours if name and data == own else {}
+    for data, title, name, paper, presented in sorted(BENCHMARKS, key=lambda row: row[0] != matching_set):
+        measured = ours if name and data == matching_set else {}
         label = title if name else f"{title} (quoted)"
-        normalised, raw, outliers = (rate(measured.get(each)) for each in (name, name + RAW, "outlier"))
+        normalised, raw, outliers = (rate(measured.get(key)) for key in (name, name + RAW, "outlier"))
         rows.append((data, label, normalised, raw, paper, outliers, presented))
     header = ("Paper's data", "Benchmark", "Ours", f"Ours{RAW}", "Paper", "Outliers, ours", "Outliers, paper")
     return context.outcome(

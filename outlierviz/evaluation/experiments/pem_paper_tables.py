@@ -11,7 +11,7 @@ from outlierviz.evaluation.experiments.shared_data_and_settings import (
     RAW,
     WHY_RAW,
     ExperimentContext,
-    each_person,
+    images_by_person,
     rate,
 )
 from outlierviz.evaluation.probe_outcomes import Tally
@@ -36,6 +36,8 @@ BLOCKS = {
 DISGUISES = {"pem": (94.29, 85.71), "src": (90.0, 21.43), "lda": (70.0, 7.14), "frpca": (78.57, 64.29)}
 """Its Table 3: sunglasses and scarf."""
 
+PER_PERSON = 10
+"""The paper's number of gallery images, and of test images, for each person."""
 KINDS = ("black", "white", "noise")
 WORN = ("sunglasses", "scarf")
 PLACES = ("top-left", "top-right", "centre", "bottom-left", "bottom-right")
@@ -69,8 +71,9 @@ def _table(
 
 
 def blocks(whole: ExperimentContext) -> ExperimentResult:
-    counts = [len(own) for own in each_person(whole.dataset.entries).values()]
-    if (count := min(10, int(median(counts or [0])) // 2)) < 2:
+    counts = [len(images) for images in images_by_person(whole.dataset.entries).values()]
+    count = min(PER_PERSON, int(median(counts or [0])) // 2)
+    if count < 2:
         raise UserError(f"{whole.experiment.name} needs four images of each person, and is best with twenty.")
     context = whole.drawn(count)
     degradations = [f"{kind}:0.25@{place}" for kind in KINDS for place in PLACES]

@@ -1,4 +1,4 @@
-"""What an experiment gives: plain data, for the terminal, the window and files alike."""
+"""What an experiment gives."""
 
 from dataclasses import dataclass
 

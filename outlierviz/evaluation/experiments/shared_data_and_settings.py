@@ -13,7 +13,6 @@ from outlierviz.core.threads import current, raise_if_cancelled, task
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.discovery.public_sets import ar_number, known_set
 from outlierviz.evaluation.accuracy_caveats import accounting, warnings
-from outlierviz.evaluation.experiments.catalogue import Experiment
 from outlierviz.evaluation.experiments.result import ExperimentResult
 from outlierviz.evaluation.prepared_split import MainPass, checked_split
 from outlierviz.evaluation.probe_outcomes import Tally
@@ -36,7 +35,10 @@ WHY_RAW = (
     "with the paper. Normalised pixels are what the paper's own method gets here; they make the benchmarks "
     "far stronger, and are the fair comparison between methods."
 )
-_PARTS = 1000  # Of one step's progress.
+_PARTS = 1000
+"""Progress is counted in whole numbers, so each step is divided into this many."""
+_AR_SECOND_NEUTRAL = 14
+"""The number of the neutral image from AR's second session."""
 
 
 def percentage(fraction: float) -> float:
@@ -51,12 +53,36 @@ def rate(tally: Tally | None, *, independent: bool = True) -> float | None:
     return Estimate.of(value, *map(percentage, tally.interval)) if independent and tally.probes else value
 
 
-def each_person(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+def images_by_person(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
     people: dict[str, list[Entry]] = {}
     for entry in entries:
         if entry.person:
             people.setdefault(entry.person, []).append(entry)
     return people
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    title: str
+    preset: Callable[["ExperimentContext"], ExperimentResult]
+    needs: str = ""
+    """The data without which it cannot run, in words; empty if any faces will do."""
+
+    @property
+    def paper(self) -> str:
+        """The paper that it is from: the first word of its name."""
+        return self.name.partition("-")[0]
+
+    @property
+    def has_figure(self) -> bool:
+        """Whether it reproduces a figure of the paper, and not a table."""
+        return self.name.partition("-")[2].startswith("fig")
+
+    @property
+    def demo(self) -> bool:
+        """Whether the demo will do."""
+        return not self.needs
 
 
 @dataclass
@@ -67,8 +93,8 @@ class ExperimentContext:
     seed: int
     origin: str = ""
     """The protocol from whose split these images were picked, if they were."""
-    accounts: dict[str, None] = field(default_factory=dict)
-    """Sentences on the runs so far, without repeats."""
+    accounts: list[str] = field(default_factory=list)
+    """Sentences on the runs so far."""
 
     @cached_property
     def known(self) -> str:
@@ -89,7 +115,7 @@ class ExperimentContext:
     def fixed(self, protocol: str) -> str:
         """A protocol that the paper fixes, and that therefore overrides the user's."""
         if self.protocol not in (None, protocol):
-            self.accounts[f"This experiment has its own protocol, so {self.protocol} was not used."] = None
+            self.accounts.append(f"This experiment has its own protocol, so {self.protocol} was not used.")
         return protocol
 
     def settings(self, name: str = "outlier", protocol: str | None = None, **values: Any) -> Settings:
@@ -111,40 +137,43 @@ class ExperimentContext:
     def pairs(self, most: int) -> "ExperimentContext":
         """One gallery image and one test image of each of the first people: on AR, the two neutral ones."""
         parts = self.split(self.fixed("ar-single") if self.known == AR else None)
-        tests = each_person(e for e in parts.probes if self.known != AR or ar_number(e.path.name) == 14)
-        chosen = [(own[0], tests[who][0]) for who, own in each_person(parts.gallery).items() if who in tests]
+        candidates = parts.probes
+        if self.known == AR:
+            candidates = tuple(e for e in candidates if ar_number(e.path.name) == _AR_SECOND_NEUTRAL)
+        enrolled, tests = images_by_person(parts.gallery), images_by_person(candidates)
+        chosen = [(enrolled[person][0], tests[person][0]) for person in enrolled if person in tests]
         if len(chosen) < 2:
             wanted = "images 1 and 14" if self.known == AR else "a gallery image and a test image"
             raise UserError(f"{self.experiment.name} needs {wanted} of at least two people in {self.label}.")
         gallery, probes = zip(*chosen[:most], strict=True)
-        self.accounts[
-            f"Each person has one gallery image and one test image, such as {gallery[0].name} and "
-            f"{probes[0].name}."
-        ] = None
+        example = f"{gallery[0].name} and {probes[0].name}"
+        self.accounts.append(f"Each person has one gallery image and one test image, such as {example}.")
         return self.using(parts, gallery, probes)
 
     def drawn(self, count: int) -> "ExperimentContext":
         """For each person, so many random images in the gallery, and at most as many others as tests."""
-        parts, chance = self.split(self.fixed(f"random:{count}")), random.Random(self.seed)
-        tests = (chance.sample(own, min(count, len(own))) for own in each_person(parts.probes).values())
-        return self.using(parts, parts.gallery, (entry for own in tests for entry in own))
+        parts = self.split(self.fixed(f"random:{count}"))
+        generator = random.Random(self.seed)
+        tests: list[Entry] = []
+        for images in images_by_person(parts.probes).values():
+            tests += generator.sample(images, min(count, len(images)))
+        return self.using(parts, parts.gallery, tests)
 
     def _account(self, result: Run | Sweep, point: Run | SweepPoint) -> None:
-        people = plural(len(each_person(point.enrolled)), "person", "people")
+        people = plural(len(images_by_person(point.enrolled)), "person", "people")
         sizes = people, plural(len(point.enrolled), "gallery image"), plural(point.tally.probes, "test image")
-        beside = accounting(self.origin or result.settings.protocol, point.counts, len(result.skipped))
-        said = (
-            f"Ours: {', '.join(sizes)}. {beside}; {WARP_WORDS[EYES]}.",
-            *warnings(result.duplicates, result.notes),
-        )
-        self.accounts.update(dict.fromkeys(said))
+        counts = accounting(self.origin or result.settings.protocol, point.counts, len(result.skipped))
+        self.accounts.append(f"Ours: {', '.join(sizes)}. {counts}; {WARP_WORDS[EYES]}.")
+        self.accounts.extend(warnings(result.duplicates, result.notes))
 
     def evaluate(self, settings: Settings) -> Run:
-        self._account(run := evaluate(self.dataset, settings), run)
+        run = evaluate(self.dataset, settings)
+        self._account(run, run)
         return run
 
     def sweep(self, settings: Settings, **vary: Any) -> Sweep:
-        self._account(result := sweep(self.dataset, settings, vary), result.points[0])
+        result = sweep(self.dataset, settings, vary)
+        self._account(result, result.points[0])
         return result
 
     def steps(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
@@ -175,11 +204,11 @@ class ExperimentContext:
         self.steps(attempt, names)
         if not results:
             raise errors[names[0]]
-        self.accounts.update({f"{name} has no figure. {error}": None for name, error in errors.items()})
+        self.accounts.extend(f"{name} has no figure. {error}" for name, error in errors.items())
         return results
 
     def outcome(self, tables: Iterable[TextTable], rows: Iterable[Row], *remarks: str) -> ExperimentResult:
-        said = (*filter(None, remarks), *self.accounts)
+        sentences = (*filter(None, remarks), *dict.fromkeys(self.accounts))
         return ExperimentResult(
-            self.experiment.name, self.experiment.title, self.label, tuple(tables), tuple(rows), said
+            self.experiment.name, self.experiment.title, self.label, tuple(tables), tuple(rows), sentences
         )

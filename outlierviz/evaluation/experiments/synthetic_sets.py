@@ -15,6 +15,7 @@ from outlierviz.evaluation.settings import Settings
 from outlierviz.methods.panels import Curves, Mark, Picture, Row, Series
 
 SIDE, WINDOW, PEOPLE = 60, 9, 50
+"""The paper's crop, window and number of people."""
 SETS = {"A": "half covered", "B": "brightness added", "C": "blurred"}
 VARIANTS = (
     *(("A", f"texture:0.5@{place}", seed) for seed, place in enumerate(("top",) * 3 + ("bottom",) * 3)),
@@ -28,6 +29,9 @@ THRESHOLDS = (*(step / 4 for step in range(2, 17)), math.inf)
 SIDES = (40, 60, 80, 100)
 FRACTIONS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.35, 0.5)
 SHIFTS = (1, 3, 5, 7, 9)
+"""These five are the values along the axes of Figs. 7 to 9. `FRACTIONS` are windows, as shares of a side."""
+_ONE_POINT = 0.01 + 1e-12
+"""With room for rounding, so that a gap of exactly one percentage point is within it."""
 
 _ACCURACY = "Accuracy (%)"
 
@@ -45,13 +49,15 @@ def _variants(context: ExperimentContext, side: int = SIDE) -> list[Settings]:
 
 def _accuracies(context: ExperimentContext, **vary: Sequence[Any]) -> Floats:
     """(17, values, …) as fractions. Every variant has the same test images, so means are pooled figures."""
-    return np.array(context.steps(lambda each: context.sweep(each, **vary).accuracies, _variants(context)))
+    return np.array(context.steps(lambda plan: context.sweep(plan, **vary).accuracies, _variants(context)))
 
 
 def _by_set(accuracies: Floats) -> dict[str, Floats]:
     letters = np.array([letter for letter, *_ in VARIANTS])
-    own = {f"{letter}: {words}": accuracies[letters == letter].mean(axis=0) for letter, words in SETS.items()}
-    return own | {"All": accuracies.mean(axis=0)}
+    means = {
+        f"{letter}: {words}": accuracies[letters == letter].mean(axis=0) for letter, words in SETS.items()
+    }
+    return means | {"All": accuracies.mean(axis=0)}
 
 
 def _differences(context: ExperimentContext) -> str:
@@ -73,17 +79,11 @@ def sets(whole: ExperimentContext) -> ExperimentResult:
     rows = []
     if shown := next((entry for entry in context.split().probes if entry.eyes and not entry.problem), None):
         template = context.dataset.template.resized((SIDE, SIDE))
-        pictures = [
-            (
-                letter,
-                Picture("", sample(shown, template, each.layers, each.seed).crop, caption=_caption(each)),
-            )
-            for (letter, *_), each in zip(VARIANTS, _variants(context), strict=True)
-        ]
-        rows = [
-            Row(f"Set {letter}: {words}", tuple(picture for own, picture in pictures if own == letter))
-            for letter, words in SETS.items()
-        ]
+        pictures: dict[str, list[Picture]] = {letter: [] for letter in SETS}
+        for (letter, *_), variant in zip(VARIANTS, _variants(context), strict=True):
+            crop = sample(shown, template, variant.layers, variant.seed).crop
+            pictures[letter].append(Picture("", crop, caption=_caption(variant)))
+        rows = [Row(f"Set {letter}: {words}", tuple(pictures[letter])) for letter, words in SETS.items()]
     table = TextTable("Rank-1 accuracy (%)", ("Set", "θ = 2σ", "No removal"), cells)
     settings = (
         f"The window is {WINDOW}×{WINDOW}, with no shifts. The paper prints no figure for the single sets."
@@ -97,7 +97,7 @@ def _caption(settings: Settings) -> str:
 
 def _stable(values: Sequence[float], accuracies: Floats) -> tuple[float, float]:
     """The least and the greatest value whose accuracy is within one point of the best."""
-    near = np.array(values)[~(accuracies < accuracies.max() - 0.01 - 1e-12)]
+    near = np.array(values)[~(accuracies < accuracies.max() - _ONE_POINT)]
     return near.min().item(), near.max().item()
 
 
@@ -138,13 +138,14 @@ def windows(whole: ExperimentContext) -> ExperimentResult:
 
 def sizes(whole: ExperimentContext) -> ExperimentResult:
     context = whole.pairs(PEOPLE)
+    # `| 1` makes a window's side odd, so that it has a centre.
     tried = {side: sorted({max(3, round(side * fraction) | 1) for fraction in FRACTIONS}) for side in SIDES}
-    plans = [(side, each) for side in SIDES for each in _variants(context, side)]
+    plans = [(side, variant) for side in SIDES for variant in _variants(context, side)]
     results = context.steps(lambda plan: context.sweep(plan[1], window=tried[plan[0]]).accuracies, plans)
     curves = []
     cells: list[tuple[Cell, ...]] = []
     for number, side in enumerate(SIDES):
-        accuracies = np.mean(results[number * len(VARIANTS) :][: len(VARIANTS)], axis=0)
+        accuracies = np.mean(results[number * len(VARIANTS) : (number + 1) * len(VARIANTS)], axis=0)
         fractions = [window / side for window in tried[side]]
         curves.append(Series(f"{side}×{side}", 100 * np.array(fractions), 100 * accuracies))
         cells.append(

@@ -31,6 +31,7 @@ from outlierviz.methods.plugins import PLUGINS
 from outlierviz.methods.registry import is_registered
 
 KEPT_DAYS = 30
+"""Long enough to come back to a sweep after a holiday."""
 
 _FORM = TypeAdapter(tuple[list[list[int]], dict[str, str], tuple[str, ...]])
 
@@ -66,7 +67,7 @@ class SweepCheckpoint:
             digests = thread_map(
                 lambda entry: current_digest(entry.path), entries, label="Checking the files"
             )
-            plugins = [each.digest for each in PLUGINS.values()]
+            plugins = [plugin.digest for plugin in PLUGINS.values()]
             self._key = hashlib.sha256(ascii((_program(), plugins, entries, digests)).encode()).hexdigest()
 
     def _keeps(self, prepared: PreparedSplit) -> bool:
@@ -98,7 +99,7 @@ class SweepCheckpoint:
     def discard(self) -> None:
         """Forget this sweep, now that it is finished, and any that was given up long ago."""
         with suppress(OSError):
-            oldest = time.time() - KEPT_DAYS * 86400
+            oldest = time.time() - KEPT_DAYS * 24 * 60 * 60
             abandoned = [file for file in self._folder.glob("*.json") if file.stat().st_mtime < oldest]
             for file in (*self._files, *abandoned):
                 file.unlink(missing_ok=True)

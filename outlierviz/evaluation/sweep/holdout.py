@@ -33,7 +33,8 @@ def halves(parts: Split, seed: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
         )
     draws = random.Random(seed)
     held = set(sorted(people, key=lambda _: draws.random())[: len(people) // 2])
-    return tuple(each for each in people if each not in held), tuple(each for each in people if each in held)
+    tuning = tuple(person for person in people if person not in held)
+    return tuning, tuple(person for person in people if person in held)
 
 
 def holdout(sweep: Sweep) -> Holdout:
@@ -45,4 +46,4 @@ def holdout(sweep: Sweep) -> Holdout:
 
     tallies = {point: tally(point, set(tuning)) for point in sweep.points}
     best = max(tallies, key=lambda point: tallies[point].accuracy)
-    return Holdout(best, tuning, held, tallies[best], tally(best, set(held)))
+    return Holdout(best, tuning, held, tuned=tallies[best], reported=tally(best, set(held)))

@@ -20,7 +20,10 @@ AMOUNT = "amount"
 MOST_VALUES = 256
 MOST_POINTS = 4096
 MOST_MEASUREMENTS = 16384
-"""The limit on the points of all methods at all seeds together."""
+"""The limit on the points of all methods at all seeds together.
+
+All three limits are far past what a chart can show. They refuse a mistyped step before it runs for days.
+"""
 
 
 @dataclass(frozen=True)
@@ -37,15 +40,18 @@ class Axis:
     @cached_property
     def labels(self) -> tuple[str, ...]:
         """Each value as one would type it."""
-        plain = map(self.parameter.json, self.values)
-        unset = "auto" if self.parameter.auto or self.name == "size" else "none"
-        return tuple(unset if v is None else f"{v:.10g}" if isinstance(v, float) else str(v) for v in plain)
+        return tuple(self._label(self.parameter.json(value)) for value in self.values)
+
+    def _label(self, value: object) -> str:
+        if value is None:
+            return "auto" if self.parameter.auto or self.name == "size" else "none"
+        return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def variable(settings: Settings) -> dict[str, Parameter]:
     """The parameters that a sweep of these settings can vary."""
-    found = {each.name: each for each in (*settings.method.parameters(), *settings.parameters())}
-    found = {name: each for name, each in found.items() if not isinstance(each.kind, Paintings | ModelFiles)}
+    parameters = *settings.method.parameters(), *settings.parameters()
+    found = {p.name: p for p in parameters if not isinstance(p.kind, Paintings | ModelFiles)}
     found.pop(RISK.name)  # It decides who is named, and leaves the accuracy alone.
     if settings.degrade and settings.degrade.amounts:
         kind = settings.degrade.kind
@@ -69,14 +75,15 @@ def _expanded(name: str, item: str) -> Iterable[str]:
         return [item]
     try:
         start, stop, step = map(Decimal, parts)
-        count = math.floor((stop - start) / step) + 1 if abs((stop - start) / step) < 10**6 else 10**6
+        steps = (stop - start) / step
+        # Past the limit the count no longer matters, and it may be infinite.
+        count = math.floor(min(steps, Decimal(MOST_VALUES))) + 1 if steps >= 0 else 0
     except (ValueError, DecimalException):
         count = 0
     if count < 1:
         raise UserError(f"{name}={item} is no range: write FROM:TO:STEP, as in 0.5:4:0.25.", setting="vary")
-    return (
-        format((start + index * step).normalize(), "g" if abs(start) > 1e9 else "f") for index in range(count)
-    )
+    notation = "g" if abs(start) > 1e9 else "f"  # 1e999 is not to be written out in full.
+    return [format((start + index * step).normalize(), notation) for index in range(count)]
 
 
 def _axis(parameter: Parameter, given: Any) -> Axis:
@@ -103,7 +110,7 @@ def variable_in(plan: Sequence[Settings]) -> dict[str, Parameter]:
     """The parameters that any of the methods can vary. Of two with one name, it is the first method's."""
     found: dict[str, Parameter] = {}
     for settings in plan:
-        found |= {name: each for name, each in variable(settings).items() if name not in found}
+        found |= {name: p for name, p in variable(settings).items() if name not in found}
     return found
 
 
@@ -112,12 +119,11 @@ def axes_for_each(
 ) -> list[tuple[Axis, ...]]:
     """Each method's checked axes. Values are an iterable, or text such as `0.5:4:0.25,inf` or `5,9,15`."""
     known = variable_in(plan)
-    named = {
-        name.strip().lower().replace("-", "_"): (
-            list(islice(values, MOST_VALUES + 1)) if isinstance(values, Iterator) else values
-        )
-        for name, values in vary.items()
-    }
+    named = {}
+    for name, values in vary.items():
+        if isinstance(values, Iterator):  # Each method reads them again.
+            values = list(islice(values, MOST_VALUES + 1))
+        named[name.strip().lower().replace("-", "_")] = values
     if not 1 <= len(named) <= 2 or len(named) < len(vary):
         raise UserError("A sweep varies one parameter, or two different ones.", setting="vary")
     if AMOUNT in named and (AMOUNT not in known or "degrade" in named):
@@ -129,19 +135,16 @@ def axes_for_each(
     if repeats > 1 and SEED.name in named:
         raise UserError("Repeats vary the seed already: vary something else.", setting="repeats")
     for name in named.keys() - known.keys():
-        methods = " and ".join(each.method.name for each in plan)
+        methods = " and ".join(settings.method.name for settings in plan)
         raise UserError(
-            f"{methods} {'have' if plan[1:] else 'has'} no parameter {name!r}: vary {', '.join(known)}."
+            f"{methods} {'have' if len(plan) > 1 else 'has'} no parameter {name!r}: vary {', '.join(known)}."
         )
-    found = [
-        tuple(
-            replace(_axis(own.get(name, known[name]), values), applies=name in own)
-            for name, values in named.items()
-        )
-        for own in map(variable, plan)
-    ]
+    found = []
+    for parameters in map(variable, plan):
+        axes = [_axis(parameters.get(name, known[name]), values) for name, values in named.items()]
+        found.append(tuple(replace(axis, applies=axis.name in parameters) for axis in axes))
     for first, *others in zip(*found, strict=True):
-        if any(len(each.values) != len(first.values) for each in others):
+        if any(len(axis.values) != len(first.values) for axis in others):
             raise UserError(f"These methods read {first.name} differently: sweep them apart.", setting="vary")
     if (points := math.prod(len(axis.values) for axis in found[0])) > MOST_POINTS:
         raise UserError(f"{points:,} points are past a sweep's limit of {MOST_POINTS:,}: take larger steps.")

@@ -81,7 +81,7 @@ class SweepPoint:
 
     @property
     def counts(self) -> dict[Status, int]:
-        codes = np.concatenate([each.statuses for each in (self, *self.repeated)])
+        codes = np.concatenate([point.statuses for point in (self, *self.repeated)])
         return dict(zip(STATUSES, np.bincount(codes, minlength=len(STATUSES)).tolist(), strict=True))
 
     @property
@@ -101,7 +101,7 @@ class SweepPoint:
 
 
 def _most_accurate(points: Sequence[SweepPoint]) -> SweepPoint | None:
-    return max((each for each in points if each.tally.probes), key=lambda each: each.accuracy, default=None)
+    return max((point for point in points if point.tally.probes), key=lambda p: p.accuracy, default=None)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -177,22 +177,22 @@ class SweepGroup(tuple[Sweep, ...], Drawn):
     @property
     def points(self) -> tuple[SweepPoint, ...]:
         """Every method's points, one method after another."""
-        return tuple(point for each in self for point in each.points)
+        return tuple(point for sweep in self for point in sweep.points)
 
     @property
     def planned(self) -> int:
         """How many `points` it has once it is finished."""
-        return sum(math.prod(len(axis.values) for axis in each.axes) for each in self)
+        return sum(math.prod(len(axis.values) for axis in sweep.axes) for sweep in self)
 
     @property
     def accuracies(self) -> Floats:
         """An array with a dimension for the methods, and then one for each axis."""
-        return np.stack([each.accuracies for each in self])
+        return np.stack([sweep.accuracies for sweep in self])
 
     @property
     def deviations(self) -> Floats:
         """The standard deviations over the repeats, in the shape of `accuracies`."""
-        return np.stack([each.deviations for each in self])
+        return np.stack([sweep.deviations for sweep in self])
 
     @property
     def best(self) -> SweepPoint | None:

@@ -103,45 +103,58 @@ class _Measurer:
             self._copies[parts.gallery] = tuple((one.name, other.name) for one, other in duplicates(parts))
         return self._copies[parts.gallery]
 
-    def measured(self, so_far: Sweep, places: Places, repeat: int, checkpoint: SweepCheckpoint) -> Sweep:
+    def measure(self, so_far: Sweep, places: Places, repeat: int, checkpoint: SweepCheckpoint) -> Sweep:
         """One pass, as a sweep of only its points."""
         raise_if_cancelled()
         settings, axes = replace(so_far.settings, seed=so_far.settings.seed + repeat), so_far.axes
         together = settings.method.one_pass
-        distinct = list(dict.fromkeys(each.get(together) for each in places.values()))
+        distinct = list(dict.fromkeys(varied.get(together) for varied in places.values()))
         values = distinct if len(distinct) > 1 else []
         # Passes that differ only in their test images share one gallery and one model.
         with task(report=self._progress):
             prepared = PreparedSplit.of(
                 self._dataset, _settings_at(settings, axes, next(iter(places.values())))
             )
-            if not (found := (kept := checkpoint.read(prepared, values))):
-                checkpoint.write(prepared, values, found := _winners(prepared, values))
+            found = checkpoint.read(prepared, values)
+            resumed = found is not None
+            if found is None:
+                found = _winners(prepared, values)
+                checkpoint.write(prepared, values, found)
             copies = self.copies(prepared.split)
         self._done += 1
-        statuses, probes, points = _statuses(prepared, found, copies), prepared.split.probes, []
-        for index, own in places.items():
-            row = distinct.index(own.get(together))
-            at = with_warp(_settings_at(prepared.settings, axes, own), self._dataset)
-            record = at.record(prepared.template.size) | ({AMOUNT: own[AMOUNT]} if AMOUNT in own else {})
-            enrolled = prepared.enrolment.entries
-            points.append(
-                SweepPoint(index, own, at, record, probes, enrolled, found.columns[row], statuses[row])
+        statuses, probes = _statuses(prepared, found, copies), prepared.split.probes
+        points = []
+        for index, varied in places.items():
+            row = distinct.index(varied.get(together))
+            point_settings = with_warp(_settings_at(prepared.settings, axes, varied), self._dataset)
+            parameters = point_settings.record(prepared.template.size)
+            if AMOUNT in varied:
+                parameters[AMOUNT] = varied[AMOUNT]
+            point = SweepPoint(
+                index=index,
+                values=varied,
+                settings=point_settings,
+                parameters=parameters,
+                probes=probes,
+                enrolled=prepared.enrolment.entries,
+                winners=found.columns[row],
+                statuses=statuses[row],
             )
+            points.append(point)
         unreadable = (probes[row] for row in np.flatnonzero(statuses[-1] == STATUSES.index(Status.SKIPPED)))
         return replace(
             so_far,
             points=tuple(points),
-            skipped=(*prepared.enrolment.failed, *((each, found.unusable[each.name]) for each in unreadable)),
+            skipped=(*prepared.enrolment.failed, *((e, found.unusable[e.name]) for e in unreadable)),
             duplicates=copies,
             notes=found.notes,
-            resumed=len(points) if kept else 0,
+            resumed=len(points) if resumed else 0,
         )
 
 
 def _extended(so_far: Sweep, repeats: Sequence[Sweep]) -> Sweep:
     """The sweep with the points of one more pass, which was made at each seed."""
-    alike = zip(*(each.points for each in repeats), strict=True)
+    alike = zip(*(repeat.points for repeat in repeats), strict=True)
     points = *so_far.points, *(replace(first, repeated=tuple(rest)) for first, *rest in alike)
     parts = so_far, *repeats
     return replace(
@@ -150,15 +163,15 @@ def _extended(so_far: Sweep, repeats: Sequence[Sweep]) -> Sweep:
         skipped=tuple(dict.fromkeys(pair for part in parts for pair in part.skipped)),
         duplicates=tuple(dict.fromkeys(pair for part in parts for pair in part.duplicates)),
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
-        resumed=so_far.resumed + min(each.resumed for each in repeats),
+        resumed=so_far.resumed + min(repeat.resumed for repeat in repeats),
     )
 
 
-def _begun(dataset: Dataset, settings: Settings, axes: tuple[Axis, ...], repeats: int) -> Sweep:
+def _empty_sweep(dataset: Dataset, settings: Settings, axes: tuple[Axis, ...], repeats: int) -> Sweep:
     """A sweep with no points yet."""
     settings = with_warp(replace(settings, protocol=checked_split(dataset, settings).name), dataset)
     if repeats > 1:
-        places = (values for each in passes(axes, "") for values in each.values())
+        places = (values for group in passes(axes, "") for values in group.values())
         check_repeatable(dataset, (_settings_at(settings, axes, values) for values in places))
     return Sweep(dataset, settings, axes, repeats=repeats)
 
@@ -173,24 +186,26 @@ def sweep_all(
 ) -> SweepGroup:
     """Measure each method's accuracy at every combination of the values, at each of `repeats` seeds.
 
-    See `axes.axes_for_each` for how to give the values. `arrived` receives the sweeps so far whenever points
+    See `axes_for_each` for how to give the values. `arrived` receives the sweeps so far whenever points
     are finished. If the work is interrupted, the same call takes it up from there.
     """
     every_axes = axes_for_each(plan, vary, repeats)
-    sweeps = [_begun(dataset, *each, repeats) for each in zip(plan, every_axes, strict=True)]
-    work = [passes(each.axes, each.settings.method.one_pass) for each in sweeps]
+    sweeps = [
+        _empty_sweep(dataset, settings, axes, repeats)
+        for settings, axes in zip(plan, every_axes, strict=True)
+    ]
+    work = [passes(empty.axes, empty.settings.method.one_pass) for empty in sweeps]
     # A method that the gallery does not suit must say so before the others have spent their time.
-    for each, (places, *_) in zip(sweeps[1:], work[1:], strict=True):
-        prepared = PreparedSplit.of(
-            dataset, _settings_at(each.settings, each.axes, next(iter(places.values())))
-        )
+    for later in sweeps[1:]:
+        first_values = {axis.name: axis.values[0] for axis in later.axes}
+        prepared = PreparedSplit.of(dataset, _settings_at(later.settings, later.axes, first_values))
         fitted(prepared.settings.method, prepared.enrolment.gallery)
     total = repeats * sum(map(len, work))
     measurer = _Measurer(dataset, total)
-    checkpoints = [SweepCheckpoint(dataset, each.method, wanted=total > 1) for each in plan]
+    checkpoints = [SweepCheckpoint(dataset, settings.method, wanted=total > 1) for settings in plan]
     for number, checkpoint in enumerate(checkpoints):
         for places in work[number]:
-            found = [measurer.measured(sweeps[number], places, n, checkpoint) for n in range(repeats)]
+            found = [measurer.measure(sweeps[number], places, n, checkpoint) for n in range(repeats)]
             sweeps[number] = _extended(sweeps[number], found)
             if arrived:
                 arrived(SweepGroup(sweeps))

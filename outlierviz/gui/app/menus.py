@@ -16,7 +16,7 @@ from outlierviz.core.text_formatting import plural
 from outlierviz.data.disk_cache import clear_disk_cache
 from outlierviz.documents.lesson_authoring import export_lesson
 from outlierviz.documents.teaching_lesson_file import built_in, read_lesson
-from outlierviz.evaluation.experiments.catalogue import EXPERIMENTS, Experiment
+from outlierviz.evaluation.experiments import EXPERIMENTS, Experiment
 from outlierviz.gui.app import file_actions
 from outlierviz.gui.app.central_widget import WindowBody
 from outlierviz.gui.app.gallery_bar import GalleryBar

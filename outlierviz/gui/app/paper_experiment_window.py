@@ -12,8 +12,7 @@ from outlierviz.documents import output_folder
 from outlierviz.documents.input_overwrite_guard import input_files
 from outlierviz.evaluation import experiments
 from outlierviz.evaluation.dataset_opening import open_dataset, refreshed
-from outlierviz.evaluation.experiments import ExperimentResult
-from outlierviz.evaluation.experiments.catalogue import Experiment
+from outlierviz.evaluation.experiments import Experiment, ExperimentResult
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.panels.panel_grid import PanelGrid
 from outlierviz.gui.tabs.common.exporting import Exporter

@@ -130,14 +130,14 @@ class ErrorsPage(QWidget):
     def step(self, steps: int) -> Trial | None:
         """Move to the next or the previous error, through both lists."""
         places = [(table, number) for table in self.tables for number in range(len(table.rows))]
-        at = next(
-            (n for n, (table, number) in enumerate(places) if table.currentIndex().row() == number), None
-        )
         if not places:
             return None
-        table, number = places[(min(steps, 0) if at is None else at + steps) % len(places)]
-        for each in self.tables:
-            each.setCurrentIndex(each.cells.index(-1, 0))
+        chosen = [n for n, (table, number) in enumerate(places) if table.currentIndex().row() == number]
+        # With none chosen, a step forwards goes to the first, and a step back to the last.
+        goal = chosen[0] + steps if chosen else min(steps, 0)
+        table, number = places[goal % len(places)]
+        for other in self.tables:
+            other.setCurrentIndex(other.cells.index(-1, 0))
         table.go_to(number)
         trial: Trial = table.rows[number]
         return trial

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_table import TextTable
+from outlierviz.data.dataset import Dataset
 from outlierviz.documents.input_overwrite_guard import input_files
 from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.repeated_runs import RunGroup
@@ -66,10 +67,17 @@ class Export:
         rows = with_legend_names(self.content, self.names)
         return panels_figure(rows, self.title, opacity=self.opacity, form=self.form)
 
-    def rows(self) -> Sequence[Row]:
+    def save_figure(self, path: Path, sources: Dataset | None = None) -> None:
+        from outlierviz.figures.export import save_figure
+
+        save_figure(self.figure(), path, sources=sources)
+
+    def save_numbers(self, path: Path, sources: Dataset | None = None) -> None:
+        from outlierviz.figures.export import save_numbers
         from outlierviz.figures.probe_vs_gallery_figure import comparison_rows
 
-        return comparison_rows(self.content) if isinstance(self.content, Comparison) else self.content
+        rows = comparison_rows(self.content) if isinstance(self.content, Comparison) else self.content
+        save_numbers(rows, path, sources=sources)
 
 
 class Exporter:
@@ -78,31 +86,27 @@ class Exporter:
 
     def save_figure(self, source: Callable[[], Export]) -> None:
         kinds = {"PDF": "pdf", "SVG": "svg", "PNG": "png"}
-        if (export := self._export_or_warn(source)) and export.tables:
-            self._save_tables(export)
-        elif export and (path := file_dialogs.ask_target(self._window, "Export figure", export.name, kinds)):
-            workspace = self._session.store.state.workspace
-
-            def work() -> None:
-                from outlierviz.figures.export import save_figure
-
-                save_figure(export.figure(), path, sources=workspace.dataset if workspace else None)
-
-            self._save("Drawing", work, path)
+        self._save_export(source, "Export figure", kinds, Export.save_figure)
 
     def save_numbers(self, source: Callable[[], Export]) -> None:
-        kinds = {"CSV": "csv", "NumPy arrays": "npz"}
-        if (export := self._export_or_warn(source)) and export.tables:
+        self._save_export(
+            source, "Export numbers", {"CSV": "csv", "NumPy arrays": "npz"}, Export.save_numbers
+        )
+
+    def _save_export(
+        self,
+        source: Callable[[], Export],
+        title: str,
+        kinds: dict[str, str],
+        write: Callable[[Export, Path, Dataset | None], None],
+    ) -> None:
+        if (export := self._export_or_warn(source)) is None:
+            return
+        if export.tables:
             self._save_tables(export)
-        elif export and (path := file_dialogs.ask_target(self._window, "Export numbers", export.name, kinds)):
+        elif path := file_dialogs.ask_target(self._window, title, export.name, kinds):
             workspace = self._session.store.state.workspace
-
-            def work() -> None:
-                from outlierviz.figures.export import save_numbers
-
-                save_numbers(export.rows(), path, sources=workspace.dataset if workspace else None)
-
-            self._save("Saving", work, path)
+            self._save(partial(write, export, path, workspace.dataset if workspace else None), path)
 
     def copy_figure(self, source: Callable[[], Export]) -> None:
         if (export := self._export_or_warn(source)) and export.tables:
@@ -151,11 +155,11 @@ class Exporter:
         if path := file_dialogs.ask_target(
             self._window, f"Export the scores of {shown.name}", "scores", {title: suffix}
         ):
-            self._save("Saving", partial(save_scores, RunGroup([run]).groups, path, score_format), path)
+            self._save(partial(save_scores, RunGroup([run]).groups, path, score_format), path)
 
-    def _save(self, title: str, work: Callable[[], object], path: Path) -> None:
+    def _save(self, work: Callable[[], object], path: Path) -> None:
         self._session.jobs.start(
-            title, work, lambda _: self._session.said.emit(f"Saved {path}"), essential=True
+            "Saving", work, lambda _: self._session.said.emit(f"Saved {path}"), essential=True
         )
 
     def _table_menu(self, table: TextTable, menu: QMenu) -> QMenu:
@@ -175,15 +179,20 @@ class Exporter:
         while widget is not None and not isinstance(widget, PanelGrid):
             if isinstance(widget, ShowsTable) and (table := widget.shown_table()):
                 return self._table_menu(table, QMenu(self._window))
-            view, widget = widget if isinstance(widget, PanelView) else view, widget.parentWidget()
+            if isinstance(widget, PanelView):
+                view = widget
+            widget = widget.parentWidget()
         if widget is None or not widget.rows:
             return None
         panel_grid = widget
-        choices = (
-            {"these panels": panel_grid.rows} if sum(len(row.panels) for row in panel_grid.rows) > 1 else {}
-        )
-        if view or not choices:
-            choices = {"this panel": (Row("", (view.panel,)),) if view else panel_grid.rows} | choices
+        several = sum(len(row.panels) for row in panel_grid.rows) > 1
+        choices: dict[str, Sequence[Row]] = {}
+        if view:
+            choices["this panel"] = [Row("", (view.panel,))]
+        elif not several:
+            choices["this panel"] = panel_grid.rows
+        if several:
+            choices["these panels"] = panel_grid.rows
         menu, provisional = QMenu(self._window), panel_grid.provisional
         for what, rows in choices.items():
 
@@ -206,7 +215,7 @@ class Exporter:
         if path := file_dialogs.ask_target(self._window, "Export table", export.name, kinds):
             workspace = self._session.store.state.workspace
             inputs = input_files(workspace.dataset) if workspace else ()
-            self._save("Saving", partial(save_tables, export.tables, path, inputs=inputs), path)
+            self._save(partial(save_tables, export.tables, path, inputs=inputs), path)
 
     def _export_or_warn(self, source: Callable[[], Export]) -> Export | None:
         try:

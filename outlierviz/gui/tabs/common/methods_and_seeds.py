@@ -12,6 +12,7 @@ from outlierviz.gui.widgets.labels_and_buttons import calm, tip
 from outlierviz.gui.widgets.parameter_controls import method_tip
 
 MOST_REPEATS = 20
+"""Every run is held in memory and listed by name. The command line takes more."""
 
 _NAME, _ON, _OFF = Qt.ItemDataRole.UserRole, Qt.CheckState.Checked, Qt.CheckState.Unchecked
 

@@ -13,6 +13,7 @@ from outlierviz.core.types import Size
 from outlierviz.evaluation.settings import SEED, SIZE
 from outlierviz.evaluation.sweep.parameter_axes import axes_for_each, variable_in
 from outlierviz.evaluation.sweep.runner import passes
+from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.current_sweep import SweepPlan
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import State
@@ -29,12 +30,15 @@ def suggested(parameter: Parameter, size: Size = (160, 120), *, cheap: bool) -> 
         case _ if parameter.name in _USUAL:
             return _USUAL[parameter.name]
         case Number():
+            # The step is the least round multiple of the slider's own that gives no more values than wanted.
             least = round((kind.high - kind.low) / kind.step / (40 if cheap else 10), 6)
-            step = kind.step * next(
-                n * 10**power for power in count() for n in (1, 2, 5) if n * 10**power >= least
-            )
-            start = step * (math.ceil(round(kind.low / step, 6)) or cheap)
-            return f"{start:.10g}:{kind.high:.10g}:{step:.10g}" + ",inf" * kind.infinite
+            round_numbers = (digit * 10**power for power in count() for digit in (1, 2, 5))
+            step = kind.step * next(number for number in round_numbers if number >= least)
+            start = step * math.ceil(round(kind.low / step, 6))
+            if cheap and not start:  # θ = 0 keeps no pixel.
+                start = step
+            values = f"{start:.10g}:{kind.high:.10g}:{step:.10g}"
+            return f"{values},inf" if kind.infinite else values
         case Pair() if parameter.auto:  # In the crop's shape, as the linked sliders keep it.
             usual = parameter.auto(size)
             heights = (int(usual[0] * factor) | 1 for factor in (0.2, 0.4, 0.55, 0.75, 1.25, 1.5, 2))
@@ -46,6 +50,11 @@ def suggested(parameter: Parameter, size: Size = (160, 120), *, cheap: bool) -> 
         case Choice():
             return ",".join(kind.options)
     return "none,scarf:1,black:0.25,blur:5"
+
+
+def _method_names(workspace: Workspace) -> list[str]:
+    """The one on the sliders, and then all that are on offer."""
+    return [method.name for method in (workspace.settings.method, *workspace.methods)]
 
 
 class _Axis:
@@ -122,7 +131,7 @@ class SweepSidebar(QWidget):
             self.run_button.go.setEnabled(False)
         else:
             every = zip(axes_for_each(plan.settings, plan.vary), plan.settings, strict=True)
-            work = [places for axes, each in every for places in passes(axes, each.method.one_pass)]
+            work = [places for axes, settings in every for places in passes(axes, settings.method.one_pass)]
             points, times = sum(map(len, work)), len(work) * plan.repeats
             self.size_note.setText(
                 f"{plural(points, 'setting')} to try, in {plural(times, 'batch', 'batches')}"
@@ -134,9 +143,7 @@ class SweepSidebar(QWidget):
         self.setEnabled(new.workspace is not None)
         if new.workspace is None:
             return
-        shown = filter(None, (old.workspace, new.workspace))
-        methods = [(w.settings.method.name, *(each.name for each in w.methods)) for w in shown]
-        if len(set(methods)) > 1 or old.workspace is None:
+        if old.workspace is None or _method_names(old.workspace) != _method_names(new.workspace):
             self.methods.follow(new.workspace)
             self._on_methods_toggled()
         else:

@@ -27,11 +27,14 @@ def value_of(workspace: Workspace, name: str) -> Any:
     settings = workspace.settings
     if name == AMOUNT:
         return settings.degrade.amount if settings.degrade else None
-    owners = (settings, settings.method, *workspace.methods)
-    return next((getattr(o, name) for o in owners if any(each.name == name for each in o.parameters())), None)
+    for owner in (settings, settings.method, *workspace.methods):
+        if any(parameter.name == name for parameter in owner.parameters()):
+            return getattr(owner, name)
+    return None
 
 
 def _place(axis: Axis, workspace: Workspace, *, nearest: bool) -> int:
+    """Where the slider stands on the axis; −1 if it is on none of its values."""
     if not axis.applies:
         return 0
     size, value = workspace.template.size, value_of(workspace, axis.name)
@@ -41,7 +44,9 @@ def _place(axis: Axis, workspace: Workspace, *, nearest: bool) -> int:
         return values.index(value)
     if not (nearest and all(isinstance(each, int | float) for each in (value, *values))):
         return -1
-    return values.index(max(values) if value == math.inf else min(values, key=lambda each: abs(each - value)))
+    if value == math.inf:
+        return values.index(max(values))
+    return values.index(min(values, key=lambda other: abs(other - value)))
 
 
 def slider_position(sweep: Sweep, workspace: Workspace) -> SliderPosition:

@@ -309,14 +309,9 @@ class SweepTab(Page):
         record, export = self.session.sweep, self._export()
         assert record is not None
 
-        def picture(path: Path) -> None:
-            from outlierviz.figures.export import save_figure
-
-            save_figure(export.figure(), path)
-
         def saved(folder: Path) -> None:
             record.folder = folder
 
         check = partial(output_folder.check, names=SWEEP_FILES)
-        save = partial(save_sweep, SweepReport(record.result, record.holdouts), picture=picture)
+        save = partial(save_sweep, SweepReport(record.result, record.holdouts), picture=export.save_figure)
         save_folder(self, self.session, check, save, title="Save the sweep in a folder", saved=saved)
