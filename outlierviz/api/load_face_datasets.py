@@ -100,8 +100,10 @@ def load(
 def _test_entries(given: Any, align: str) -> list[Entry]:
     if not is_path(given):
         return in_memory.entries_of(given, "probe")
-    entries = loading.load(Source(gallery=(path := path_of(given, "probes")), align=align)).entries
-    return [replace(each, person=None) if each.path == path.resolve() else each for each in entries]
+    path = path_of(given, "probes")
+    entries = loading.load(Source(gallery=path, align=align)).entries
+    # The name of a single file does not say who is in it.
+    return [replace(entry, person=None) if entry.path == path.resolve() else entry for entry in entries]
 
 
 def showing(dataset: Dataset, image: Any, settings: Settings) -> Workspace:
@@ -114,11 +116,11 @@ def showing(dataset: Dataset, image: Any, settings: Settings) -> Workspace:
     elif any(entry.name == str(image) for entry in workspace.split.probes):
         return workspace.showing(str(image))
     else:
-        own = dataset.named.get(str(image))
-        path = own.path if own else path_of(image, "image")
+        known = dataset.named.get(str(image))
+        path = known.path if known else path_of(image, "image")
         if not dataset.source.made_in_python:
             return replace(workspace, dataset=open_dataset(replace(dataset.source, probes=path)))
-        own = own or next((entry for entry in dataset.entries if entry.path == path.resolve()), None)
-        test = own or _test_entries(path, dataset.source.align)[0]
+        known = known or next((entry for entry in dataset.entries if entry.path == path.resolve()), None)
+        test = known or _test_entries(path, dataset.source.align)[0]
     dataset = in_memory.with_tests(dataset, [test])
     return replace(workspace, dataset=dataset).showing(dataset.entries[-1].name)

@@ -73,7 +73,7 @@ def command(
         if out:
             from outlierviz.figures.html_report import batch_page
 
-            save_results(runs, out, page=batch_page, overwrite=overwrite)
+            save_results(runs, out, page=batch_page, names=names, overwrite=overwrite)
             say(f"Saved in {out}: read {REPORT}, or open the folder with outlierviz gui.")
     exports.save(report, runs[0].dataset, charts)
     if scores:

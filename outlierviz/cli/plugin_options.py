@@ -26,7 +26,7 @@ def _for_setting(
 
 def _added_options(command: click.Command) -> list[click.Option]:
     """Each parameter of a plug-in's method by its full name, and by its short name where that is free."""
-    taken = {flag for each in command.params for flag in each.opts} | {"--help"}
+    taken = {flag for option in command.params for flag in option.opts} | {"--help"}
     added: list[click.Option] = []
     for method_class in plugins.added_methods():
         for parameter in method_class.parameters():
@@ -47,7 +47,7 @@ def with_plugins(command: click.Command, arguments: list[str]) -> click.Command:
 
     For `--help`, the installed ones are loaded only if `--method` is given, so that it stays quick.
     """
-    if not any(each.name == PLUGIN for each in command.params):
+    if not any(option.name == PLUGIN for option in command.params):
         return command
     collector = click.Command(
         command.name,
@@ -67,7 +67,7 @@ def with_plugins(command: click.Command, arguments: list[str]) -> click.Command:
         load_installed()
     for path in dict.fromkeys(given[PLUGIN] or ()):
         plugins.add(plugins.read_plugin(Path(path)))
-    if added := ", ".join(name for each in plugins.PLUGINS.values() for name in each.names):
+    if added := ", ".join(name for plugin in plugins.PLUGINS.values() for name in plugin.names):
         command.epilog = f"Plug-ins add {added}. {command.epilog or ''}"
     command.params = [*command.params, *_added_options(command)]
     return command

@@ -13,6 +13,7 @@ from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Integers
 
 FRAMES_PER_SECOND = 5
+"""Slow enough to read the slider's value in each frame."""
 
 
 def save_animation(frames: Sequence[Integers], path: Path) -> None:

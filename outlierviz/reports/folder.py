@@ -99,20 +99,25 @@ def save_results(
     *,
     page: Callable[[BatchReport, CaseNotes], str] | None = None,
     annotations: CaseNotes | None = None,
+    names: Sequence[str] = (),
     overwrite: bool = False,
 ) -> None:
     """Write the record, the tables, the matrices and, given a function that renders it, the HTML `page`.
 
     Tags and notes that the folder has already are kept, and these `annotations` are merged into them.
+    `names` are the user's own for the groups of runs, in the tables and on the page.
     """
     check_results_folder(folder, len(runs), overwrite=overwrite)
     remarks, earlier = read_notes(folder) | dict(annotations or {}), _earlier_files(folder)
-    names = {name for index, run in enumerate(runs) for name in matrix_files(index, run.measurements)}
+    matrices = {name for index, run in enumerate(runs) for name in matrix_files(index, run.measurements)}
     refuse_inputs(
-        (folder / name for name in (RECORD, IMAGES, REPORT, NOTES, *table_files(TABLES), *names, *earlier)),
+        (
+            folder / name
+            for name in (RECORD, IMAGES, REPORT, NOTES, *table_files(TABLES), *matrices, *earlier)
+        ),
         input_files(*(run.dataset for run in runs)),
     )
-    report = BatchReport.of(runs)
+    report = BatchReport.of(runs, names)
     with output_folder.filling(folder, overwrite=overwrite) as draft:
         _write_numbers(report, remarks, draft, folder)
         if page:

@@ -76,7 +76,9 @@ class CaseRow:
 
 
 def _result(case: CaseRow) -> TableCell:
-    status, change = case.now.status, "fixed" if case.fixed else "broke" if case.broke else ""
+    status, change = case.now.status, ""
+    if case.fixed or case.broke:
+        change = "fixed" if case.fixed else "broke"
     if not status.counted:
         words = {True: "named", False: "not named", None: "left out"}[case.named]
         wrongly = case.named and status is Status.UNENROLLED
@@ -99,10 +101,10 @@ def _margin(outcome: Outcome) -> str:
     return f"{outcome.margin:+.1%}".replace("-", "−") if math.isfinite(outcome.margin) else "–"
 
 
-def _margin_order(case: CaseRow) -> tuple[int, float]:
-    """The worst first. Failures that have no margin follow those that have one."""
+def _margin_order(case: CaseRow) -> tuple[bool, bool, float]:
+    """Failures, then the right ones, then those left out; each by its margin, and last if it has none."""
     status, margin = case.first.status, case.first.margin
-    return 0 if status.failed else 1 if status.counted else 2, math.inf if math.isnan(margin) else margin
+    return not status.failed, not status.counted, math.inf if math.isnan(margin) else margin
 
 
 class CaseTable(QWidget):

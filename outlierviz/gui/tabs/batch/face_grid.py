@@ -19,6 +19,8 @@ LEAST_WIDTH = 13
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _PAD, _GAP = 6, 3
+_FACE_SHAPE = 0.75
+"""A face's width over its height, as in the papers' 160×120 crops."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,10 @@ class _Delegate(QStyledItemDelegate):
             painter.fillRect(box, QColor(colours.tint))
         box.adjust(_PAD, _PAD, -_PAD, -_PAD)
         height = box.height() - 2 * line
-        large, half = QRectF(box.left(), box.top(), 0.75 * height, height), (height - _GAP) / 2
+        large, half = QRectF(box.left(), box.top(), _FACE_SHAPE * height, height), (height - _GAP) / 2
         frames = [
-            QRectF(large.right() + _GAP, box.top() + n * (half + _GAP), 0.75 * half, half) for n in (0, 1)
+            QRectF(large.right() + _GAP, box.top() + n * (half + _GAP), _FACE_SHAPE * half, half)
+            for n in (0, 1)
         ]
         for frame, cell in zip((large, *frames), (tile.test, *tile.beside), strict=False):
             if cell.portrait:
@@ -114,6 +117,8 @@ class FaceGrid(QListView):
     def _fit(self) -> None:
         """The tiles share the width. Each holds a face and, beside it, two of half its size."""
         room, line = max(self.viewport().width() - 2, LEAST_WIDTH * theme.em()), theme.em()
-        width = room // (room // (LEAST_WIDTH * line))
-        self.setGridSize(QSize(width, round((width - 2 * _PAD - _GAP) / 1.125) + 2 * (line + _PAD)))
+        abreast = room // (LEAST_WIDTH * line)
+        width = room // abreast
+        face_height = round((width - 2 * _PAD - _GAP) / (1.5 * _FACE_SHAPE))
+        self.setGridSize(QSize(width, face_height + 2 * (line + _PAD)))
         self.verticalScrollBar().setSingleStep(2 * line)
