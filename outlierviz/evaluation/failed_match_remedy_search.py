@@ -21,6 +21,7 @@ from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.eye_move_search import MoveFinder, move_finder, moved_eyes, refound_eyes
 from outlierviz.evaluation.failed_match_remedies import Cause, Remedies, Remedy
+from outlierviz.evaluation.fitted_method import fitted_beside
 from outlierviz.evaluation.match_decision import costs_of
 from outlierviz.evaluation.probe_vs_gallery_inputs import Case
 from outlierviz.evaluation.probe_vs_gallery_result import Comparison
@@ -215,20 +216,17 @@ def _variant(case: Case, gallery: Gallery) -> RemedyScorer | str:
     if len(gallery) * math.prod(gallery.size) > MOST_PIXELS:
         return "the gallery is too large to fit again."
     try:
-        return RemedyScorer.of(case)
+        enrolment = case.enrolment()
+        return RemedyScorer(case, enrolment, fitted_beside(case.method, enrolment.gallery))
     except UserError as error:
         return str(error)
 
 
 @cached(results=1)
-def _search(request: _Request) -> RemedySearch:
-    own, cases = RemedyScorer.of(request.case), list(_variant_cases(request))
-    gallery = own.enrolment.gallery
-    fits = [_variant(case, gallery) for _, case in cases]
-    tried = [(remedy, fit) for (remedy, _), fit in zip(cases, fits, strict=True)]
-    variants = tuple((remedy, fit) for remedy, fit in tried if isinstance(fit, RemedyScorer))
-    left_out = tuple(f"With {remedy.change}: {fit}" for remedy, fit in tried if isinstance(fit, str))
-    return RemedySearch(own, move_finder(gallery), variants, left_out)
+def _variants(request: _Request) -> tuple[tuple[Remedy, RemedyScorer | str], ...]:
+    """The case's own fit is not kept with them, or a large gallery's would outlast the next drag."""
+    gallery = request.case.enrolment().gallery
+    return tuple((remedy, _variant(case, gallery)) for remedy, case in _variant_cases(request))
 
 
 def remedy_search(case: Case, offered: Sequence[Method] = ()) -> RemedySearch:
@@ -241,7 +239,10 @@ def remedy_search(case: Case, offered: Sequence[Method] = ()) -> RemedySearch:
     _, *usual = with_values([own, *(METHODS[name]() for name in ALTERNATIVES)], shared)
     chosen = {each.name: each for each in offered}
     others = tuple(chosen.get(each.name, each) for each in usual if each.name != own.name)
-    return _search(_Request(case, others))
+    scorer, tried = RemedyScorer.of(case), _variants(_Request(case, others))
+    variants = tuple((remedy, fit) for remedy, fit in tried if isinstance(fit, RemedyScorer))
+    left_out = tuple(f"With {remedy.change}: {fit}" for remedy, fit in tried if isinstance(fit, str))
+    return RemedySearch(scorer, move_finder(scorer.enrolment.gallery), variants, left_out)
 
 
 def remedies(comparison: Comparison, offered: Sequence[Method] = ()) -> Remedies:

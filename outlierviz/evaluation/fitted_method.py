@@ -109,7 +109,7 @@ def _fit(method: Method, gallery: Gallery) -> FittedMethod:
 fitted = cached(results=4, megabytes=LARGE_GALLERY_MB)(_fit)
 
 fitted_beside = cached(results=8, megabytes=LARGE_GALLERY_MB)(_fit)
-"""For a method that only explains. It has its own place in the cache, lest it push out the one that ranks."""
+"""For a method that only explains or is tried as a remedy, lest it push out the one that ranks."""
 
 fitted_with_cohort = cached(results=4)(_fit)
 """For a small gallery together with its cohort, likewise."""

@@ -10,6 +10,7 @@ import pytest
 import outlierviz as ov
 from outlierviz.core import memory_cache
 from outlierviz.documents import results_reader
+from outlierviz.evaluation.failed_match_remedy_search import remedies
 from outlierviz.evaluation.fitted_method import fitted
 from outlierviz.figures.html_report import batch_page
 from outlierviz.reports.folder import save_results
@@ -50,6 +51,17 @@ def test_old_models_are_let_go():
     gc.collect()
     assert models[-1]() is not None
     assert all(model() is None for model in models[:-4])
+
+
+def test_a_search_for_remedies_does_not_keep_the_model_that_ranked(tmp_path):
+    data = small(tmp_path)
+    comparison = ov.match(data, "s1/4.png", Plain(), protocol="first:2")
+    remedies(comparison)
+    model = weakref.ref(comparison.fit.model)
+    for seed in range(1, 5):
+        fitted(Plain(seed=seed), comparison.enrolment.gallery)
+    gc.collect()
+    assert model() is None
 
 
 @pytest.mark.parametrize("weights", [[1.0], {0: 1.0}, np.ones(2), ([1.0], [])], ids=repr)
