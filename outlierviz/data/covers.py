@@ -32,10 +32,8 @@ from outlierviz.imaging.paint_strokes import Painting
 FOUND_NAME = "cover"
 """The finder does not tell a mask from a scarf or a book."""
 
-PROFILE = 45
-"""From this turn in degrees a head is taken for a profile, to which the mesh fits too badly to tell."""
-
 _HIDDEN_SHARE = 0.4  # A region is named as hidden from this share. One lens hides nearly half of the eyes.
+_OVERHANG = 1.12  # A cover lies over the face, and a mesh falls short of a chin that it cannot see.
 _GRID = 256  # The most pixels along a side of a stencil.
 _MARGIN = 0.75  # How far a method's own crop may reach beyond the data's, in eye distances.
 
@@ -155,13 +153,11 @@ def _found(entry: Entry, layout: CropTemplate, layers: tuple[Layer, ...], seed: 
     if entry.eyes is None:
         return NO_COVER
     mesh = aligned_faces.mesh(entry, layout, layers, seed)
-    if mesh.fitted and abs(mesh.turn) >= PROFILE:
-        return NO_COVER
     view = aligned_faces.warped(entry, view_template(layout), layers, seed, mesh)
     assert view.warp is not None and view.seen is not None
     person = person_shown(entry)
     members = np.array([member.person != person for member in crowd()])
-    hidden = find_hidden(view.crop, view.seen, _bare_faces(), members)
+    hidden = find_hidden(view.crop, view.seen, mesh, _bare_faces(), members)
     if hidden is None:
         return NO_COVER
     named = {feature.region for feature in hidden.features}
@@ -176,13 +172,18 @@ def _found(entry: Entry, layout: CropTemplate, layers: tuple[Layer, ...], seed: 
 def _outlines(pixels: Mask, mesh_points: Floats) -> tuple[Floats, ...]:
     """For each part of a cover in the frontal view, the convex hull of the mesh's points under it.
 
-    The view leaves out the rim of the face. A cover that reaches the view's edge is taken to go on to it.
+    The view leaves out the rim of the face. A cover that reaches the view's edge is taken to go on over it.
     """
     grown = cv2.dilate(pixels.view(np.uint8), np.ones((3, 3), np.uint8))
     count, parts = cv2.connectedComponents(grown)
     last = VIEW_SIZE[1] - 1, VIEW_SIZE[0] - 1
-    x, y = np.rint(view_points(VIEW_SIZE, 0)[:, :2]).clip(0, last).astype(int).T
-    groups = (mesh_points[parts[y, x] == part, :2].astype(np.float32) for part in range(1, count))
+    in_view = np.rint(view_points(VIEW_SIZE, 0)[:, :2]).astype(int)
+    x, y = in_view.clip(0, last).T
+    on_rim = (in_view != in_view.clip(0, last)).any(axis=1)
+    places = mesh_points[:, :2].copy()
+    centre = places.mean(axis=0)
+    places[on_rim] = centre + _OVERHANG * (places[on_rim] - centre)
+    groups = (places[parts[y, x] == part].astype(np.float32) for part in range(1, count))
     return tuple(np.asarray(cv2.convexHull(points), float)[:, 0] for points in groups if len(points) > 2)
 
 

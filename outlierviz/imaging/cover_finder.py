@@ -3,8 +3,8 @@
 Every face is first warped by its mesh to one small frontal view, so that an eye lies on an eye whatever the
 head's turn and expression. Each place of the view gets a *strangeness*: by how much its detail matches the
 crowd less well than a bare face's does, plus how far its tone and its contrast are from the face's own skin.
-An eye, the nose or the mouth is hidden if it is strange on the whole. Hair, a hat or a beard hides none of
-them, and so is no cover. The cover then reaches as far as the pixels look like those over the feature.
+An eye, the nose or the mouth is hidden if it is strange on the whole. A fringe or a hat hides none of them,
+and so is no cover. The cover then reaches as far as the pixels look like those over the feature.
 
 docs/why.md gives the rates that the weights and limits below reach, and how they were settled.
 """
@@ -17,6 +17,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from outlierviz.core.types import Floats, Mask
 from outlierviz.imaging.face_regions import EYES, MOUTH, NOSE
+from outlierviz.imaging.mesh.fitting import SURE_PRESENCE, FaceMesh
 from outlierviz.imaging.mesh.mean_shape import eyes_of
 from outlierviz.imaging.mesh.pose_views import view_points
 from outlierviz.imaging.opencv_threads import serial_opencv
@@ -38,8 +39,10 @@ _BRIGHTNESS_WEIGHT = 0.11
 _COLOUR_WEIGHT = 0.18
 _CONTRAST_WEIGHT = 0.22
 
-_PLAINLY_A_FACE = 0.35
-"""Unless some feature is less strange than this, the mesh is astray or all is dark, and nothing is told."""
+_TURNED = 25  # From this turn in degrees, the nose hides too much of the far eye to judge it.
+_PROFILE = 45  # The mesh of a profile is turned about this far, and fits too badly to tell anything.
+_TURN_ALLOWANCE = 0.06  # How much stranger a bare face gets as it turns towards a profile.
+_MOST_HIDDEN = 0.7  # A mask hides half of the view. Much more is a mesh astray, or a face in the dark.
 
 
 @dataclass(frozen=True)
@@ -51,14 +54,17 @@ class Feature:
     down: tuple[float, float]
     limit: float
     """The mean strangeness above which it is hidden."""
+    limit_if_clear: float
+    """The same, where the mesh's network is sure of the face."""
 
 
-# A mouth is little more than a line, which any fold of cloth half matches. So its limit is lower.
+# A mouth is little more than a line, which any fold of cloth half matches. So its limit is lower. A full
+# beard passes that limit too, but unlike most cloth it leaves the network sure of the face.
 FEATURES = (
-    Feature(EYES, across=(-0.78, -0.22), down=(-0.19, 0.25), limit=0.55),
-    Feature(EYES, across=(0.22, 0.78), down=(-0.19, 0.25), limit=0.55),
-    Feature(NOSE, across=(-0.28, 0.28), down=(0.4, 0.85), limit=0.59),
-    Feature(MOUTH, across=(-0.55, 0.55), down=(0.85, 1.45), limit=0.42),
+    Feature(EYES, across=(-0.78, -0.22), down=(-0.19, 0.25), limit=0.55, limit_if_clear=0.55),
+    Feature(EYES, across=(0.22, 0.78), down=(-0.19, 0.25), limit=0.55, limit_if_clear=0.55),
+    Feature(NOSE, across=(-0.28, 0.28), down=(0.4, 0.85), limit=0.62, limit_if_clear=0.62),
+    Feature(MOUTH, across=(-0.55, 0.55), down=(0.85, 1.45), limit=0.42, limit_if_clear=0.52),
 )
 
 
@@ -98,7 +104,7 @@ class BareFaces:
 
 
 @serial_opencv
-def find_hidden(view: Floats, seen: Mask, crowd: BareFaces, members: Mask) -> Hidden | None:
+def find_hidden(view: Floats, seen: Mask, mesh: FaceMesh, crowd: BareFaces, members: Mask) -> Hidden | None:
     """Find what covers a face. None if it is bare, or if that cannot be told.
 
     Parameters
@@ -107,21 +113,38 @@ def find_hidden(view: Floats, seen: Mask, crowd: BareFaces, members: Mask) -> Hi
         The face in the frontal view, as RGB. A grey photo has three equal channels.
     seen : (64, 48) array of bool
         The pixels that the photo shows.
+    mesh : FaceMesh
+        By which the face was warped.
     crowd : BareFaces
     members : (faces,) array of bool
         The faces of the crowd to compare with.
     """
-    seen_cells = _by_cell(_blurred(seen.astype(np.float32), 2)) > 0.75
-    strangeness = _strangeness(view, seen_cells, crowd, members)
-    levels = {}
-    for feature in FEATURES:
-        cells = _box(feature, _CELL)
-        if seen_cells[cells].mean() >= 0.4:
-            levels[feature] = strangeness[cells & seen_cells].mean()
-    hidden = tuple(feature for feature, level in levels.items() if level > feature.limit)
-    if not hidden or min(levels.values()) > _PLAINLY_A_FACE:
+    turn = mesh.turn if mesh.fitted else 0  # Where no mesh fits, a frontal one was laid on the eyes.
+    if abs(turn) >= _PROFILE:
         return None
-    return Hidden(hidden, _extent(view, seen, strangeness, hidden))
+    seen_cells = _by_cell(_blurred(seen.astype(np.float32), 2)) > 0.75
+    strangeness = _strangeness(view, seen_cells, crowd, members) - _TURN_ALLOWANCE * (turn / _PROFILE) ** 2
+    judged = [feature for feature in FEATURES if _is_in_sight(feature, seen_cells, turn)]
+    hidden = []
+    for feature in judged:
+        limit = feature.limit_if_clear if mesh.presence >= SURE_PRESENCE else feature.limit
+        if strangeness[_box(feature, _CELL) & seen_cells].mean() > limit:
+            hidden.append(feature)
+    # If no feature is like a face's, it is likelier that the mesh is astray than that all are hidden.
+    if not hidden or len(hidden) == len(judged):
+        return None
+    if abs(turn) >= _TURNED:  # The mesh of the far cheek often takes in background, which is like no skin.
+        across, down = _places(1)
+        seen = seen & ~((across * turn > 0) & (down < min(feature.down[0] for feature in hidden)))
+    pixels = _extent(view, seen, strangeness, hidden)
+    return Hidden(tuple(hidden), pixels) if pixels.sum() <= _MOST_HIDDEN * seen.sum() else None
+
+
+def _is_in_sight(feature: Feature, seen_cells: Mask, turn: float) -> bool:
+    on_far_side = all(edge * turn > 0 for edge in feature.across)
+    if on_far_side and abs(turn) >= _TURNED:
+        return False
+    return bool(seen_cells[_box(feature, _CELL)].mean() >= 0.4)
 
 
 def _strangeness(view: Floats, seen: Mask, crowd: BareFaces, members: Mask) -> Floats:
@@ -170,7 +193,7 @@ def _patches(detail: Floats, reach: int) -> Floats:
     return np.asarray(patches / np.sqrt(energy)[..., None], np.float32)
 
 
-def _extent(view: Floats, seen: Mask, strangeness: Floats, hidden: tuple[Feature, ...]) -> Mask:
+def _extent(view: Floats, seen: Mask, strangeness: Floats, hidden: list[Feature]) -> Mask:
     """The pixels around the hidden features that are strange, or look more like the cover than like skin."""
     strangeness = np.asarray(cv2.resize(strangeness, VIEW_SIZE[::-1]))
     boxes = np.any([_box(feature, 1) for feature in hidden], axis=0) & seen
@@ -182,8 +205,8 @@ def _extent(view: Floats, seen: Mask, strangeness: Floats, hidden: tuple[Feature
     roughness = np.log(_blurred(abs(_detail(tones[..., 0])), 1.5) + _FAINTEST)
     looks = np.dstack([tones, roughness])
     like_cover = np.tanh((_log_likelihood(looks, core) - _log_likelihood(looks, skin)) / 2)
-    # Each of the two votes runs from −1 to 1. Strangeness is blurred by its patches, and looks are sharp.
-    strange = (2 * strangeness / level - 1.3).clip(-1, 1)
+    # Strangeness is blurred by its patches, so it has the smaller vote, and decides where looks do not.
+    strange = (2 * strangeness / level - 1.3).clip(-0.6, 0.6)
     covered = (_blurred(like_cover + strange, 1) > 0) & seen | core
     covered = cv2.morphologyEx(covered.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8)) | core
     _, parts = cv2.connectedComponents(covered, connectivity=4)
@@ -191,10 +214,10 @@ def _extent(view: Floats, seen: Mask, strangeness: Floats, hidden: tuple[Feature
 
 
 def _log_likelihood(looks: Floats, examples: Mask) -> Floats:
-    """Of each pixel's looks, under a Gaussian for each channel of the examples' looks."""
+    """Of each pixel's looks, by the examples'. Its tails are heavy, so that no one channel has a veto."""
     mean = looks[examples].mean(axis=0)
     spread = np.hypot(looks[examples].std(axis=0), 0.05)  # A grey photo's colours have no spread at all.
-    return np.asarray(-(np.square((looks - mean) / spread) / 2 + np.log(spread)).sum(axis=2))
+    return np.asarray(-(np.log1p(np.square((looks - mean) / spread)) + np.log(spread)).sum(axis=2))
 
 
 def _tones(view: Floats) -> Floats:

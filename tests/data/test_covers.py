@@ -63,6 +63,11 @@ def test_bare_faces_have_no_cover_although_they_are_left_out_of_the_crowd():
     assert not any(cover_of(member, STANDARD) for member in crowd()[::4])
 
 
+def test_a_full_beard_and_clear_glasses_are_no_cover():
+    data = ov.load()
+    assert not any(cover_of(data.named[f"s37/{number}.png"], data.template) for number in (3, 6, 8))
+
+
 def test_a_turned_head_is_bare_until_it_wears_a_mask():
     bare = london("007", "neutral_left_3quarter")
     assert not cover_of(bare, STANDARD)

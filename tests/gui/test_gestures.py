@@ -110,7 +110,7 @@ def test_a_lasso_in_the_plot_lights_those_pixels_in_the_faces(ui):
         np.array_equal(chosen[clear], ((x > 0.5) & (x < 3) & (y > -3) & (y < 0.2))[clear])
         and chosen.sum() > 500
     )
-    after, lit = pixels(face(ui, 1).image), before[..., 0] > 20
+    after, lit = pixels(face(ui, 1).image), (before[..., 0] > 20) & ~face(ui, 1).panel.unseen
     assert np.array_equal((after[..., 0] >= before[..., 0])[lit], chosen[lit])
     ui.key("Esc", ui.compare)
     assert np.array_equal(pixels(face(ui, 1).image), before)
