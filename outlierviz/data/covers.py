@@ -26,6 +26,7 @@ from outlierviz.imaging.face_regions import (
     view_region_map,
 )
 from outlierviz.imaging.geometry import CropTemplate, scale, to_photo, transform
+from outlierviz.imaging.mesh.fitting import FaceMesh
 from outlierviz.imaging.mesh.pose_views import turned, view_points
 from outlierviz.imaging.paint_strokes import Painting
 
@@ -33,7 +34,6 @@ FOUND_NAME = "cover"
 """The finder does not tell a mask from a scarf or a book."""
 
 _HIDDEN_SHARE = 0.4  # A region is named as hidden from this share. One lens hides nearly half of the eyes.
-_OVERHANG = 1.12  # A cover lies over the face, and a mesh falls short of a chin that it cannot see.
 _GRID = 256  # The most pixels along a side of a stencil.
 _MARGIN = 0.75  # How far a method's own crop may reach beyond the data's, in eye distances.
 
@@ -162,29 +162,32 @@ def _found(entry: Entry, layout: CropTemplate, layers: tuple[Layer, ...], seed: 
         return NO_COVER
     named = {feature.region for feature in hidden.features}
     named.update(_hidden_regions(view_region_map(VIEW_SIZE, VIEW_SIZE, 0), hidden.pixels))
-    outlines = _outlines(hidden.pixels, view.warp.mesh.points)
+    outlines = _outlines(hidden.pixels, view.warp.mesh, entry.eyes)
     if not outlines:
         return NO_COVER
     regions = tuple(region for region in REGIONS if region in named)
     return Cover(FOUND_NAME, regions, outlines, (_filled(outlines),), entry.eyes)
 
 
-def _outlines(pixels: Mask, mesh_points: Floats) -> tuple[Floats, ...]:
+def _outlines(pixels: Mask, mesh: FaceMesh, eyes: Eyes) -> tuple[Floats, ...]:
     """For each part of a cover in the frontal view, the convex hull of the mesh's points under it.
 
-    The view leaves out the rim of the face. A cover that reaches the view's edge is taken to go on over it.
+    The view leaves out the rim of the face. A cover that reaches the view's edge is taken to go on to it.
     """
     grown = cv2.dilate(pixels.view(np.uint8), np.ones((3, 3), np.uint8))
     count, parts = cv2.connectedComponents(grown)
-    last = VIEW_SIZE[1] - 1, VIEW_SIZE[0] - 1
-    in_view = np.rint(view_points(VIEW_SIZE, 0)[:, :2]).astype(int)
-    x, y = in_view.clip(0, last).T
-    on_rim = (in_view != in_view.clip(0, last)).any(axis=1)
-    places = mesh_points[:, :2].copy()
-    centre = places.mean(axis=0)
-    places[on_rim] = centre + _OVERHANG * (places[on_rim] - centre)
-    groups = (places[parts[y, x] == part].astype(np.float32) for part in range(1, count))
-    return tuple(np.asarray(cv2.convexHull(points), float)[:, 0] for points in groups if len(points) > 2)
+    height, width = VIEW_SIZE
+    x, y = np.rint(view_points(VIEW_SIZE, 0)[:, :2]).astype(int).T
+    part_of_point = parts[y.clip(0, height - 1), x.clip(0, width - 1)]
+    # A mesh falls short of a chin that it cannot see, so the chin of an average face is taken in too.
+    average, on_chin = FaceMesh.by_eyes(eyes), y >= height
+    outlines = []
+    for part in range(1, count):
+        under = part_of_point == part
+        points = np.concatenate([mesh.points[under, :2], average.points[under & on_chin, :2]])
+        if len(points) > 2:
+            outlines.append(np.asarray(cv2.convexHull(points.astype(np.float32)), float)[:, 0])
+    return tuple(outlines)
 
 
 def _filled(outlines: tuple[Floats, ...]) -> _Stencil:

@@ -56,7 +56,7 @@ def _with_evidence_halves(rows: list[Row], evidence: Evidence | None) -> list[Ro
         return rows
     kind = "Evidence" if evidence.exact else "Estimate"
     return [
-        Row(row.title, (*row.panels, replace(half, title=f"{kind} for {letter}")))
+        Row(row.title, (*row.panels, replace(half, title=f"{kind} for {letter}", ends=("B", "A"))))
         for letter, row, half in zip("AB", rows, evidence.halves, strict=True)
     ]
 

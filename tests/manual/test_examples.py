@@ -13,6 +13,7 @@ from outlierviz.cli.command_group import outlierviz
 from outlierviz.cli.main import main
 from outlierviz.core import app_folders
 from outlierviz.core.app_folders import resource
+from outlierviz.data import crowd
 from outlierviz.data.eyes.annotations import demo_folder
 from outlierviz.documents.teaching_lesson_file import open_lesson
 from outlierviz.evaluation.experiments import experiment
@@ -35,6 +36,8 @@ def needs_more(line):
 
 
 def forget_the_demos_folders():
+    crowd.crowd.cache_clear()
+    crowd._bundled_photos.cache_clear()
     demo_folder.cache_clear()
     app_folders._resolved.cache_clear()
 
@@ -42,7 +45,7 @@ def forget_the_demos_folders():
 @pytest.fixture
 def clone(tmp_path, monkeypatch):
     """The working folder, with a small demo in the place of the real one."""
-    for name in ("models", "lessons"):
+    for name in ("crowd", "models", "lessons"):
         shutil.copytree(resource(name), tmp_path / "resources" / name)
     write_faces(tmp_path / "resources/demo", people=7, images=8)
     monkeypatch.chdir(tmp_path)
