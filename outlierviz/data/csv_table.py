@@ -1,11 +1,13 @@
 """Reading and writing the CSV tables that hold eyes and manifests."""
 
+import codecs
 import csv
 import io
 import math
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -20,16 +22,19 @@ COLUMNS = ("path", *EYE_COLUMNS, "source")
 ADDED_COLUMNS = "head_towards", "guess", "placed_on"
 """Those that version 2 of the eye table adds."""
 DELIMITERS = ",;\t"
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 MAX_BYTES = 100_000_000
+"""About a million rows. A larger file is more likely to be something else."""
+TITLE_ROWS = 20
+"""The header is looked for among this many rows."""
 LEAST_DISTANCE = 2
 """The fewest pixels between two eyes."""
 
 
 def _encoding(content: bytes) -> str:
-    import chardet  # Its models take a tenth of a second to load, which the demo's table must not cost.
-
-    return chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    """Text that is valid as UTF-8 is taken as that. Guessing from a single accent often goes wrong."""
+    with suppress(UnicodeDecodeError):
+        return "utf-8-sig" if content.decode("utf-8").startswith("\ufeff") else "utf-8"
+    return "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "cp1252"
 
 
 def read_text(path: Path) -> tuple[str, str]:
@@ -38,7 +43,7 @@ def read_text(path: Path) -> tuple[str, str]:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"{path} is past the limit of {MAX_BYTES // 10**6} MB for a table.")
         content = path.read_bytes()
-        encoding = "utf-8" if content.isascii() else _encoding(content)
+        encoding = _encoding(content)
         return content.decode(encoding), encoding
     except UnicodeDecodeError as error:
         raise UserError(f'{path} is not text in a known encoding: save it as "CSV UTF-8".') from error
@@ -111,11 +116,7 @@ class CsvRow:
 
     def eyes(self) -> Eyes:
         texts = [self[column] for column in EYE_COLUMNS]
-        if (
-            self.table.delimiter == ","
-            and "," in "".join(texts)
-            and any(re.fullmatch(r"\d+,\d{3}", text) for text in texts)
-        ):
+        if self.table.delimiter == "," and any(re.fullmatch(r"\d+,\d{3}", text) for text in texts):
             raise UserError(f"{self.where}: a comma may mark thousands or decimals. Write 1234 or 1.234.")
         return eyes_from(texts, self.where)
 
@@ -143,7 +144,8 @@ class CsvTable:
         relative = not absolute and file.drive == self.folder.drive
         name = (Path(os.path.relpath(file, self.folder)) if relative else file).as_posix()
         self.rows.append(row := CsvRow(self, 0, []))
-        row["path"] = f"./{name}" if name[0] in "=+-@" or name[0].isspace() else name  # Not a formula.
+        looks_like_formula = name[0] in "=+-@" or name[0].isspace()
+        row["path"] = f"./{name}" if looks_like_formula else name
         return row
 
     def write(self) -> None:
@@ -194,7 +196,7 @@ def checked_table(table: CsvTable) -> CsvTable:
 def parse_table(path: Path, text: str, encoding: str) -> CsvTable | None:
     """The table under the first row that has a cell `path`, or None if there is no such row."""
     for delimiter in DELIMITERS:
-        for at, (_, header) in enumerate(islice(records(path, text, delimiter, strict=False), 20)):
+        for at, (_, header) in enumerate(islice(records(path, text, delimiter, strict=False), TITLE_ROWS)):
             if "path" in map(_heading, header):
                 rows = list(records(path, text, delimiter, strict=True))  # A stray quote swallows rows.
                 table = CsvTable(path, header, delimiter)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import kind_of, plural, some
@@ -35,7 +35,7 @@ class Source:
     eyes: Path | None = None
     align: str = "auto"
     person_pattern: str | None = None
-    """Finds the person in a file's name or relative path: see `naming.by_pattern`."""
+    """Finds the person in a file's name or relative path: see `discovery.names.by_pattern`."""
     trust: bool = False
     """Whether to take the names and the given eyes as they are, without checking them against the faces."""
     rough_eyes: bool = False
@@ -54,7 +54,9 @@ class Source:
     def title(self) -> str:
         """A short name for the data."""
         path = self.data or self.gallery
-        return path.resolve().name if path else "images in memory" if self.arrays else "the demo"
+        if path:
+            return path.resolve().name
+        return "images in memory" if self.arrays else "the demo"
 
     def require_files(self) -> None:
         """Raise UserError unless the paths alone say what the data are."""
@@ -174,11 +176,14 @@ def digest_of(value: object) -> str:
 
 def _wanted(given: object, known: Iterable[str | None], what: str) -> set[str]:
     """One label or several as text. Raises UserError for one that the data do not have."""
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    labels = [str(each) for each in (cast(Iterable[object], given) if several else [given])]
-    there = dict.fromkeys(filter(None, known))
-    for label in (each for each in labels if each not in there):
-        raise UserError(f"The data have no {what} {label!r}: they have {some(there, 8) or 'none'}.")
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        labels = [str(label) for label in given]
+    else:
+        labels = [str(given)]
+    present = dict.fromkeys(filter(None, known))
+    for label in labels:
+        if label not in present:
+            raise UserError(f"The data have no {what} {label!r}: they have {some(present, 8) or 'none'}.")
     return set(labels)
 
 
@@ -291,11 +296,13 @@ class Dataset:
 
     def moved_since(self, earlier: "Dataset") -> dict[str, Entry] | None:
         """The entries whose eyes differ from an earlier data set's, by name. None if more differs."""
-        outlines = {(d.source, d.protocol, d.kept_gallery, len(d.entries)) for d in (self, earlier)}
-        pairs = [
-            (new, old) for new, old in zip(self.entries, earlier.entries, strict=False) if new is not old
-        ]
-        if len(outlines) > 1 or any(new.with_eyes_of(old) != old for new, old in pairs):
+        outlines = {
+            (data.source, data.protocol, data.kept_gallery, len(data.entries)) for data in (self, earlier)
+        }
+        if len(outlines) > 1:
+            return None
+        pairs = [(new, old) for new, old in zip(self.entries, earlier.entries, strict=True) if new is not old]
+        if any(new.with_eyes_of(old) != old for new, old in pairs):
             return None
         return {new.name: new for new, _ in pairs}
 
@@ -304,12 +311,12 @@ class Dataset:
 
         An edit that has been saved in the meantime stays an edit, so that it can still be undone.
         """
-        unsaved = {
-            name: new.with_eyes_of(edit.before)
-            for name, edit in self.edits.items()
-            if (new := fresh.named.get(name)) and (new.stamp, new.eyes) == (edit.after.stamp, edit.after.eyes)
-        }
-        return self.rebased(replace(fresh, entries=tuple((fresh.named | unsaved).values())))
+        entries = dict(fresh.named)
+        for name, edit in self.edits.items():
+            new = entries.get(name)
+            if new and (new.stamp, new.eyes) == (edit.after.stamp, edit.after.eyes):
+                entries[name] = new.with_eyes_of(edit.before)
+        return self.rebased(replace(fresh, entries=tuple(entries.values())))
 
     def relocated(self, old: Path, new: Path) -> "Dataset":
         """The data set after the folder `old` has become `new`."""
@@ -339,14 +346,12 @@ class Dataset:
         An edit lapses if its picture, or the eyes from which it started, have changed in the meantime.
         """
         base = fresh.unedited
-        return base.updated(
-            *(
-                new.with_eyes_of(edit.after)
-                for name, edit in self.edits.items()
-                if (new := base.named.get(name))
-                and (new.stamp, new.eyes) == (edit.before.stamp, edit.before.eyes)
-            )
-        )
+        edited = []
+        for name, edit in self.edits.items():
+            new = base.named.get(name)
+            if new and (new.stamp, new.eyes) == (edit.before.stamp, edit.before.eyes):
+                edited.append(new.with_eyes_of(edit.after))
+        return base.updated(*edited)
 
     def updated(self, *entries: Entry) -> "Dataset":
         """Return the data set with these entries in place of those of the same names.

@@ -39,9 +39,12 @@ def _doubts(entries: Sequence[Entry]) -> Iterator[str]:
 def _people(entries: Sequence[Entry], origin: str) -> str:
     people = Counter(entry.person for entry in entries if entry.person)
     least, most = min(people.values(), default=0), max(people.values(), default=0)
-    each = f", {least if least == most else f'{least} to {most}'} each" if len(people) > 1 else ""
-    line = f"{plural(people.total(), 'image')} of {plural(len(people), 'person', 'people')}{each}"
-    line += f"{f', named by {origin}' if origin else ''}: {some(people, 3)}."
+    line = f"{plural(people.total(), 'image')} of {plural(len(people), 'person', 'people')}"
+    if len(people) > 1:
+        line += f", {least} each" if least == most else f", {least} to {most} each"
+    if origin:
+        line += f", named by {origin}"
+    line += f": {some(people, 3)}."
     if len(conditions := sorted({entry.condition for entry in entries} - {""}, key=natural)) > 1:
         line += f" {plural(len(conditions), 'condition')}: {some(conditions, 3)}."
     return line
@@ -52,7 +55,8 @@ def _alignment(entries: Sequence[Entry], remarks: Sequence[str]) -> str:
     aligned = (e.source for e in entries if e.eyes and not e.problem and e.source != NOMINAL)
     counts = Counter(source if source in kinds else "given" for source in aligned)
     eyes = ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds if counts[kind])
-    return " ".join([*([f"Eyes: {eyes}."] if eyes else []), *remarks])
+    sentences = [f"Eyes: {eyes}."] if eyes else []
+    return " ".join([*sentences, *remarks])
 
 
 def summary(dataset: Dataset, gallery: str = "", doubts: Sequence[str] = ()) -> tuple[str, ...]:

@@ -15,7 +15,9 @@ from outlierviz.data.high_bit_depth import luma
 from outlierviz.data.image_sources import PixelSource
 
 SIDE = 8
+"""So coarse that resizing and compression hardly show."""
 _MOST = 2**16
+"""Thumbnails that are kept, which take about 30 MB."""
 
 _kept: dict[object, Floats] = {}
 _lock = threading.Lock()
@@ -55,7 +57,3 @@ def thumbnail(source: PixelSource, size: Size) -> Floats | None:
     with suppress(UserError):
         return note_thumbnail(source, source.read(reduction).pixels)
     return None
-
-
-def has_thumbnail(source: PixelSource) -> bool:
-    return source.key in _kept

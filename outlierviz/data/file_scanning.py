@@ -21,6 +21,8 @@ IMAGE_SUFFIXES = frozenset(
 """A file with one of these suffixes is reported if it cannot be read. Others are used if they are images."""
 TABLE_SUFFIXES = frozenset((".csv", ".tsv", ".txt"))
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv")
+REMOVED = ".removed"
+"""The hidden folder in which the window keeps what is taken out of a gallery."""
 
 # Camera raw files would pass for TIFFs, and give their thumbnails.
 _NEVER = TABLE_SUFFIXES | set(
@@ -32,6 +34,8 @@ _LITTER = re.compile(
     r"|[#@$~_]?recycle([dr]|[ ._-]?bin)?|[#@~](recently-)?snapshots?",
     re.IGNORECASE | re.DOTALL,
 )
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+"""What copying from a page leaves in a name. The joiners, which some scripts need, are not among them."""
 _NUMBER = re.compile(r"(\d+)")
 
 
@@ -44,6 +48,11 @@ def natural(name: str) -> tuple[list[str | int], str]:
 def readable(name: str) -> str:
     """A file's name as text that can be shown and saved, in one spelling on every system."""
     return unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode())
+
+
+def visible_label(text: str) -> str:
+    """A typed name as it looks: with plain single spaces, and without marks that have no width."""
+    return " ".join(_INVISIBLE.sub("", readable(text)).split())
 
 
 def is_litter(name: str) -> bool:

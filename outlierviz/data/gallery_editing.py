@@ -7,7 +7,6 @@ import io
 import math
 import os
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -20,15 +19,22 @@ from PIL import Image
 from outlierviz.core.app_folders import in_demo
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, Entry, Source
-from outlierviz.data.discovery.filename_parsing import folder_pattern
-from outlierviz.data.file_scanning import IMAGE_SUFFIXES, is_litter, readable
+from outlierviz.data.discovery.names import folder_pattern
+from outlierviz.data.file_scanning import (
+    IMAGE_SUFFIXES,
+    REMOVED,
+    is_litter,
+    natural,
+    readable,
+    visible_label,
+    walk,
+)
 from outlierviz.data.image_decoding import read_photo
 from outlierviz.data.image_sources import ImageArray
 from outlierviz.imaging.geometry import CropTemplate
 
-REMOVED = ".removed"
-
 _LONGEST_NAME = 60
+"""Leaves room for the folders above, within the 260 characters that Windows allows a path."""
 _FORBIDDEN = re.compile(r'[\x00-\x1f/\\:*?"<>|]')
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.", re.IGNORECASE)  # On Windows.
 _PORTRAIT = 3.0
@@ -72,7 +78,7 @@ def editable_folder(dataset: Dataset) -> Path | None:
 
 def person_name(typed: str) -> str:
     """The name as that of a folder. Raises UserError if it cannot be one on every system."""
-    name = unicodedata.normalize("NFC", " ".join(typed.split()))
+    name = visible_label(typed)
     if not name:
         raise UserError("Type the person's name first.")
     if found := _FORBIDDEN.search(name):
@@ -92,8 +98,12 @@ def _person_folder(gallery: Path, name: str) -> Path:
 
 
 def _unused(path: Path) -> Path:
-    others = (path.with_stem(f"{path.stem} ({number})") for number in count(2))
-    return path if not os.path.lexists(path) else next(p for p in others if not os.path.lexists(p))
+    """The path, or else the first with ` (2)`, ` (3)` and so on after its name that is free."""
+    candidate, number = path, 1
+    while os.path.lexists(candidate):
+        number += 1
+        candidate = path.with_stem(f"{path.stem} ({number})")
+    return candidate
 
 
 def write_new(path: Path, content: bytes) -> None:
@@ -119,10 +129,10 @@ def portrait(frame: Entry) -> Entry:
     assert frame.array
     if frame.eyes is None:
         raise UserError("No face was found in the picture, so nobody was added.")
-    middle, reach = np.mean(frame.eyes, axis=0), _PORTRAIT * math.dist(*frame.eyes)
-    (left, top), (right, bottom) = (
-        np.maximum(middle + way, 0).astype(int).tolist() for way in (-reach, reach)
-    )
+    middle = np.mean(frame.eyes, axis=0)
+    reach = _PORTRAIT * math.dist(*frame.eyes)
+    left, top = np.maximum(middle - reach, 0).astype(int).tolist()
+    right, bottom = np.maximum(middle + reach, 0).astype(int).tolist()
     first, second = ((x - left, y - top) for x, y in frame.eyes)
     head = Entry.in_memory(frame.array.array[top:bottom, left:right], frame.name)
     return replace(head, eyes=(first, second), source=frame.source)
@@ -169,16 +179,34 @@ def _content(photo: Path | ImageArray) -> tuple[str, bytes]:
         return photo.suffix.lower() if photo.suffix.lower() in IMAGE_SUFFIXES else "", photo.read_bytes()
 
 
+def _new_stems(gallery: Path, folder: Path) -> Iterator[str]:
+    """Names for a person's new photos. They come after those that are there, so `first:N` enrols the same.
+
+    The names of removed photos are not used again, so that those can always come back.
+    """
+    taken = {path.stem for path in (*folder.glob("*"), *(gallery / REMOVED).glob("*/*"))}
+    present = [name for _, name in walk(folder)] if folder.is_dir() else []
+    last = max(present, key=natural, default="0").partition("/")[0]
+    stem = Path(last).stem if Path(last).suffix.lower() in IMAGE_SUFFIXES else last
+    if counted := re.fullmatch(r"(.*_added_|)([0-9]+)", stem):
+        prefix, start = counted[1], int(counted[2]) + 1
+    else:
+        prefix, start = f"{stem}_added_", 1
+    return (f"{prefix}{number}" for number in count(start) if f"{prefix}{number}" not in taken)
+
+
 def adding(gallery: Path, name: str, photos: Sequence[Path | ImageArray]) -> GalleryChange:
     """Copy photos to the hidden folder, and return the change that gives them to a person."""
-    folder, contents = _person_folder(gallery, person_name(name)), list(map(_content, photos))
+    folder = _person_folder(gallery, person_name(name))
+    contents = [_content(photo) for photo in photos]
     with _changing(gallery):
-        (waiting := _unused(gallery / REMOVED / folder.name)).mkdir(parents=True)
-        # The numbers of removed photos are not used again, so that those can always come back.
-        taken = {path.stem for path in (*folder.glob("*"), *(gallery / REMOVED).glob("*/*"))}
-    numbers, moves = (str(number) for number in count(1) if str(number) not in taken), []
-    for (suffix, content), number in zip(contents, numbers, strict=False):
-        write_new(waiting / (file := number + suffix), content)
+        waiting = _unused(gallery / REMOVED / folder.name)
+        waiting.mkdir(parents=True)
+        stems = _new_stems(gallery, folder)
+    moves = []
+    for (suffix, content), stem in zip(contents, stems, strict=False):
+        file = stem + suffix
+        write_new(waiting / file, content)
         moves.append((waiting / file, folder / file))
     return GalleryChange(gallery, tuple(moves))
 

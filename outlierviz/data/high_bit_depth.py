@@ -11,7 +11,9 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.types import Floats
 
 _WHITES = (1, 255, 1023, 4095, 16383, 65535)
+"""The top of floats, and of 8, 10, 12, 14 and 16 bits."""
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+"""ITU-R 601, which Pillow uses for 8 bits."""
 BACKDROP = 128
 """The grey that shows through transparency."""
 

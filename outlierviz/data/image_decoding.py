@@ -19,6 +19,7 @@ from outlierviz.data.high_bit_depth import BACKDROP, deep_levels, luma, rescaled
 from outlierviz.imaging.aligned_samples import Photo
 
 MAX_PIXELS = 210_000_000
+"""Just above the 200 megapixels of the largest phone cameras."""
 
 PixelFormat = Literal["grey", "colour", "display"]
 """Grey or RGB as float32 in [0, 1]; or, for display, bytes that are RGB only if the image is."""
@@ -177,10 +178,10 @@ def photo_from(
         (reduction - 1) / 2 + flip * (side - count * reduction)
         for flip, side, count in zip(flips, size, levels.shape[:2], strict=True)
     )
+    pixels: Floats
     if pixel_format == "display":
-        pixels: Floats = np.ascontiguousarray(
-            levels if levels.dtype == np.uint8 else levels.round(), np.uint8
-        )
+        whole_numbers = levels if levels.dtype == np.uint8 else levels.round()
+        pixels = np.ascontiguousarray(whole_numbers, np.uint8)
     else:
         pixels = np.divide(levels, 255, dtype=np.float32, order="C")
     if pixel_format == "colour" and pixels.ndim == 2:
@@ -192,7 +193,9 @@ def read_photo(path: Path, reduction: int = 1, pixel_format: PixelFormat = "grey
     """The upright picture, reduced by a power of two. Raises UserError if it cannot be used."""
     colour = pixel_format != "grey"
     with _opened(path) as (image, file):
-        (width, height), turn, done = image.size, _turn(image, file), 1
+        width, height = image.size
+        turn = _turn(image, file)
+        done = 1  # The part of the reduction that the decoder has made.
         # A JPEG can be decoded without its colour, and at up to an eighth of its size. A HEIC would answer
         # the same request with its embedded preview, which may be of any size and quality.
         wanted = max(1, width // reduction), max(1, height // reduction)

@@ -14,6 +14,7 @@ from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import Dataset, Entry, Source, digest_of
 from outlierviz.data.eyes.annotation_mismatch_check import upright
 from outlierviz.data.eyes.crop_or_photo import aligned
+from outlierviz.data.file_scanning import visible_label
 from outlierviz.data.image_sources import ImageArray, is_image, pixels_of, shared_limits
 
 
@@ -46,10 +47,10 @@ def _labelled(given: Any) -> tuple[list[Any], Any]:
     if not isinstance(given, Mapping):
         return _listed(given), None
     if "images" in given and "target" in given:  # As scikit-learn gives its face sets.
-        names = given.get("target_names")
-        return _listed(given["images"]), given["target"] if names is None else [
-            names[n] for n in given["target"]
-        ]
+        people, names = given["target"], given.get("target_names")
+        if names is not None:
+            people = [names[number] for number in people]
+        return _listed(given["images"]), people
     pairs = [(image, person) for person, own in given.items() for image in _listed(own)]
     return [image for image, _ in pairs], [person for _, person in pairs]
 
@@ -74,7 +75,9 @@ def _one_each(values: Any, count: int, what: str) -> list[Any]:
 def _label(value: Any) -> str:
     """A label as text. None and NaN, by which tables mark a gap, are no label."""
     value = value.item() if getattr(value, "shape", None) == () else value
-    return "" if value is None or (isinstance(value, float) and np.isnan(value)) else str(value).strip()
+    if value is None or (isinstance(value, float) and np.isnan(value)):
+        return ""
+    return visible_label(str(value))
 
 
 def _image_arrays(images: Sequence[Any]) -> list[ImageArray]:
@@ -108,8 +111,10 @@ def entries_of(
     rows = [_one_each(values, len(images), what) for what, values in columns.items()]
     counts, entries = Counter[str](), []
     for array, person, condition, points in zip(_image_arrays(images), *rows, strict=True):
-        counts[label := _label(person)] += 1
-        name = f"{label or 'image'}/{'test ' * (role == 'probe')}{counts[label]}"
+        label = _label(person)
+        counts[label] += 1
+        number = f"test {counts[label]}" if role == "probe" else counts[label]
+        name = f"{label or 'image'}/{number}"
         entry = Entry.in_memory(array, name, label or None)
         entries.append(_with_eyes(replace(entry, condition=_label(condition), role=role), points))
     return entries

@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from outlierviz.core.errors import UserError
+from outlierviz.core.text_formatting import some
 from outlierviz.data.dataset import Dataset, Entry, Source
-from outlierviz.data.discovery.filename_parsing import Reading
-from outlierviz.data.discovery.label_assignment import Readings
 from outlierviz.data.discovery.list_image_files import Listing, list_files, list_images, root_of
-from outlierviz.data.discovery.non_person_words import gallery_conditions
+from outlierviz.data.discovery.names import Reading
 from outlierviz.data.discovery.public_sets import known_set
+from outlierviz.data.discovery.readings import Readings
+from outlierviz.data.discovery.words import gallery_conditions
+from outlierviz.data.duplicate_detection import identical_files
 from outlierviz.data.eyes.annotations import EYE_TABLE, demo_folder, own_table, with_given_eyes
 from outlierviz.data.eyes.crop_or_photo import aligned
 from outlierviz.data.file_scanning import natural, readable, stamp
@@ -57,10 +59,23 @@ def _default_protocol(entries: Sequence[Entry], path: Path) -> str:
     chosen = gallery_conditions(sorted({entry.condition for entry in entries} - {""}, key=natural))
     enrolled = {entry.person for entry in entries if entry.condition in chosen}
     tested = {entry.person for entry in entries if entry.condition not in chosen}
-    listable = not any("," in condition for condition in chosen)
-    if listable and 2 * len(enrolled & tested) >= max(1, min(len(enrolled), len(tested))):
+    can_be_listed = not any("," in condition for condition in chosen)
+    # Folders called train and test may hold different people, and are then no gallery and its tests.
+    same_people = 2 * len(enrolled & tested) >= max(1, min(len(enrolled), len(tested)))
+    if can_be_listed and same_people:
         return f"condition:{','.join(chosen)}"
     return "first:5" if path.resolve() == demo_folder() else "first:1"
+
+
+def _under_two_names(entries: Sequence[Entry]) -> str:
+    """A note on files that are there twice, as two people. A batch also finds copies that were converted."""
+    named = [entry for entry in entries if entry.person]
+    pairs = [
+        f"{named[first].name} is {named[second].name}"
+        for first, second in identical_files(named)
+        if named[first].person != named[second].person
+    ]
+    return f"The same photo is under two names: {some(pairs, 3)}." if pairs else ""
 
 
 def _watched(
@@ -87,17 +102,19 @@ class Draft:
     def frozen(self, reading: Reading, doubt: str = "") -> Dataset:
         """The data set under one reading of the names."""
         labels = zip(self.entries, reading.people, reading.conditions, strict=True)
-        entries = tuple(replace(entry, person=person, condition=own) for entry, person, own in labels)
+        entries = tuple(
+            replace(entry, person=person, condition=condition) for entry, person, condition in labels
+        )
         data = self.readings.data
         protocol = _default_protocol(entries[: len(data.entries)], data.given)
-        notes = tuple(filter(None, (doubt, *self.notes)))
+        notes = tuple(filter(None, (doubt, _under_two_names(entries), *self.notes)))
         return Dataset(
-            self.source,
-            entries,
-            self.template,
-            protocol,
-            notes,
-            self.watched,
+            source=self.source,
+            entries=entries,
+            template=self.template,
+            protocol=protocol,
+            notes=notes,
+            watched=self.watched,
             origin=reading.origin,
             remarks=self.remarks,
         )
@@ -114,7 +131,7 @@ def draft(source: Source, listed: Listing | None = None) -> Draft:
     listings = [data, probes] if probes else [data]
 
     readings = Readings(data, probes, source.person_pattern)
-    _ = readings.likeliest  # A mistake in a pattern is reported before the slow search for eyes.
+    _ = readings.plainest  # A mistake in a pattern is reported before the slow search for eyes.
 
     roots = [root_of(each.given) for each in listings if not each.lone]
     manifests = [each.manifest for each in listings if each.manifest]
@@ -130,7 +147,7 @@ def draft(source: Source, listed: Listing | None = None) -> Draft:
 def load(source: Source) -> Dataset:
     """Read data without checking the names against the faces, for work that needs only images and eyes."""
     unchecked = draft(source)
-    return unchecked.frozen(unchecked.readings.unchecked())
+    return unchecked.frozen(unchecked.readings.plainest)
 
 
 def load_listed(source: Source, files: Iterable[Path]) -> Dataset:

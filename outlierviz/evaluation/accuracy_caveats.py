@@ -35,10 +35,10 @@ def enrolled_text(gallery: Sequence[Entry]) -> str:
 
 
 def warnings(duplicates: Sequence[tuple[str, str]], notes: Sequence[str]) -> tuple[str, ...]:
-    """The method's notes, and a sentence on test images that are copies."""
+    """The method's notes, and a sentence on images that are copies."""
     if not duplicates:
         return tuple(notes)
-    count = plural(len({test for _, test in duplicates}), "test image is a copy", "test images are copies")
+    count = plural(len({test for _, test in duplicates}), "image is a copy", "images are copies")
     enrolled, test = duplicates[0]
     return (
         *notes,

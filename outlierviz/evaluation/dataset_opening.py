@@ -7,13 +7,14 @@ from dataclasses import astuple, replace
 
 from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
+from outlierviz.core.user_cache_folder import keep_named, recall_named
 from outlierviz.data.dataset import PLACED, Dataset, Entry, Source
-from outlierviz.data.disk_cache import keep, recall
+from outlierviz.data.discovery.readings import Readings
 from outlierviz.data.eyes.annotated_image_hashes import same_picture
 from outlierviz.data.eyes.annotations import demo_folder
 from outlierviz.data.file_scanning import stamp
 from outlierviz.data.loading import Draft, draft
-from outlierviz.evaluation.label_check.check_identities_against_faces import VERSION, Verdict, check_names
+from outlierviz.evaluation.labels import VERSION, Verdict, choose_reading
 
 
 class OpeningStopped(UserError):
@@ -27,20 +28,16 @@ class OpeningStopped(UserError):
 def _verdict(data: Draft) -> Verdict:
     """Check the names, unless these very files with these eyes have passed the check before."""
     readings = data.readings
-    # One test image must not change how its gallery is read.
-    lone = readings.probes is not None and readings.probes.lone
-    entries = data.entries[: len(readings.data.entries)] if lone else data.entries
-    usable = next((entry for entry in entries if not entry.problem), None)
-    if usable is None:
-        readings.unchecked()
-        return Verdict()
-    facts = [(e.name, e.stamp, e.eyes, p) for e, p in zip(entries, readings.likeliest.people, strict=False)]
-    key = hashlib.sha256(repr((VERSION, readings.data.role, lone, facts)).encode()).digest()
-    if (kept := recall("name-checks", usable)).startswith(key):
-        with suppress(ValueError, TypeError):
-            return Verdict(*json.loads(kept.removeprefix(key)))
-    verdict = check_names(readings, entries)
-    keep("name-checks", usable, key + json.dumps(astuple(verdict)).encode())
+    if readings.probes and readings.probes.lone:  # One test image must not change how its gallery is read.
+        readings = Readings(readings.data, None, readings.pattern)
+    people = readings.plainest.people
+    entries = data.entries[: len(people)]
+    files = [(entry.name, entry.stamp, entry.eyes) for entry in entries]
+    key = hashlib.sha256(ascii((VERSION, readings.data.role, files, people)).encode()).hexdigest()
+    with suppress(ValueError, TypeError):
+        return Verdict(*json.loads(recall_named("name-checks", key)))
+    verdict = choose_reading(readings, entries)
+    keep_named("name-checks", key, json.dumps(astuple(verdict)).encode())
     return verdict
 
 
@@ -50,16 +47,15 @@ def open_dataset(source: Source) -> Dataset:
     try:
         data = draft(source)
         readings = data.readings
-        if (
-            source.trust
-            or readings.settled
-            or readings.data.given.resolve() in (demo_folder(), london_folder())
-        ):
-            return data.frozen(readings.unchecked())
+        is_bundled = readings.data.given.resolve() in (demo_folder(), london_folder())
+        if source.trust or readings.settled or is_bundled:
+            return data.frozen(readings.plainest)
         verdict = _verdict(data)
-        return data.frozen(
-            readings.by(verdict.pattern) if verdict.pattern else readings.likeliest, verdict.doubt
-        )
+        if verdict.pattern is None:
+            return data.frozen(readings.plainest, verdict.doubt)
+        reading = readings.by(verdict.pattern)
+        origin = f"the part of {reading.origin} that the faces bear out"
+        return data.frozen(replace(reading, origin=origin))
     except UserError as error:
         raise OpeningStopped(error, source) from error
 
@@ -67,25 +63,30 @@ def open_dataset(source: Source) -> Dataset:
 def _same_choice(dataset: Dataset) -> Dataset:
     """The files that a program chose, as they are now, and any images that it added from memory."""
     whole = open_dataset(replace(dataset.source, subset=""))
-    now = (entry if entry.array else whole.named.get(entry.name) for entry in dataset.unedited.entries)
-    return replace(whole, source=dataset.source, entries=tuple(filter(None, now)))
+    entries = []
+    for entry in dataset.unedited.entries:
+        if entry.array:
+            entries.append(entry)
+        elif entry.name in whole.named:
+            entries.append(whole.named[entry.name])
+    return replace(whole, source=dataset.source, entries=tuple(entries))
 
 
 def _reopened(dataset: Dataset) -> tuple[Dataset, list[tuple[Entry, Entry]]]:
     """Open the data again. Also return the new and the old entry of each picture that has not changed."""
     fresh = _same_choice(dataset) if dataset.source.subset else open_dataset(dataset.source)
-    fresh = replace(fresh, kept_gallery=dataset.kept_gallery)
-    return fresh, [
-        (new, old)
-        for new in fresh.entries
-        if (old := dataset.named.get(new.name))
-        and (old.stamp == new.stamp or (old.source == PLACED and same_picture(old, new)))
-    ]
+    unchanged = []
+    for new in fresh.entries:
+        old = dataset.named.get(new.name)
+        if old and (old.stamp == new.stamp or (old.source == PLACED and same_picture(old, new))):
+            unchanged.append((new, old))
+    return replace(fresh, kept_gallery=dataset.kept_gallery), unchanged
 
 
 def _images_changed(dataset: Dataset) -> bool:
-    files = () if dataset.source.arrays else (entry for entry in dataset.entries if not entry.array)
-    return any(stamp(entry.path) != entry.stamp for entry in files)
+    if dataset.source.arrays:
+        return False
+    return any(stamp(entry.path) != entry.stamp for entry in dataset.entries if not entry.array)
 
 
 def refreshed(dataset: Dataset) -> Dataset:

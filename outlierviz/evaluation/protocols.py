@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from typing import NamedTuple
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural, some
@@ -24,8 +24,16 @@ from outlierviz.data.discovery.public_sets import (
 from outlierviz.data.duplicate_detection import find_copies
 from outlierviz.data.file_scanning import natural
 
-_Part = tuple[bool, str] | None
-"""Whether an image is in the gallery, and its condition; None if the protocol does not use it."""
+_OFFERED_COUNTS = 1, 2, 3, 5, 10
+_MOST_OFFERED_CONDITIONS = 8
+"""More would make the list of protocols too long to read."""
+
+
+class _Part(NamedTuple):
+    """What a public set's protocol makes of one image."""
+
+    enrolled: bool
+    condition: str
 
 
 @dataclass(frozen=True)
@@ -42,65 +50,67 @@ class Split:
         """The split with the eyes of these entries. A side with none of them stays the same tuple."""
 
         def side(entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
-            new = tuple([e.with_eyes_of(moved[e.name]) if e.name in moved else e for e in entries])
+            new = tuple(
+                entry.with_eyes_of(moved[entry.name]) if entry.name in moved else entry for entry in entries
+            )
             return entries if new == entries else new
 
         return Split(self.name, side(self.gallery), side(self.probes))
 
 
-def _ar_single(filename: str) -> _Part:
-    return (number == 1, AR_CONDITIONS[number]) if (number := ar_number(filename)) else None
+def _ar_single(filename: str) -> _Part | None:
+    number = ar_number(filename)
+    return _Part(number == 1, AR_CONDITIONS[number]) if number else None
 
 
-def _ar_disguise(filename: str) -> _Part:
+def _ar_disguise(filename: str) -> _Part | None:
     number = ar_number(filename) or 0
-    return (number < 8, AR_CONDITIONS[number]) if number in (1, 2, 3, 5, 6, 8, 11) else None
+    if number in (1, 2, 3, 5, 6):
+        return _Part(True, AR_CONDITIONS[number])
+    if number in (8, 11):
+        return _Part(False, AR_CONDITIONS[number])
+    return None
 
 
-def _yaleb(filename: str) -> _Part:
+def _yaleb(filename: str) -> _Part | None:
     angle = yale_angle(filename)
-    return None if angle is None else (angle == 0, yale_subset(angle, yale_pose(filename)))
+    return None if angle is None else _Part(angle == 0, yale_subset(angle, yale_pose(filename)))
 
 
-def _yaleb_subset1(filename: str) -> _Part:
+def _yaleb_subset1(filename: str) -> _Part | None:
     part = _yaleb(filename)
-    return (part[1].endswith("subset 1"), part[1]) if part and not part[1].endswith("subset 5") else None
+    if part is None or part.condition.endswith("subset 5"):
+        return None
+    return _Part(part.condition.endswith("subset 1"), part.condition)
 
 
-_BY_FILE_NAME: dict[str, tuple[Callable[[str], _Part], str]] = {
+_BY_FILE_NAME: dict[str, tuple[Callable[[str], _Part | None], str]] = {
     "ar-single": (_ar_single, "M-001-01.bmp"),
     "ar-disguise": (_ar_disguise, "M-001-01.bmp"),
     "yaleb": (_yaleb, "yaleB01_P00A+000E+00.pgm"),
     "yaleb-subset1": (_yaleb_subset1, "yaleB01_P00A+000E+00.pgm"),
 }
-
-
-@lru_cache(maxsize=4)
-def _parts(protocol: str, filenames: tuple[str, ...]) -> list[_Part]:
-    """Each file's part in a public set's protocol. Of several Yale B poses, only the first is enrolled."""
-    parts, poses = [_BY_FILE_NAME[protocol][0](name) for name in filenames], list(map(yale_pose, filenames))
-    first = min((pose for pose in poses if pose is not None), default=None)
-    return [
-        part and (part[0] and pose in (first, None), part[1]) for part, pose in zip(parts, poses, strict=True)
-    ]
+"""For each public set's protocol, its reading of a file's name, and an example of such a name."""
 
 
 def _by_file_name(protocol: str, entries: Sequence[Entry]) -> list[tuple[Entry, bool]]:
-    parts = _parts(protocol, tuple(entry.path.name for entry in entries))
-    if not any(part and part[0] for part in parts):
-        raise UserError(
-            f"The protocol {protocol} needs files named like {_BY_FILE_NAME[protocol][1]}: try first:1."
-        )
-    # These two test everything that is not in the gallery, so that no file vanishes from the count.
-    rest = protocol in (AR.protocols[0], YALE_B.protocols[0])
-    return [
-        (
-            replace(entry, condition=part[1]) if part and part[1] != entry.condition else entry,
-            bool(part and part[0]),
-        )
-        for entry, part in zip(entries, parts, strict=True)
-        if part or rest
-    ]
+    """Split by a public set's protocol. Of several Yale B poses, only the first is enrolled."""
+    part_of, example = _BY_FILE_NAME[protocol]
+    poses = [yale_pose(entry.path.name) for entry in entries]
+    first_pose = min((pose for pose in poses if pose is not None), default=None)
+    # A set's default protocol tests every other file too, so that none vanishes from the count.
+    tests_the_rest = protocol in (AR.protocols[0], YALE_B.protocols[0])
+    assigned = []
+    for entry, pose in zip(entries, poses, strict=True):
+        if part := part_of(entry.path.name):
+            if entry.condition != part.condition:
+                entry = replace(entry, condition=part.condition)
+            assigned.append((entry, part.enrolled and pose in (first_pose, None)))
+        elif tests_the_rest:
+            assigned.append((entry, False))
+    if not any(enrolled for _, enrolled in assigned):
+        raise UserError(f"The protocol {protocol} needs files named like {example}: try first:1.")
+    return assigned
 
 
 def _per_person(entries: Sequence[Entry], count: int, seed: int | None) -> list[tuple[Entry, bool]]:
@@ -164,14 +174,19 @@ def _assigned(name: str, entries: Sequence[Entry], seed: int) -> list[tuple[Entr
 def with_gallery(dataset: Dataset, protocol: str | None, seed: int, names: Collection[str]) -> Dataset:
     """The data set with a workspace's own gallery, and a note, if the protocol would now choose another."""
     now = split(dataset, protocol, seed)
-    chosen, own = [entry.name for entry in now.gallery], frozenset(names)
+    chosen = [entry.name for entry in now.gallery]
+    own = frozenset(names)
     if own == set(chosen) or own.isdisjoint(dataset.named):
         return dataset
-    new, gone = [name for name in chosen if name not in own], sorted(own - dataset.named.keys())
+    new = [name for name in chosen if name not in own]
+    gone = sorted(own - dataset.named.keys())
     note = "The workspace keeps its own gallery."
-    note += f" New since it was saved, and not enrolled: {some(new)}." if new and not gone else ""
-    note += f" Not enrolled: {some(new)}." if new and gone else ""
-    note += f" Gone since it was saved: {some(gone)}." if gone else ""
+    if new and gone:
+        note += f" Not enrolled: {some(new)}."
+    elif new:
+        note += f" New since it was saved, and not enrolled: {some(new)}."
+    if gone:
+        note += f" Gone since it was saved: {some(gone)}."
     return replace(dataset, kept_gallery=KeptGallery(now.name, seed, own), notes=(*dataset.notes, note))
 
 
@@ -179,7 +194,10 @@ def _pool(dataset: Dataset) -> tuple[list[Entry], list[Entry]]:
     """The entries that a protocol splits, and those that are test images whatever it is."""
     pool, extra = list[Entry](), list[Entry]()
     for entry in dataset.entries:
-        (extra if entry.role == "probe" and (dataset.source.probes or entry.array) else pool).append(entry)
+        if entry.role == "probe" and (dataset.source.probes or entry.array):
+            extra.append(entry)
+        else:
+            pool.append(entry)
     return pool, extra
 
 
@@ -217,11 +235,11 @@ def without_strangers(parts: Split, share: float, seed: int) -> Split:
             "the gallery: choose a smaller share.",
             setting="strangers",
         )
-    out = set(sorted(people, key=lambda name: random.Random(f"{seed} stranger {name}").random())[:count])
-    kept, moved = list[Entry](), list[Entry]()
-    for entry in parts.gallery:
-        (moved if (entry.person or entry.name) in out else kept).append(entry)
-    return Split(parts.name, tuple(kept), (*parts.probes, *moved))
+    shuffled = sorted(people, key=lambda name: random.Random(f"{seed} stranger {name}").random())
+    strangers = set(shuffled[:count])
+    kept = tuple(entry for entry in parts.gallery if (entry.person or entry.name) not in strangers)
+    moved = tuple(entry for entry in parts.gallery if (entry.person or entry.name) in strangers)
+    return Split(parts.name, kept, parts.probes + moved)
 
 
 def offered(dataset: Dataset) -> tuple[str, ...]:
@@ -234,17 +252,18 @@ def offered(dataset: Dataset) -> tuple[str, ...]:
         usual = sorted(people.values())[len(people) // 2] if people else 0
         names += known.protocols if known else ()
         names += [
-            f"{kind}:{count}" for kind in ("first", "random") for count in (1, 2, 3, 5, 10) if count < usual
+            f"{kind}:{count}" for kind in ("first", "random") for count in _OFFERED_COUNTS if count < usual
         ]
-        if 1 < len(conditions := _conditions(pool)) <= 8:
+        if 1 < len(conditions := _conditions(pool)) <= _MOST_OFFERED_CONDITIONS:
             names += [f"condition:{each}" for each in conditions]
     working = [dataset.protocol]
     for name in names:
         with suppress(UserError):
-            working += [name] if split(dataset, name, 0).probes else []
+            if split(dataset, name, 0).probes:
+                working.append(name)
     return tuple(dict.fromkeys(working))
 
 
 def duplicates(split: Split) -> tuple[tuple[Entry, Entry], ...]:
-    """Each test image that repeats a gallery image or an earlier test image, as (that image, the copy)."""
+    """Pairs of an image and its copy, which is a test image or is enrolled under another name."""
     return find_copies(split.gallery, split.probes)

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, cast
+from itertools import chain
+from typing import Any
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.types import Eyes
@@ -20,6 +21,34 @@ from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.methods.base import Method
 from outlierviz.methods.registry import METHODS, PAPERS, full_name, unknown_method, with_values
 from outlierviz.methods.score_blend import JOIN, blend_of
+
+
+class _SplitMemory:
+    """The last split. Copies of a workspace share it, so that a drag does not split the data again."""
+
+    def __init__(self) -> None:
+        self._last: tuple[Dataset, object, protocols.Split] | None = None
+
+    def split(self, dataset: Dataset, settings: Settings) -> protocols.Split:
+        recipe = settings.protocol, settings.seed, settings.strangers
+        split = self._reused(dataset, recipe)
+        if split is None:
+            whole = protocols.split(dataset, settings.protocol, settings.seed)
+            split = protocols.without_strangers(whole, settings.strangers, settings.seed)
+        self._last = dataset, recipe, split
+        return split
+
+    def _reused(self, dataset: Dataset, recipe: object) -> protocols.Split | None:
+        """The last split, if nothing but some eyes has changed since."""
+        if self._last is None:
+            return None
+        last_dataset, last_recipe, split = self._last
+        if recipe != last_recipe:
+            return None
+        if dataset is last_dataset:
+            return split
+        moved = dataset.moved_since(last_dataset)
+        return None if moved is None else split.with_eyes_of(moved)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +74,7 @@ class Workspace:
     """A frame of a camera or a video, or a pasted picture, tested in place of `probe`. It is never saved."""
     playing: bool = False
     """Whether another frame is about to follow."""
-    _splits: dict[str, Any] = field(default_factory=dict, repr=False)
-    """The last split, shared among copies, so that a drag does not split the data again."""
+    _splits: _SplitMemory = field(default_factory=_SplitMemory, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "settings", with_warp(self.settings, self.dataset))
@@ -79,12 +107,12 @@ class Workspace:
 
     def values(self) -> dict[str, Any]:
         """The settings and every method's parameters, in strict JSON, as `changed` takes them back."""
-        owners = {p: each for each in reversed(self.methods) for p in each.parameters()}
+        owners = {parameter: method for method in reversed(self.methods) for parameter in method.parameters()}
         uses = Counter([*Settings.names(), *(parameter.name for parameter in owners)])
-        of_methods = {
-            p.name if uses[p.name] == 1 else full_name(each, p): p.json(getattr(each, p.name))
-            for p, each in owners.items()
-        }
+        of_methods = {}
+        for parameter, method in owners.items():
+            name = parameter.name if uses[parameter.name] == 1 else full_name(method, parameter)
+            of_methods[name] = parameter.json(getattr(method, parameter.name))
         settings = self.settings
         return {
             "method": settings.method.name,
@@ -95,18 +123,7 @@ class Workspace:
 
     @cached_property
     def split(self) -> protocols.Split:
-        settings = self.settings
-        recipe = protocol, seed, strangers = settings.protocol, settings.seed, settings.strangers
-        dataset, made_by, split = self._splits.get("last", (None, None, None))
-        if made_by == recipe and dataset is self.dataset:
-            return cast(protocols.Split, split)
-        if made_by == recipe and (moved := self.dataset.moved_since(dataset)) is not None:
-            split = split.with_eyes_of(moved)
-        else:
-            whole = protocols.split(self.dataset, protocol, seed)
-            split = protocols.without_strangers(whole, strangers, seed)
-        self._splits["last"] = self.dataset, recipe, split
-        return cast(protocols.Split, split)
+        return self._splits.split(self.dataset, self.settings)
 
     def checked(self) -> "Workspace":
         """Itself, unless its protocol does not suit its data, which raises UserError."""
@@ -128,12 +145,13 @@ class Workspace:
         """The test image on show. One that was named by itself comes before the data's own."""
         if self.frame:
             return self.frame
-        probes, named = self.split.probes, self.dataset.source.probes
-        chosen = next((each for each in probes if each.name == self.probe), None) if self.probe else None
-        if chosen is None and named is not None:
-            path = named.resolve()
-            chosen = next((each for each in reversed(probes) if each.path == path), None)
-        return chosen or next((each for each in probes if not each.problem), probes[0] if probes else None)
+        probes = self.split.probes
+        chosen = [entry for entry in probes if entry.name == self.probe]
+        if not chosen and self.dataset.source.probes:
+            path = self.dataset.source.probes.resolve()
+            chosen = [entry for entry in reversed(probes) if entry.path == path]
+        usable = (entry for entry in probes if not entry.problem)
+        return next(chain(chosen, usable, probes), None)
 
     @property
     def subject(self) -> Entry | None:
@@ -194,11 +212,9 @@ class Workspace:
         probes = self.split.probes
         if self.frame:
             return self.showing(self.probe or probes[0].name) if probes else self
-        return (
-            self
-            if self.test is None
-            else self.showing(probes[(probes.index(self.test) + steps) % len(probes)].name)
-        )
+        if self.test is None:
+            return self
+        return self.showing(probes[(probes.index(self.test) + steps) % len(probes)].name)
 
     def with_entries(self, *entries: Entry) -> "Workspace":
         if self.frame and [entry.pixels for entry in entries] == [self.frame.pixels]:
@@ -207,11 +223,16 @@ class Workspace:
 
     def placed(self, eyes: Eyes | None, anchor: Eyes | None = None) -> "Workspace":
         """With the test image's eyes, and those around which it is degraded, given by hand."""
-        entry = self.entry(self.case().probe.name)
-        eyes, anchor = (None if points is None else typed_eyes(points) for points in (eyes, anchor))
-        for points in filter(None, (eyes, anchor)):
-            if wrong := fault(points, entry.size):
-                raise UserError(f"{entry.name}: {wrong}. Give other eyes.")
-        eyes, anchor = (points and upright(entry, points) for points in (eyes, anchor))
-        entry = entry.with_eyes(eyes) if eyes else entry
-        return self.with_entries(replace(entry, anchor=anchor) if anchor else entry)
+        entry = original = self.entry(self.case().probe.name)
+
+        def checked_eyes(given: Eyes) -> Eyes:
+            points = typed_eyes(given)
+            if wrong := fault(points, original.size):
+                raise UserError(f"{original.name}: {wrong}. Give other eyes.")
+            return upright(original, points)
+
+        if eyes is not None:
+            entry = entry.with_eyes(checked_eyes(eyes))
+        if anchor is not None:
+            entry = replace(entry, anchor=checked_eyes(anchor))
+        return self.with_entries(entry)

@@ -5,9 +5,8 @@ import pytest
 from PIL import Image
 
 from outlierviz.core.errors import UserError
-from outlierviz.data import aligned_faces, image_sources
+from outlierviz.data import aligned_faces
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes import annotation_mismatch_check, atypical_image_search
 from outlierviz.data.eyes.saving import export_eyes, save_eyes
 from outlierviz.data.loading import load
 from outlierviz.imaging.degradation_kinds import Degradation
@@ -16,32 +15,49 @@ NAMES = [f"s{person}/{image}.png" for person in range(1, 5) for image in (1, 2, 
 
 
 @pytest.mark.parametrize(
-    ("spoil", "cause"),
+    "spoil",
     [
-        (lambda eyes: eyes * 100 / (92, 112), "in percent"),
-        (lambda eyes: eyes.T, "both x seem to come before"),
-        (lambda eyes: eyes[:, ::-1], "each y seems to come before"),
-        (lambda eyes: eyes / 2, "half the size"),
-        (lambda eyes: eyes * (1, -1) + (0, 111), "from the bottom"),
-        (lambda eyes: eyes * 0.8, r"such as s1/1.png\. Give"),
+        lambda eyes: eyes.T,
+        lambda eyes: eyes[:, ::-1],
+        lambda eyes: eyes / 2,
+        lambda eyes: eyes * (1, -1) + (0, 111),
+        lambda eyes: eyes * 0.8,
     ],
 )
-def test_a_misread_table_stops_with_its_cause_unless_it_is_trusted(make, spoil, cause):
+def test_a_misread_table_stops_unless_it_is_trusted(make, spoil):
     make.people(people=4, each=3)
     make.table("eyes.csv", {name: spoil(np.array(make.eyes(name))) for name in NAMES})
     for _ in range(2):
-        with pytest.raises(UserError, match=f"eyes.csv miss the faces.*{cause}") as raised:
+        with pytest.raises(UserError, match=r"eyes.csv miss the faces in \d+ of the 12 images") as raised:
             load(Source(make.root))
         assert raised.value.setting == "trust"
         trusted = load(Source(make.root, trust=True)).entries
         assert sorted(trusted[0].eyes) == sorted(map(tuple, spoil(np.array(make.eyes()))))
 
 
+def test_a_table_in_percent_of_the_picture_stops(make):
+    for name in NAMES:
+        make.photo(name).save(make.path(name))
+    make.table("eyes.csv", {name: np.add(make.eyes(name), (120, 50)) / (3, 2.2) for name in NAMES})
+    with pytest.raises(UserError, match="miss the faces"):
+        load(Source(make.root))
+
+
+@pytest.mark.parametrize(("people", "each", "step"), [(6, 4, 3), (7, 10, 30)])
+def test_the_rows_that_miss_their_faces_are_named(make, people, each, step):
+    names = [entry.name for entry in load(Source(make.people(people=people, each=each))).entries]
+    halved = names[::step]
+    make.table("eyes.csv", {name: np.divide(make.eyes(name), 2 if name in halved else 1) for name in names})
+    for _ in range(2):
+        (note,) = load(Source(make.root)).notes
+        assert f"of the {len(names)} images checked: {', '.join(halved)}." in note
+
+
 def test_sidecars_from_smaller_copies_stop(make):
     make.people(people=3, each=1, listed=False)
     for name in ("s1/1", "s2/1", "s3/1"):
         make.path(f"{name}.eye").write_text(" ".join(map(str, np.ravel(make.eyes(f"{name}.png")) / 2)))
-    with pytest.raises(UserError, match=r"the \.eye files miss.*half the size"):
+    with pytest.raises(UserError, match=r"the \.eye files miss the faces in 3 of the 3"):
         load(Source(make.root))
 
 
@@ -54,23 +70,6 @@ def test_roughly_clicked_eyes_on_covered_faces_raise_no_alarm(make, demo, covers
     clicks = {name: np.round(make.eyes(name) + random.normal(0, 1, (2, 2))) for name in NAMES}
     make.table("eyes.csv", clicks)
     assert np.array_equal([entry.eyes for entry in load(Source(make.root)).entries], list(clicks.values()))
-
-
-def test_a_large_table_costs_a_bounded_number_of_looks_and_then_none(make, monkeypatch):
-    make.people(people=7, each=10)
-    monkeypatch.setattr(atypical_image_search, "GLANCED", 20)
-    read, plain = [], image_sources.read_photo
-    monkeypatch.setattr(image_sources, "read_photo", lambda *how: read.append(how) or plain(*how))
-    counts = []
-    for _ in range(2):
-        load(Source(make.root))
-        counts.append(len(read))
-    assert (
-        annotation_mismatch_check.SAMPLE
-        <= counts[0]
-        == counts[1]
-        <= 2 * annotation_mismatch_check.SAMPLE + 20 + atypical_image_search.ODDEST
-    )
 
 
 @pytest.mark.parametrize("name", ["s1/2.png", "s4/7.png", "s7/10.png"])

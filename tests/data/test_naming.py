@@ -1,7 +1,8 @@
 import pytest
 
 from outlierviz.core.errors import UserError
-from outlierviz.data.discovery import filename_parsing
+from outlierviz.data.discovery import readings
+from outlierviz.data.discovery.names import Reading, by_pattern
 
 
 def grid(pattern, people=("alice", "bob"), conditions=("masked", "unmasked")):
@@ -22,35 +23,50 @@ def grid(pattern, people=("alice", "bob"), conditions=("masked", "unmasked")):
     ],
 )
 def test_two_people_in_two_conditions(pattern):
-    found = filename_parsing.of_data(grid(pattern), folder="set")
+    found = readings.of_data(grid(pattern), folder="set")
     assert found.people == ["alice", "alice", "bob", "bob"]
     assert found.conditions == ["masked", "unmasked"] * 2
 
 
 @pytest.mark.parametrize("pattern", ["{c}/{p}/1.jpg", "{p}/{c}/1.jpg", "{p}/{c}.jpg"])
 def test_one_person_in_two_conditions(pattern):
-    assert filename_parsing.of_data(grid(pattern, ["alice"]), folder="set").people == ["alice", "alice"]
+    assert readings.of_data(grid(pattern, ["alice"]), folder="set").people == ["alice", "alice"]
 
 
 @pytest.mark.parametrize("pattern", ["{c}/{p}/1.jpg", "{p}/{c}/1.jpg"])
 def test_many_names_under_a_few_are_the_people(pattern):
-    found = filename_parsing.of_data(grid(pattern, "abcdefgh", ["spring", "autumn"]), folder="set")
+    found = readings.of_data(grid(pattern, "abcdefgh", ["spring", "autumn"]), folder="set")
     assert set(found.people) == set("abcdefgh")
     assert set(found.conditions) == {"spring", "autumn"}
-    assert not found.unclear
+    assert not found.equals
 
 
-def test_an_ambiguous_layout_offers_patterns_that_work():
+def test_two_unknown_levels_of_folders_are_equally_plain():
     names = grid("{c}/{p}/1.jpg", conditions=["spring", "autumn"])
-    unclear = filename_parsing.of_data(names, folder="set").unclear
-    first, second = (filename_parsing.by_pattern(names, each) for each in unclear.split("'")[1::2])
-    assert first.people == second.conditions == ["spring", "autumn"] * 2
-    assert second.people == first.conditions == ["alice", "alice", "bob", "bob"]
+    first = readings.of_data(names, folder="set")
+    (second,) = (by_pattern(names, pattern) for pattern in first.equals)
+    assert first.people == second.conditions == ["alice", "alice", "bob", "bob"]
+    assert second.people == first.conditions == ["spring", "autumn"] * 2
+
+
+@pytest.mark.parametrize("file", ["{}.jpg", "IMG_{}.jpg"])
+@pytest.mark.parametrize(
+    "people",
+    ["Ann Cam", "Ann Dev", "Cam Dev Val", "Ann Test", "Ann Test Unknown", "7 07", "Bo_Li Bo-Li", "Dev"],
+)
+def test_a_folder_of_photos_is_a_person_whatever_it_is_called(people, file):
+    names = [f"{person}/{file.format(number)}" for person in people.split() for number in (1, 2, 3)]
+    assert readings.of_data(names, folder="set").names == people.split()
+
+
+def test_words_that_are_also_names_follow_their_neighbours():
+    found = readings.of_data(grid("{c}/{p}_1.jpg", conditions=["train", "val", "dev"]), folder="set")
+    assert found.names == ["alice", "bob"]
 
 
 def test_file_names_that_do_not_repeat_are_no_conditions():
     names = ["a/IMG_1.jpg", "a/IMG_2.jpg", "a/IMG_3.jpg", "b/IMG_3.jpg", "b/IMG_4.jpg"]
-    assert filename_parsing.of_data(names, folder="set") == filename_parsing.Reading(list("aaabb"), [""] * 5)
+    assert readings.of_data(names, folder="set") == Reading(list("aaabb"), [""] * 5)
 
 
 @pytest.mark.parametrize("wrapper", ["", "unzipped/"])
@@ -71,14 +87,12 @@ def test_a_flat_folder(wrapper):
         "IMG_0001.jpg": "IMG_0001",
         "20240101_120000.jpg": "20240101_120000",
     }
-    assert filename_parsing.of_data([wrapper + name for name in people], folder="set").people == list(
-        people.values()
-    )
+    assert readings.of_data([wrapper + name for name in people], folder="set").people == list(people.values())
 
 
 def test_a_loose_picture_beside_people_has_no_person():
     names = ["a/1.jpg", "a/extra/2.jpg", "b/1.jpg", "b_2.jpg", "sheet.png"]
-    assert filename_parsing.of_data(names, folder="set").people == ["a", "a", "b", "b", None]
+    assert readings.of_data(names, folder="set").people == ["a", "a", "b", "b", None]
 
 
 @pytest.mark.parametrize(
@@ -91,14 +105,14 @@ def test_a_loose_picture_beside_people_has_no_person():
     ],
 )
 def test_patterns(pattern, people, conditions):
-    found = filename_parsing.by_pattern(["d1/00001fa_x.ppm", "d2/00002fb_y.ppm", "d2/other.ppm"], pattern)
+    found = by_pattern(["d1/00001fa_x.ppm", "d2/00002fb_y.ppm", "d2/other.ppm"], pattern)
     assert found.people == people
     assert conditions in (None, found.conditions)
 
 
 def test_a_broken_pattern():
     with pytest.raises(UserError, match="no regular expression"):
-        filename_parsing.by_pattern(["a.jpg"], "(")
+        by_pattern(["a.jpg"], "(")
 
 
 @pytest.mark.parametrize(
@@ -112,7 +126,7 @@ def test_a_broken_pattern():
     ],
 )
 def test_test_images_are_read_in_the_light_of_the_gallery(names, folder, people):
-    assert filename_parsing.of_probes(names, {"alice", "bob"}, folder=folder).people == people
+    assert readings.of_probes(names, {"alice", "bob"}, folder=folder).people == people
 
 
 @pytest.mark.parametrize(
@@ -125,7 +139,7 @@ def test_test_images_are_read_in_the_light_of_the_gallery(names, folder, people)
     ],
 )
 def test_a_lone_image(path, person):
-    assert filename_parsing.of_lone(path, {"alice", "bob"}, None) == person
+    assert readings.of_lone(path, {"alice", "bob"}, None) == person
 
 
 @pytest.mark.parametrize(
@@ -144,21 +158,21 @@ def test_a_lone_image(path, person):
     ],
 )
 def test_names_that_need_no_look_at_the_faces(names, people):
-    found = filename_parsing.of_data(names.split(), folder="set")
-    assert (found.people, found.unclear) == (people.split(), "")
+    found = readings.of_data(names.split(), folder="set")
+    assert (found.people, found.equals) == (people.split(), ())
 
 
 @pytest.mark.parametrize("pattern", ["{p}/{c}.png", "{p}_0{c}.png", "{p}/img_{c}.png", "{p} ({c}).png"])
 def test_numbered_files_have_no_conditions(pattern):
-    assert filename_parsing.of_data(grid(pattern, conditions="12"), folder="set").conditions == [""] * 4
+    assert readings.of_data(grid(pattern, conditions="12"), folder="set").conditions == [""] * 4
 
 
 def test_test_images_are_matched_to_the_gallery_in_any_spelling():
-    assert filename_parsing.of_probes(["Alice/1.jpg", "BOB/1.jpg"], {"alice", "bob"}, folder="x").people == [
+    assert readings.of_probes(["Alice/1.jpg", "BOB/1.jpg"], {"alice", "bob"}, folder="x").people == [
         "alice",
         "bob",
     ]
-    assert filename_parsing.of_probes(["alice2.jpg", "bob7.jpg"], {"alice", "bob"}, folder="x").people == [
+    assert readings.of_probes(["alice2.jpg", "bob7.jpg"], {"alice", "bob"}, folder="x").people == [
         "alice",
         "bob",
     ]

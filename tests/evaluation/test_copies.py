@@ -6,10 +6,9 @@ import shutil
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 import outlierviz as ov
-from outlierviz.data import image_sources
 from outlierviz.documents import results_reader
 from outlierviz.evaluation.probe_outcomes import Status
 from outlierviz.evaluation.protocols import duplicates, split
@@ -51,15 +50,22 @@ def test_a_copy_is_reported_and_left_out(tmp_path, original, name, factor, optio
     assert (run.tally.probes, run.counts[Status.COPY]) == (9, 1)
 
 
-def test_a_batch_decodes_each_image_once(tmp_path, monkeypatch):
-    data, read, read_photo = (
-        ov.load(write_faces(tmp_path, people=3), trust=True),
-        [],
-        image_sources.read_photo,
-    )
-    monkeypatch.setattr(image_sources, "read_photo", lambda *how: read.append(how[0]) or read_photo(*how))
-    ov.evaluate(data, **QUICK)
-    assert sorted(read) == sorted(entry.path for entry in data.entries)
+@pytest.mark.parametrize("factor", [1, 12])
+def test_a_mirrored_gallery_photo_among_the_tests_is_reported(tmp_path, factor):
+    folder = write_faces(tmp_path / "faces", people=3)
+    with Image.open(folder / "s2/1.png") as image:
+        ImageOps.scale(ImageOps.mirror(image), factor).save(folder / "s2/9.jpg")
+    run = ov.evaluate(ov.load(folder), **QUICK)
+    assert (run.duplicates, run.counts[Status.COPY]) == ((("s2/1.png", "s2/9.jpg"),), 1)
+
+
+def test_one_photo_that_is_enrolled_under_two_names_is_reported(tmp_path):
+    folder = write_faces(tmp_path / "faces", people=3)
+    add_copy(folder, "s1/1.png", "s2/0.jpg")
+    run = ov.evaluate(ov.load(folder), **QUICK)
+    assert (run.duplicates, run.counts[Status.COPY]) == ((("s1/1.png", "s2/0.jpg"),), 0)
+    shutil.copyfile(folder / "s1/1.png", folder / "s3/0.png")
+    assert "The same photo is under two names: s1/1.png is s3/0.png." in ov.load(folder).notes
 
 
 def test_sweeps_and_saved_results_leave_a_copy_out_too(tmp_path):

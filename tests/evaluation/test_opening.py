@@ -2,6 +2,7 @@
 
 import csv
 import random
+import re
 import shutil
 import unicodedata
 
@@ -10,11 +11,12 @@ from PIL import Image
 
 import outlierviz as ov
 from outlierviz.cli.main import main
+from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
 from outlierviz.data.aligned_faces import photo
 from outlierviz.data.dataset import Source
+from outlierviz.data.gallery_editing import adding, new_gallery
 from outlierviz.evaluation.dataset_opening import open_dataset
-from outlierviz.evaluation.label_check import quick_face_similarity
 from outlierviz.evaluation.protocols import split
 from outlierviz.evaluation.settings import Settings
 from outlierviz.imaging.degradation_kinds import Degradation
@@ -65,7 +67,6 @@ LAYOUTS = {
     "a word for the image": lambda p, i: f"{NAMES[p - 1]}_{('park', 'home', 'work', 'gym')[i - 1]}.png",
     "no separator": lambda p, i: f"{NAMES[p - 1]}{i}.png",
     "parts": lambda p, i: f"part{1 + p // 4}/{p}-{i:02}.png",
-    "folders of several people": lambda p, i: f"{('Monday', 'Friday')[p // 4]}/{p}-{i:02}.png",
     "folders of occasions": lambda p, i: f"{('Rome', 'Oslo')[i % 2]}/{p}-{i:02}.png",
     "two unknown levels": lambda p, i: f"{('spring', 'autumn')[i % 2]}/{NAMES[p - 1]}/{i}.png",
     "two unknown levels, people first": lambda p, i: f"{NAMES[p - 1]}/{('spring', 'autumn')[i % 2]}/{i}.png",
@@ -85,10 +86,7 @@ def test_the_reading_that_the_faces_bear_out_is_taken(keep, layout):
 @pytest.mark.parametrize(
     "name",
     [
-        lambda p, i: f"{119 + 4 * p + i:06}.png",
-        lambda p, i: f"BioID_{4 * p + i:04}.png",
         lambda p, i: f"IMG_{4 * p + i:04}.png",
-        lambda p, i: f"{4 * p + i}.png",
         lambda p, i: f"{NAMES[(p + i) % 6]}/{p}{i}{p * i}.png".replace(f"/{p}", f"/{(7 * p + 3 * i) % 10}"),
     ],
 )
@@ -99,6 +97,105 @@ def test_names_that_the_faces_contradict_stop_unless_trusted(keep, name):
     assert stop.value.setting == "trust"
     assert "--" not in str(stop.value)
     assert len(ov.load(root, trust=True).entries) == len(truth)
+
+
+def offered_patterns(text):
+    return re.findall(r"'(\S+)' for", str(text))
+
+
+def in_three_poses(root, name, people=3):
+    """Copy London's faces, which show no likeness from one pose to the next."""
+    truth = {}
+    for person, folder in enumerate(sorted(london_folder().glob("[0-9]*"))[:people], start=1):
+        for image, file in enumerate(sorted(folder.glob("neutral*")), start=1):
+            (path := root / name(person, image)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, path)
+            truth[name(person, image)] = person
+    return truth
+
+
+@pytest.mark.parametrize("layout", ["{p}/{i}.jpg", "{n}/{i}.jpg", "{n}_{i}.jpg", "User.{p}.{i}.jpg"])
+def test_a_shared_pose_does_not_overturn_the_plainest_reading(tmp_path, layout):
+    truth = in_three_poses(tmp_path, lambda p, i: layout.format(p=p, i=i, n=NAMES[p]))
+    assert_right_people(ov.load(tmp_path), truth)
+
+
+@pytest.mark.parametrize(("layout", "by_person"), [("{i}_{p}.jpg", 1), ("{place}/{n}/1.jpg", 0)])
+def test_two_equally_plain_readings_ask_and_offer_a_pattern_for_each(tmp_path, layout, by_person):
+    places = "", "rome", "oslo", "bern"
+    truth = in_three_poses(tmp_path, lambda p, i: layout.format(p=p, i=i, n=NAMES[p], place=places[i]))
+    with pytest.raises(UserError, match="the faces do not tell") as stop:
+        ov.load(tmp_path)
+    assert stop.value.setting == "person_pattern"
+    patterns = offered_patterns(stop.value)
+    assert len(patterns) == 2
+    assert_right_people(ov.load(tmp_path, person_pattern=patterns[by_person]), truth)
+    assert len(ov.load(tmp_path, trust=True).entries) == len(truth)
+
+
+def test_folders_that_the_faces_cannot_confirm_stand_with_a_note_that_offers_the_rival(tmp_path):
+    truth = in_three_poses(tmp_path, lambda p, i: f"{('rome', 'oslo', 'bern')[i - 1]}/{p}.jpg", people=4)
+    data = ov.load(tmp_path)
+    assert data.people == ("bern", "oslo", "rome")
+    (pattern,) = offered_patterns(data.notes[0])
+    assert_right_people(ov.load(tmp_path, person_pattern=pattern), truth)
+
+
+def test_folders_that_seem_to_hold_several_people_ask(keep):
+    root, truth = keep(lambda p, i: f"{('Monday', 'Friday')[p // 4]}/{p}-{i:02}.png")
+    with pytest.raises(UserError, match="unclear which part") as stop:
+        ov.load(root)
+    assert_right_people(ov.load(root, person_pattern=offered_patterns(stop.value)[1]), truth)
+
+
+@pytest.mark.parametrize("name", ["me/{}.png", "BioID_{:04}.png"])
+def test_many_unlike_photos_under_the_only_name_open_with_a_note(keep, name):
+    root, _ = keep(lambda p, i: name.format(p), people=20, images=1)
+    data = ov.load(root)
+    assert (len(data.people), len(data.entries)) == (1, 20)
+    assert "cannot confirm that all are of" in data.notes[0]
+
+
+@pytest.mark.parametrize("other", ["Cam", "Dev", "Val"])
+def test_a_name_that_is_also_a_usual_word_is_a_person(keep, other):
+    root, _ = keep(lambda p, i: f"{('Ann', other)[p - 1]}/{i}.png", people=2, images=3)
+    assert ov.load(root).people == ("Ann", other)
+
+
+@pytest.mark.parametrize("people", [("07", "7"), ("Test", "Train"), ("Ann", "Dev")])
+def test_a_gallery_from_the_window_opens_as_it_was_built(tmp_path, demo, people):
+    new_gallery(folder := tmp_path / "class")
+    for number, person in enumerate(people, start=1):
+        adding(folder, person, [demo.named[f"s{number}/{image}.png"].path for image in (1, 2, 3)]).apply()
+    for data in (ov.load(folder), ov.load(gallery=folder)):
+        assert all(entry.name.startswith(f"{entry.person}/") for entry in data.entries)
+        assert set(data.people) == set(people)
+
+
+@pytest.mark.parametrize("file", ["IMG_{}.png", "1{}.png", "take {} b.png", "trip/{}.png"])
+def test_a_photo_that_is_added_does_not_displace_the_enrolled_ones(keep, demo, file):
+    root, _ = keep(lambda p, i: f"{NAMES[p]}/{file.format(i)}", people=2, images=2)
+    before = [entry.name for entry in split(ov.load(root), "first:2", 0).gallery]
+    for image in (5, 6):
+        adding(root, NAMES[1], [demo.named[f"s1/{image}.png"].path]).apply()
+    after = split(ov.load(root), "first:2", 0)
+    assert ([entry.name for entry in after.gallery], len(after.probes)) == (before, 2)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_spaces_that_cannot_be_seen_make_no_other_person(keep, encoding):
+    root, truth = keep(lambda p, i: f"{i}.png", people=1)
+    hidden = " " if encoding == "cp1252" else "\u200b"
+    spellings = "Ann Lee", "Ann Lee\xa0", "Ann\xa0Lee", f"Ann  Lee{hidden}"
+    rows = (f"{name},{person}\n" for name, person in zip(truth, spellings, strict=True))
+    (root / "list.csv").write_text("path,person\n" + "".join(rows), encoding)
+    assert ov.load(root / "list.csv").people == ("Ann Lee",)
+
+
+@pytest.mark.parametrize("name", ["caltech", "cfp", "lfw", "london", "mfr2"])
+def test_the_public_sets_open_by_their_folders(datasets, name):
+    data = ov.load(datasets / name)
+    assert all(entry.name.startswith(f"{entry.person}/") for entry in data.entries)
 
 
 def test_one_face_under_two_unrelated_names_stops(keep):
@@ -152,15 +249,13 @@ def test_a_gallery_of_one_image_each_stays_so(keep):
     assert_right_people(ov.load(gallery=root), truth)
 
 
-def test_a_second_opening_looks_at_no_face_until_a_file_changes(keep, monkeypatch):
-    root, _ = keep(LAYOUTS["a constant first"])
-    first, looked, describe = ov.load(root), [], quick_face_similarity._describe
-    monkeypatch.setattr(
-        quick_face_similarity, "_describe", lambda entry: looked.append(entry) or describe(entry)
-    )
-    assert (ov.load(root), looked) == (first, [])
-    (root / "User.6.4.png").unlink()
-    assert len(ov.load(root).entries) == len(looked) == 23
+def test_the_verdict_on_the_names_lapses_when_the_files_change(keep):
+    root, truth = keep(lambda p, i: f"s{p}/{i}.png")
+    assert ov.load(root) == ov.load(root)
+    assert_right_people(ov.load(root), truth)
+    shutil.rmtree(root)
+    root, truth = keep(lambda p, i: f"s{i}/{p}.png", images=6)
+    assert_right_people(ov.load(root), truth)
 
 
 @pytest.mark.parametrize("scarf", [False, True])
@@ -269,11 +364,11 @@ def test_a_yale_b_pose_is_a_condition_and_only_the_frontal_one_is_enrolled(keep)
 
 
 def test_a_command_stops_in_one_line_and_goes_on_when_told_to_trust(keep, capsys):
-    root, _ = keep(lambda p, i: f"{119 + 4 * p + i:06}.png")
+    root, _ = keep(lambda p, i: f"IMG_{4 * p + i:04}.png")
     words = ["batch", str(root), "--size", "48x36", "--shifts", "0"]
     with pytest.raises(SystemExit) as stop:
         main(words)
     (line,) = capsys.readouterr().err.splitlines()
     assert stop.value.code == 1 and "manifest" in line and "--trust" in line
-    main([*words, "--trust"])
-    assert capsys.readouterr().out.splitlines()[1].startswith("No accuracy")
+    main(["match", str(root / "IMG_0005.png"), "--gallery", str(root), "--trust"])
+    assert "IMG_0005" in capsys.readouterr().out

@@ -19,9 +19,9 @@ from tests.gui.driver import Driver
 def stopped(tmp_path, demo_folder):
     """A window that was started on serially numbered files, and has nothing open."""
     (folder := tmp_path / "faces").mkdir()
-    for number in range(9):
-        name = f"s{1 + number // 3}/{1 + number % 3}.png"
-        shutil.copyfile(demo_folder / name, folder / f"BioID_{number:04}.png")
+    for number in range(24):
+        name = f"s{1 + number // 4}/{1 + number % 4}.png"
+        shutil.copyfile(demo_folder / name, folder / f"IMG_{number:04}.png")
     ui = Driver(lambda: open_dataset(Source(folder)))
     assert ui.store.state.workspace is None
     assert "manifest" in ui.window.banner.text.text() and ui.window.data_dialog.isVisible()
@@ -34,26 +34,25 @@ def people(ui):
 
 
 def test_a_stop_is_corrected_with_a_manifest(stopped, tmp_path, monkeypatch):
-    rows = "".join(f"faces/BioID_{number:04}.png;{number // 3}\n" for number in range(9))
+    rows = "".join(f"faces/IMG_{number:04}.png;{number // 4}\n" for number in range(24))
     (tmp_path / "list.csv").write_text(rows)
     monkeypatch.setattr(file_dialogs, "ask_file", lambda *_: tmp_path / "list.csv")
     stopped.window.data_dialog.close()
     stopped.click(stopped.window.banner.review).click(stopped.window.data_dialog.choose_manifest)
-    assert people(stopped) == 3
+    assert people(stopped) == 6
     assert stopped.window.data_dialog.summary.toPlainText() == stopped.window.banner.text.text()
 
 
 def test_a_stop_is_corrected_with_a_pattern(stopped):
     QTest.keyClicks(stopped.window.data_dialog.pattern, r"(\d)\.")
     QTest.keyClick(stopped.window.data_dialog.pattern, Qt.Key.Key_Return)
-    assert people(stopped) == 9
+    assert people(stopped) == 10
 
 
 def test_a_stop_is_overruled_by_trust(stopped):
     box = stopped.window.data_dialog.trust
     QTest.mouseClick(box, Qt.MouseButton.LeftButton, pos=QPoint(8, box.height() // 2))
-    assert people(stopped) == 1
-    assert stopped.window.banner.text.text().startswith("⚠ The gallery has only one person")
+    assert people(stopped) == 24
 
 
 def test_the_banner_has_the_commands_lines_and_follows_the_protocol(ui, tmp_path, capsys):

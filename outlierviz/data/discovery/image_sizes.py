@@ -18,6 +18,7 @@ from outlierviz.data.image_decoding import decoding, read_size
 VERSION = 1
 """Raise this when `read_size` changes its answers, so that remembered sizes are not used."""
 _MANY = 200
+"""Fewer headers are read too quickly to be worth remembering."""
 
 
 class Header(NamedTuple):
@@ -59,7 +60,8 @@ def read_headers(paths: Sequence[Path]) -> list[Header]:
         if all(header.size) and header.stamp == stamp(path)
     }
     unknown = [path for path in paths if path not in headers]
-    headers.update(zip(unknown, fresh := _read_all(unknown), strict=True))
+    fresh = _read_all(unknown)
+    headers.update(zip(unknown, fresh, strict=True))
     if any(not header.problem for header in fresh):
         rows = [(*headers[path].stamp, *headers[path].size) for path in paths]
         keep_named(SIZES, name, json.dumps(rows).encode())

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from outlierviz.core.errors import UserError
@@ -21,6 +21,7 @@ from outlierviz.data.file_scanning import (
     natural,
     readable,
     stamp,
+    visible_label,
     walk,
 )
 
@@ -65,20 +66,20 @@ def root_of(path: Path) -> Path:
     return path.resolve() if path.is_dir() else path.parent.resolve()
 
 
-def _entries(files: list[tuple[Path, str, str, str | None, str]]) -> list[Entry]:
-    """An entry for each path, name, role, person and condition, in the natural order of the names."""
-    files = sorted(files, key=lambda file: natural(file[1]))
-    headers = read_headers([file[0] for file in files])
+def _with_headers(entries: Iterable[Entry]) -> list[Entry]:
+    """The entries in the natural order of their names, with what their files' headers say."""
+    ordered = sorted(entries, key=lambda entry: natural(entry.name))
+    headers = read_headers([entry.path for entry in ordered])
     return [
-        Entry(path, name, person, condition, role, header.size, problem=header.problem, stamp=header.stamp)
-        for (path, name, role, person, condition), header in zip(files, headers, strict=True)
+        replace(entry, size=header.size, problem=header.problem, stamp=header.stamp)
+        for entry, header in zip(ordered, headers, strict=True)
     ]
 
 
 def _in_folder(folder: Path, role: str) -> Listing:
     paths = list(walk(folder.resolve()))
     wanted = [(path, name) for path, name in paths if not YALE_STRAY.fullmatch(path.name)]
-    entries = _entries([(path, name, role, None, "") for path, name in wanted])
+    entries = _with_headers(Entry(path, name, role=role) for path, name in wanted)
     entries = [each for each in entries if not each.problem or each.path.suffix.lower() in IMAGE_SUFFIXES]
     if not entries:
         raise UserError(
@@ -117,17 +118,16 @@ def _in_manifest(path: Path, role: str) -> Listing:
         if not row["path"]:
             raise UserError(f"{path}, line {row.line} has no path: add one or remove the row.")
     rows = [row for row in table.rows if not role or stated_role(row) in (role, "")]
-    entries = _entries(
-        [
-            (
-                on_disk(Path(row.file)),
-                readable(name),
-                role or stated_role(row),
-                readable(row["person"]) or None,
-                readable(row["condition"]),
-            )
-            for row, name in zip(rows, _relative_names([row.name for row in rows], table.folder), strict=True)
-        ]
+    names = _relative_names([row.name for row in rows], table.folder)
+    entries = _with_headers(
+        Entry(
+            path=on_disk(Path(row.file)),
+            name=readable(name),
+            person=visible_label(row["person"]) or None,
+            condition=visible_label(row["condition"]),
+            role=role or stated_role(row),
+        )
+        for row, name in zip(rows, names, strict=True)
     )
     if not entries:
         raise UserError(f"{path} lists no {role or 'usable'} images: add a row for each.")
@@ -143,7 +143,7 @@ def _lone(given: Path, role: str) -> Listing:
         if given.suffix.lower() in suffixes:
             raise UserError(f"{given} {mend}")
     path = root_of(given) / given.name
-    (entry,) = _entries([(path, readable(path.name), role, None, "")])
+    (entry,) = _with_headers([Entry(path, readable(path.name), role=role)])
     if not role:
         mend = (
             "open the folder that holds the images" if entry.problem else "give one image as the test image"
@@ -158,11 +158,8 @@ def list_files(folder: Path, files: Iterable[Path]) -> Listing:
     """The listing of just these files, each under a name of its own."""
     root, paths = folder.resolve(), list(files)
     names = _relative_names([path.as_posix() for path in paths], root)
-    return Listing(
-        folder,
-        "",
-        _entries([(path, readable(name), "", None, "") for path, name in zip(paths, names, strict=True)]),
-    )
+    entries = _with_headers(Entry(path, readable(name)) for path, name in zip(paths, names, strict=True))
+    return Listing(folder, "", entries)
 
 
 def list_images(given: Path, role: str = "") -> Listing:

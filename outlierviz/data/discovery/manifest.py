@@ -10,6 +10,7 @@ from outlierviz.data.csv_table import (
     ADDED_COLUMNS,
     COLUMNS,
     DELIMITERS,
+    TITLE_ROWS,
     CsvRow,
     CsvTable,
     checked_table,
@@ -17,7 +18,7 @@ from outlierviz.data.csv_table import (
     read_text,
     records,
 )
-from outlierviz.data.discovery.non_person_words import NO_PERSON, role_of
+from outlierviz.data.discovery.words import role_of, share_of_no_people
 from outlierviz.data.file_scanning import IMAGE_SUFFIXES
 
 _SYNONYMS = {
@@ -48,7 +49,7 @@ def _spaced(text: str) -> Iterator[tuple[int, list[str]]]:
 
 def _from_rows(path: Path, rows: list[tuple[int, list[str]]], delimiter: str) -> CsvTable | None:
     """A table whose paths are the first cells that name images. The row above them may be its header."""
-    start = next((at for at, (_, cells) in enumerate(rows[:20]) if any(map(_is_image, cells))), None)
+    start = next((at for at, (_, cells) in enumerate(rows[:TITLE_ROWS]) if any(map(_is_image, cells))), None)
     if start is None:
         return None
     line, first = rows[start]
@@ -69,7 +70,7 @@ def _from_rows(path: Path, rows: list[tuple[int, list[str]]], delimiter: str) ->
 
 def _without_path_heading(path: Path, text: str) -> CsvTable:
     for delimiter in DELIMITERS:
-        opening = islice(records(path, text, delimiter, strict=False), 20)
+        opening = islice(records(path, text, delimiter, strict=False), TITLE_ROWS)
         if any(len(cells) > 1 and any(map(_is_image, cells)) for _, cells in opening):
             table = _from_rows(path, list(records(path, text, delimiter, strict=True)), delimiter)
             break
@@ -87,7 +88,7 @@ def _suits(column: str, cells: list[str], heading: str) -> bool:
         return set(map(role_of, values)) == {"gallery", "probe"}
     if column == "person":
         row_numbers = heading == "id" and len(values) == len(cells)
-        return not row_numbers and not all(NO_PERSON.fullmatch(each) or _is_image(each) for each in values)
+        return not (row_numbers or share_of_no_people(values) == 1 or all(map(_is_image, values)))
     return bool(values)
 
 

@@ -22,9 +22,11 @@ EARLIER = "an earlier picture"
 """Stands for a picture that is gone, and of which no fingerprint was taken."""
 
 _SIDE = 12
+"""Part of the tables' format, so it cannot change."""
 _FORM = re.compile(rf"(\d+x\d+) ([0-9a-f]{{12}}) ([A-Za-z0-9+/]{{{_SIDE**2 * 4 // 3}}})")
 _TYPICAL, _LARGEST = 1.5, 6.0  # Grey levels by which saving again may change the thumbnail's pixels.
 _MOST_REMEMBERED = 2**14
+"""Fingerprints take a few hundred bytes each, so this is some megabytes."""
 
 _taken: dict[tuple[object, ...], str] = {}
 """The fingerprints taken so far. They outlast their files, so eyes can follow a picture saved again."""
@@ -48,7 +50,10 @@ def file_fingerprint(entry: Entry) -> str:
 
 
 def _thumbnail(entry: Entry) -> bytes:
-    photo = entry.pixels.read(1 << max(0, (min(entry.size) // (16 * _SIDE)).bit_length() - 1))
+    reduction = 1
+    while min(entry.size) >= 32 * _SIDE * reduction:  # Leaves at least 16 pixels to one of the thumbnail.
+        reduction *= 2
+    photo = entry.pixels.read(reduction)
     pixels = np.asarray(Image.fromarray(photo.pixels).resize((_SIDE, _SIDE), Image.Resampling.BOX))
     return base64.b64encode(np.rint(255 * pixels.clip(0, 1)).astype(np.uint8).tobytes())
 

@@ -1,25 +1,30 @@
-"""Checking written eyes against the faces, when they do not say which picture they were placed on."""
+"""Checking written eyes against the faces, when they do not say which picture they were placed on.
+
+Eyes miss their face if the mesh sees no face with them, and the finder is sure of one elsewhere. A face that
+is too dark or too covered for both proves nothing.
+"""
 
 import hashlib
 import json
 import math
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
 from outlierviz.core.errors import UserError
+from outlierviz.core.text_formatting import plural, some
 from outlierviz.core.threads import thread_map
-from outlierviz.core.types import Eyes, Floats
+from outlierviz.core.types import Eyes
 from outlierviz.core.user_cache_folder import keep_named, recall_named
 from outlierviz.data.csv_table import CsvRow, CsvTable, fault
-from outlierviz.data.dataset import FOUND, PLACED, Entry
+from outlierviz.data.dataset import DOUBT, FOUND, PLACED, Entry
 from outlierviz.data.eyes.annotation_metadata import picture_in, source_of
-from outlierviz.data.eyes.atypical_image_search import odd_pictures
+from outlierviz.data.eyes.atypical_image_search import odd_pictures, spread
 from outlierviz.data.eyes.detections import faces_in
 from outlierviz.data.file_scanning import stamp
 from outlierviz.data.high_bit_depth import luma
@@ -29,36 +34,28 @@ from outlierviz.imaging.eyes import VERSION
 from outlierviz.imaging.eyes.annotation_check import EyeFit, fit_eyes
 from outlierviz.imaging.geometry import direction, ordered
 
-SAMPLE = 10
-"""Images of a large table that are looked at."""
 ALL_UP_TO = 64
-"""Every image of a table of this many is looked at, in case one of them lies on its head."""
+"""Every row of a table of this many is checked, which takes about half a second."""
+SAMPLE = 10
+"""Of a larger table, this many rows are checked from all over it, and as many whose eyes lie oddly."""
 
-_FITS = 0.12  # Eye distances. Right eyes are about 0.04 from the mesh's, and 0.08 in deep shadow.
-_SURE = 0.7  # The least confidence of a guess that is held against someone's eyes.
-_FAR_OFF = ((8, 0.15), (3, 0.3), (1, math.inf))
-"""For this many faces or more, the median error past which a table is refused even without a known cause."""
-_MOVED = 0.25  # An old row that is this far from every face in a newer file was placed on another picture.
-_LOWER = 0.08  # Of an image's height, below the table's usual eyes.
-_SLACK = 2.0  # Seconds by which copying a folder may leave a photo newer than its table.
-
-_MISREADINGS: dict[str, Callable[[Floats, Floats], Floats]] = {
-    "they seem to be in percent of the image's width and height": lambda eyes, size: eyes * size / 100,
-    "both x seem to come before both y": lambda eyes, size: eyes.T,
-    "each y seems to come before its x": lambda eyes, size: eyes[:, ::-1],
-    "y seems to be counted from the bottom": lambda eyes, size: eyes * (1, -1) + (0, size[1] - 1),
-    "they seem to be for mirror images": lambda eyes, size: eyes * (-1, 1) + (size[0] - 1, 0),
-    "they seem to be for copies of half the size": lambda eyes, size: 2 * eyes + 0.5,
-    "they seem to be for copies of a quarter of the size": lambda eyes, size: 4 * eyes + 1.5,
-    "they seem to be for copies of twice the size": lambda eyes, size: eyes / 2 - 0.25,
-}
+_FITS = 0.12
+"""In eye distances. Right eyes are about 0.04 from the mesh's, and 0.08 in deep shadow."""
+_MISSES = 0.25
+"""In eye distances: further than a rough click, since an eye is about 0.45 wide."""
+_MOST_NAMED = 12
+"""Rows that fit in one line of the summary."""
+_COPYING_TIME = 2.0
+"""Seconds by which copying a folder may leave a photo newer than its table."""
 
 
 def _grey_around(shown: Photo, eyes: Eyes) -> Photo:
     """The part of a display photo that a face with these eyes may fill, in grey."""
     inner = shown.inward(eyes)
-    centre, reach = np.mean(inner, axis=0), 3.5 * math.dist(*inner) + 2
-    (left, top), (right, bottom) = (centre - reach).clip(0).astype(int), (centre + reach).astype(int)
+    centre = np.mean(inner, axis=0)
+    reach = 3.5 * math.dist(*inner) + 2  # Room for the mesh's view, whichever way up the face is.
+    left, top = (centre - reach).clip(0).astype(int)
+    right, bottom = (centre + reach).astype(int)
     pixels = luma(shown.pixels[top:bottom, left:right].astype(np.float32)) / np.float32(255)
     origin = shown.origin[0] + left * shown.reduction, shown.origin[1] + top * shown.reduction
     return replace(shown, pixels=pixels, origin=origin)
@@ -69,19 +66,25 @@ def fitted(entry: Entry, eyes: Eyes, shown: Photo | None = None) -> EyeFit:
 
     If the picture is on display already, `shown` saves decoding it again.
     """
-    reduction = 1 << max(0, int(math.dist(*eyes) / 60).bit_length() - 1)
-    with suppress(UserError):
-        if not fault(eyes, entry.size):
-            photo = _grey_around(shown, eyes) if shown else entry.pixels.read(reduction)
-            fit = fit_eyes(photo.pixels, inner := photo.inward(eyes))
-            return EyeFit(eyes if fit.eyes == inner else (eyes[1], eyes[0]), fit.error)
-    return EyeFit(eyes, math.inf)
+    if fault(eyes, entry.size):
+        return EyeFit(eyes, math.inf)
+    reduction = 1
+    while math.dist(*eyes) >= 120 * reduction:  # The mesh has no use for more pixels between the eyes.
+        reduction *= 2
+    try:
+        photo = _grey_around(shown, eyes) if shown else entry.pixels.read(reduction)
+    except UserError:
+        return EyeFit(eyes, math.inf)
+    inner = photo.inward(eyes)
+    fit = fit_eyes(photo.pixels, inner)
+    return EyeFit(eyes if fit.eyes == inner else (eyes[1], eyes[0]), fit.error)
 
 
 def upright(entry: Entry, eyes: Eyes, shown: Photo | None = None) -> Eyes:
     """Two eyes that someone gave in either order, in the order that makes the entry's face upright."""
-    known = entry.eyes if entry.eyes and distance_to_faces(eyes, [entry.eyes]) < 0.5 else None
-    return fitted(entry, ordered(eyes, direction(known)) if known else ordered(eyes), shown).eyes
+    if entry.eyes and distance_to_faces(eyes, [entry.eyes]) < 0.5:  # The same face, whose turn is known.
+        return fitted(entry, ordered(eyes, direction(entry.eyes)), shown).eyes
+    return fitted(entry, ordered(eyes), shown).eyes
 
 
 def fits(entry: Entry, eyes: Eyes) -> bool:
@@ -89,111 +92,124 @@ def fits(entry: Entry, eyes: Eyes) -> bool:
     return fitted(entry, eyes).error <= _FITS
 
 
-def _sure_faces(entry: Entry) -> list[Eyes]:
-    with suppress(UserError):
-        return [face.eyes for face in faces_in(entry) if face.confidence >= _SURE]
-    return []
-
-
-def distance_to_faces(eyes: Eyes | Floats, faces: Sequence[Eyes]) -> float:
+def distance_to_faces(eyes: Eyes, faces: Sequence[Eyes]) -> float:
     """The worse eye's error on the nearest face, in eye distances, with the eyes in either order."""
-    pairs = ((order, face) for face in faces for order in (eyes, eyes[::-1]))
-    return min((max(map(math.dist, *pair)) / math.dist(*pair[1]) for pair in pairs), default=math.inf)
+    errors = (
+        max(map(math.dist, order, face)) / math.dist(*face) for face in faces for order in (eyes, eyes[::-1])
+    )
+    return min(errors, default=math.inf)
 
 
-def _misreading(judged: Sequence[tuple[Entry, list[Eyes]]]) -> str:
-    """The mistake that explains the eyes, as a clause; empty if none of the usual ones does."""
-
-    def error(mend: Callable[[Floats, Floats], Floats], entry: Entry, faces: list[Eyes]) -> float:
-        eyes, size = np.array(entry.eyes), np.array(entry.size[::-1])
-        return min(distance_to_faces(mend(order, size), faces) for order in (eyes, eyes[::-1]))
-
-    errors = {text: median(error(mend, *each) for each in judged) for text, mend in _MISREADINGS.items()}
-    return best if errors[best := min(errors, key=errors.__getitem__)] < _FITS * 2 / 3 else ""
+def _distance_to_sure_faces(entry: Entry, eyes: Eyes) -> float:
+    """Infinite if the finder is sure of no face."""
+    try:
+        return distance_to_faces(eyes, [face.eyes for face in faces_in(entry) if face.confidence >= DOUBT])
+    except UserError:
+        return math.inf
 
 
-def _refuse_if_misread(entries: Sequence[Entry], origin: str) -> None:
-    """Run the whole finder on a few entries, and raise UserError if their eyes are not on the faces."""
-    found = thread_map(_sure_faces, entries, label="Checking the eyes")
-    judged = [(entry, faces) for entry, faces in zip(entries, found, strict=True) if faces]
-    # A few rows of this program's own that differ from the finder's eyes are corrections.
-    if len(judged) < (_FAR_OFF[0][0] if all(entry.source in (FOUND, PLACED) for entry in entries) else 1):
-        return
-    errors = [distance_to_faces(np.array(entry.eyes), faces) for entry, faces in judged]
-    limit = next(limit for least, limit in _FAR_OFF if len(judged) >= least)
-    cause = _misreading(judged) if median(errors) > _FITS else ""
-    if median(errors) > limit or (cause and (len(judged) > 1 or errors[0] > _MOVED)):
-        wrong = [entry.name for (entry, _), error in zip(judged, errors, strict=True) if error > _FITS]
+class _Look(NamedTuple):
+    """What one image says of its written eyes. If it shows no clear face, all three are false."""
+
+    swapped: bool
+    """The face is upright only with the eyes in the other order."""
+    hits: bool
+    misses: bool
+
+
+def _look(entry: Entry, *, trust: bool) -> _Look:
+    assert entry.eyes
+    fit = fitted(entry, entry.eyes)
+    swapped = fit.eyes != entry.eyes
+    if trust or fit.error <= _FITS:
+        return _Look(swapped, hits=True, misses=False)
+    distance = _distance_to_sure_faces(entry, entry.eyes)
+    return _Look(swapped, hits=distance <= _MISSES, misses=_MISSES < distance < math.inf)
+
+
+def _first_to_check(entries: Sequence[Entry]) -> list[Entry]:
+    """All of a small table. Of a large one, some from all over it, and the odd ones in place or in looks."""
+    if len(entries) <= ALL_UP_TO:
+        return list(entries)
+    places = np.array([np.divide(entry.eyes or (), entry.size[::-1]).ravel() for entry in entries])
+    oddness = np.linalg.norm(places - np.median(places, axis=0), axis=1)
+    oddly_placed = [entries[index] for index in np.argsort(-oddness, kind="stable")[:SAMPLE]]
+    return list(dict.fromkeys([*spread(entries, SAMPLE), *oddly_placed, *odd_pictures(entries)]))
+
+
+def _mostly_miss(looks: Sequence[_Look]) -> bool:
+    """Whether the table as a whole is wrong. One or two rows may have met only a bystander's face."""
+    misses = sum(look.misses for look in looks)
+    return misses > max(2, sum(look.hits for look in looks))
+
+
+def _looks(entries: Sequence[Entry], *, trust: bool) -> dict[str, _Look]:
+    """A look at the first images to check, and at all the others if one of those is amiss.
+
+    The outcome is kept, so the same eyes on the same files are checked only once.
+    """
+    facts = VERSION, trust, [(entry.name, entry.pixels.key, entry.eyes) for entry in entries]
+    key = hashlib.sha256(ascii(facts).encode()).hexdigest()
+    with suppress(ValueError, TypeError, AttributeError):
+        return {name: _Look(*look) for name, look in json.loads(recall_named("eye-checks", key)).items()}
+
+    def look_at(chosen: Sequence[Entry]) -> dict[str, _Look]:
+        found = thread_map(partial(_look, trust=trust), chosen, label="Checking the eyes")
+        return {entry.name: look for entry, look in zip(chosen, found, strict=True)}
+
+    looks = look_at(_first_to_check(entries))
+    usual_rows = [looks[entry.name] for entry in spread(entries, SAMPLE)]  # The odd ones miss more often.
+    if any(look.swapped or look.misses for look in looks.values()) and not _mostly_miss(usual_rows):
+        looks |= look_at([entry for entry in entries if entry.name not in looks])
+    keep_named("eye-checks", key, json.dumps(looks).encode())
+    return looks
+
+
+def checked(entries: Sequence[Entry], origin: str, *, trust: bool) -> tuple[list[Entry], str]:
+    """Check the eyes from one table or one kind of sidecar.
+
+    Returns the entries whose two eyes had to swap, and a note that names those that miss their faces. Raises
+    UserError if most do, unless the rows are this program's own, which someone may have placed on purpose.
+    """
+    looks = _looks(entries, trust=trust)
+    seen = [entry for entry in entries if entry.name in looks]
+    swapped = [
+        replace(entry, eyes=entry.eyes[::-1]) for entry in seen if looks[entry.name].swapped and entry.eyes
+    ]
+    missed = [entry.name for entry in seen if looks[entry.name].misses]
+    if not missed:
+        return swapped, ""
+    share = f"{len(missed):,} of the {plural(len(seen), 'image')} checked"
+    finding = f"The eyes in {origin} miss the faces in {share}: {some(missed, _MOST_NAMED)}."
+    if _mostly_miss(list(looks.values())) and any(entry.source not in (FOUND, PLACED) for entry in entries):
         raise UserError(
-            f"The eyes in {origin} miss the faces in {len(wrong)} of {len(judged)} images that were checked, "
-            f"such as {wrong[0]}{': ' * bool(cause)}{cause}. Give x and y of each eye in pixels from the "
-            "top left of the upright image. If they are right, have them trusted.",
+            f"{finding} Give x and y of each eye in pixels from the top left of the upright image. "
+            "If they are right, have them trusted.",
             setting="trust",
         )
-
-
-def _turned(entries: Sequence[Entry]) -> tuple[list[EyeFit], list[str]]:
-    results = thread_map(lambda entry: fitted(entry, entry.eyes), entries)  # type: ignore[arg-type]
-    return results, [
-        entry.name for entry, fit in zip(entries, results, strict=True) if fit.eyes != entry.eyes
-    ]
-
-
-def _is_steep(entry: Entry) -> bool:
-    x, y = direction(entry.eyes) if entry.eyes else (1, 0)
-    return abs(y) > abs(x)
-
-
-def _lowest(entries: Sequence[Entry]) -> list[Entry]:
-    """The few images whose eyes lie unusually low, as those of a face on its head do."""
-    depths = [(e.eyes[0][1] + e.eyes[1][1]) / (2 * e.size[0]) if e.eyes else 0 for e in entries]
-    line = median(depths) + _LOWER
-    low = sorted((at for at, depth in enumerate(depths) if depth > line), key=lambda at: -depths[at])
-    return [entries[at] for at in low[:SAMPLE]]
-
-
-def checked(entries: Sequence[Entry], origin: str, *, trust: bool) -> list[Entry]:
-    """Check the eyes from one table or one kind of sidecar. Returns the entries whose two eyes had to swap.
-
-    Raises UserError if a sample of the eyes is not on the faces, unless they are to be trusted. The outcome
-    is kept, so the same eyes on the same files are checked only once.
-    """
-    spread = {int(len(entries) * (step * 0.618034 % 1)) for step in range(SAMPLE)}
-    sample = list(entries) if len(entries) <= ALL_UP_TO else [entries[index] for index in sorted(spread)]
-    steep = [entry for entry in entries if _is_steep(entry)]
-    odd = [*_lowest(entries), *odd_pictures(entries)] if len(sample) < len(entries) else []
-    facts = (
-        VERSION,
-        trust,
-        len(entries),
-        [(each.name, each.pixels.key, each.eyes) for each in (*sample, *steep, *odd)],
-    )
-    key = hashlib.sha256(ascii(facts).encode()).hexdigest()
-    try:
-        turned = set(json.loads(recall_named("eye-checks", key)))
-    except (ValueError, TypeError):
-        seen_fits, names = _turned(sample)
-        if not trust and median(fit.error for fit in seen_fits) > _FITS:
-            _refuse_if_misread(sample[:: max(1, len(sample) // SAMPLE)], origin)
-        seen = {entry.name for entry in sample}
-        names += _turned([entry for entry in odd if entry.name not in seen])[1]
-        seen |= {entry.name for entry in odd}
-        # One face on its head is reason to look at all of them.
-        rest = entries if set(names) - {entry.name for entry in steep} else steep
-        turned = {*names, *_turned([entry for entry in rest if entry.name not in seen])[1]}
-        keep_named("eye-checks", key, json.dumps(sorted(turned)).encode())
-    return [replace(each, eyes=each.eyes[::-1]) for each in entries if each.name in turned and each.eyes]
+    return swapped, f"{finding} Correct them there or in the Eyes tab."
 
 
 def _is_outdated(row: CsvRow) -> bool:
-    with suppress(UserError):
-        entry = Entry(path := Path(row.file), row.name, size=read_size(path), stamp=stamp(path))
-        if fault(eyes := row.eyes(), entry.size):
+    path = Path(row.file)
+    try:
+        entry = Entry(path, row.name, size=read_size(path), stamp=stamp(path))
+        eyes = row.eyes()
+        if fault(eyes, entry.size):
             return True
-        if source_of(row) == FOUND:
+        if source_of(row) == FOUND:  # On the same picture, the finder would repeat its guess.
             return distance_to_faces(eyes, [face.eyes for face in faces_in(entry)]) > 0.01
-        return _MOVED < distance_to_faces(eyes, _sure_faces(entry)) < math.inf
-    return False
+    except UserError:
+        return False
+    return _MISSES < _distance_to_sure_faces(entry, eyes) < math.inf
+
+
+def _modified(path: Path) -> float:
+    """NaN for a file that is not there, which is then neither newer nor older than any other."""
+    try:
+        return path.stat().st_mtime
+    except (OSError, ValueError):
+        return math.nan
 
 
 def outdated_rows(table: CsvTable) -> set[CsvRow]:
@@ -202,19 +218,12 @@ def outdated_rows(table: CsvTable) -> set[CsvRow]:
     A table of someone's own that is older than most of its files was copied with them, and has none.
     """
     rows = [row for row in table.rows if not picture_in(row)]
-    try:
-        written, folder = table.path.stat().st_mtime, str(table.folder)
-    except OSError:
-        return set()
-
-    def is_newer(row: CsvRow) -> bool:
-        try:
-            lead = os.stat(os.path.join(folder, row.name)).st_mtime - written  # noqa: PTH116, PTH118 (far quicker)
-        except (OSError, ValueError):
-            return False
-        return lead > 0 and row.has_eyes and (lead > _SLACK or source_of(row) == FOUND)
-
-    newer = list(filter(is_newer, rows))
+    written = _modified(table.path)
+    newer = []
+    for row in rows:
+        lead = _modified(Path(row.file)) - written
+        if lead > 0 and row.has_eyes and (lead > _COPYING_TIME or source_of(row) == FOUND):
+            newer.append(row)
     if len(newer) > min(len(rows) / 2, ALL_UP_TO):
         newer = [row for row in newer if source_of(row) in (FOUND, PLACED)]
     verdicts = thread_map(_is_outdated, newer, label="Checking the eyes") if newer else []

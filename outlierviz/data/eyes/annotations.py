@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from outlierviz.core.app_folders import in_demo, london_folder, resource, user_folder
@@ -62,9 +63,13 @@ class _Offer:
     eyes: Eyes
 
     @property
+    def knows_its_turn(self) -> bool:
+        return isinstance(self.written, CsvRow) and knows_its_turn(self.written)
+
+    @property
     def needs_checking(self) -> bool:
         """Whether the eyes may have been misread. Those that this program wrote for this picture were not."""
-        return not (isinstance(row := self.written, CsvRow) and picture_in(row) and knows_its_turn(row))
+        return not (isinstance(self.written, CsvRow) and picture_in(self.written) and self.knows_its_turn)
 
 
 class _Index:
@@ -92,6 +97,7 @@ class _Index:
         if listed and not rows:
             stale.add(entry.name)
         if len(rows) > 1:
+            # Someone's eyes win over guesses, and the latest row with a fingerprint over all others.
             rows = [row for row in rows if source_of(row) != FOUND] or rows[:1]
             rows = [row for row in rows if picture_in(row)][-1:] or rows
         for other in rows[1:]:
@@ -107,10 +113,10 @@ def _chosen(path: Path, entries: Sequence[Entry], place: PathKeys, notes: list[s
     table = read_table(path, or_list=True)
     if EYE_COLUMNS[0] not in table.columns:
         raise UserError(f"{path} has no eyes: it needs the columns {', '.join(EYE_COLUMNS)}.")
-    index, keys = _Index(table, place, EYES_FILE), {place(entry.path): entry for entry in entries}
-    if loose := [
-        index.rows.pop(key) for key in list(index.rows) if key not in keys and not os.path.lexists(key)
-    ]:
+    index = _Index(table, place, EYES_FILE)
+    keys = {place(entry.path): entry for entry in entries}
+    loose = [index.rows.pop(key) for key in list(index.rows) if key not in keys and not os.path.lexists(key)]
+    if loose:
         endings: dict[str, set[str]] = {}
         for key, entry in keys.items():
             for parts in (entry.path.parts, entry.path.with_suffix("").parts):
@@ -147,11 +153,8 @@ class _Lookup:
         ours = any(path.is_relative_to(root) for root in self.roots)
         try:
             table = read_table(path)
-            if (
-                EYE_COLUMNS[0] not in table.columns
-                and "person" not in table.columns
-                and len(table.header) > 4
-            ):
+            # A wide table that is no manifest was meant to give eyes, under other headings.
+            if len(table.header) > len(EYE_COLUMNS) and not {EYE_COLUMNS[0], "person"} & table.columns.keys():
                 raise UserError(f"{path} has no eyes: it needs the columns {', '.join(EYE_COLUMNS)}.")
         except UserError as error:
             if ours or path == own_table():
@@ -162,8 +165,10 @@ class _Lookup:
 
     def _tables(self, place: str) -> list[_Index]:
         folder = Path(place)
-        own = self._has_own and not in_demo(folder)
-        return [self.table(path) for path in [own_table()] * own + eye_tables_above(folder)]
+        paths = eye_tables_above(folder)
+        if self._has_own and not in_demo(folder):
+            paths.insert(0, own_table())
+        return [self.table(path) for path in paths]
 
     def _sidecars(self, folder: str) -> dict[str, list[Path]]:
         paths: dict[str, list[Path]] = {}
@@ -183,11 +188,10 @@ class _Lookup:
                 self.unusable.append(str(error))
 
 
-def _in_order(entry: Entry, rows: list[_Offer], lookup: _Lookup) -> Iterator[_Offer]:
-    """What people gave comes before what machines did."""
-    yield from (offer for offer in rows if offer.source not in (FOUND, MODEL_LABELLED))
-    yield from lookup.beside(entry)
-    yield from (offer for offer in rows if offer.source in (FOUND, MODEL_LABELLED))
+def _best_offer(entry: Entry, rows: list[_Offer], lookup: _Lookup) -> _Offer | None:
+    """What people gave, in rows and then in sidecars, comes before what machines did."""
+    by_people = (offer for offer in rows if offer.source not in (FOUND, MODEL_LABELLED))
+    return next(chain(by_people, lookup.beside(entry), rows), None)
 
 
 def _taking(entry: Entry, offer: _Offer) -> Entry:
@@ -210,6 +214,33 @@ def _stale_note(names: Sequence[str]) -> str:
     )
 
 
+def _unused_rows(lookup: _Lookup, entries: Sequence[Entry]) -> Iterator[str]:
+    """A note for each of the data's own tables that lists files that are not there."""
+    keys = {lookup.place(entry.path) for entry in entries}
+    for path in filter(Path.is_file, (root / EYE_TABLE for root in lookup.roots)):
+        rows = lookup.table(path).rows
+        if lost := [rows[key][0] for key in rows if key not in keys and not os.path.lexists(key)]:
+            yield f"{lost[0].where} names no file. Rows like it, which are not used: {len(lost)}."
+
+
+def _check(
+    given: dict[str, Entry], offers: dict[str, _Offer], notes: list[str], *, trust: bool
+) -> dict[str, Entry]:
+    """Check each table's eyes against the faces. Returns the entries whose eyes had to swap, by name."""
+    groups: dict[tuple[str, bool], list[Entry]] = {}
+    for name, offer in offers.items():
+        if offer.needs_checking and offer.origin != str(demo_folder() / EYE_TABLE):
+            is_our_own = offer.source in (FOUND, PLACED)
+            groups.setdefault((offer.origin, is_our_own), []).append(given[name])
+    turned: dict[str, Entry] = {}
+    for (origin, _), group in groups.items():
+        swapped, note = checked(group, origin, trust=trust)
+        turned |= {entry.name: entry for entry in swapped if not offers[entry.name].knows_its_turn}
+        if note:
+            notes.append(note)
+    return turned
+
+
 def with_given_eyes(
     entries: Sequence[Entry],
     roots: Sequence[Path],
@@ -220,48 +251,38 @@ def with_given_eyes(
 ) -> tuple[list[Entry], list[str]]:
     """The entries with whatever eyes are written down for their pictures, guesses included; and notes.
 
-    Raises UserError if a table's eyes are not on the faces, unless they are to be trusted.
+    Raises UserError if most of a table's eyes miss their faces, unless they are to be trusted.
     """
     notes: list[str] = []
     lookup = _Lookup(roots, notes)
     chosen = [_chosen(eyes_file, entries, lookup.place, notes)] if eyes_file else []
-    listed = [_Index(table, lookup.place, MANIFEST) for table in manifests]
-    result, overruled, keys = [], 0, set()
+    in_manifests = [_Index(table, lookup.place, MANIFEST) for table in manifests]
     stale: set[str] = set()
-    settled = set()
-    unchecked: dict[tuple[str, bool], list[Entry]] = {}
+
+    def rows_for(entry: Entry, tables: Sequence[_Index]) -> list[_Offer]:
+        return [offer for table in tables for offer in table.find(lookup.place(entry.path), entry, stale)]
+
+    offers: dict[str, _Offer] = {}
+    given: dict[str, Entry] = {}
+    overruled = 0
     for entry in entries:
-        keys.add(key := lookup.place(entry.path))
-        saved, asked, others = (
-            [offer for index in group if not entry.problem for offer in index.find(key, entry, stale)]
-            for group in (lookup.tables(_folder_of(entry)), chosen, listed)
-        )
+        tables = lookup.tables(_folder_of(entry))
+        if entry.problem:
+            continue
+        saved, asked = rows_for(entry, tables), rows_for(entry, chosen)
         placed = [offer for offer in saved if offer.source == PLACED]
-        overruled += bool(placed and asked and placed[0].eyes != asked[0].eyes)
-        if not entry.problem and (
-            offer := next(_in_order(entry, placed + asked + saved + others, lookup), None)
-        ):
-            entry = _taking(entry, offer)
-            if isinstance(offer.written, CsvRow) and knows_its_turn(offer.written):
-                settled.add(entry.name)
-            if offer.needs_checking:
-                unchecked.setdefault((offer.origin, offer.source in (FOUND, PLACED)), []).append(entry)
-        result.append(entry)
-    swapped = {
-        entry.name: entry
-        for (origin, _), group in unchecked.items()
-        if origin != str(demo_folder() / EYE_TABLE)
-        for entry in checked(group, origin, trust=trust)
-        if entry.name not in settled
-    }
-    if renewed := [entry.name for entry in result if entry.name in stale and entry.eyes is None]:
+        if placed and asked and placed[0].eyes != asked[0].eyes:
+            overruled += 1
+        if offer := _best_offer(entry, placed + asked + saved + rows_for(entry, in_manifests), lookup):
+            offers[entry.name] = offer
+            given[entry.name] = _taking(entry, offer)
+
+    if renewed := [entry.name for entry in entries if entry.name in stale and entry.name not in given]:
         notes.insert(0, _stale_note(renewed))
     if lookup.unusable:
         notes.append(f"{lookup.unusable[0]} Files like it, which are not used: {len(lookup.unusable)}.")
     if overruled:
         notes.append(f"Eyes that were placed in the window win over that file in {overruled} of them.")
-    for path in (root / EYE_TABLE for root in roots if (root / EYE_TABLE).is_file()):
-        rows = lookup.table(path).rows
-        if lost := [rows[key][0] for key in rows if key not in keys and not os.path.lexists(key)]:
-            notes.append(f"{lost[0].where} names no file. Rows like it, which are not used: {len(lost)}.")
-    return [swapped.get(entry.name, entry) for entry in result], notes
+    given |= _check(given, offers, notes, trust=trust)
+    notes += _unused_rows(lookup, entries)
+    return [given.get(entry.name, entry) for entry in entries], notes

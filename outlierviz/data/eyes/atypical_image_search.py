@@ -19,9 +19,19 @@ from outlierviz.imaging.geometry import shrink
 GLANCED = 200
 """Images that are glanced at. Of more, those whose files have the most unusual lengths are."""
 ODDEST = 4
+"""Each of these costs a search for faces."""
 
-_LARGEST = 2**17  # Pixels. A larger image is slow to decode, and seldom all face.
+_LARGEST = 2**17
+"""In pixels. A larger image is slow to decode, and seldom all face."""
 _SKETCH = (24, 16)
+"""Enough rows to show the eyes, the nose and the mouth as bands."""
+_GOLDEN_RATIO = 0.618034
+
+
+def spread(entries: Sequence[Entry], count: int) -> list[Entry]:
+    """About this many entries, in golden-ratio steps so that no regular order of conditions is missed."""
+    indices = {int(len(entries) * (step * _GOLDEN_RATIO % 1)) for step in range(count)}
+    return [entries[index] for index in sorted(indices)]
 
 
 def _sketch(entry: Entry) -> Floats:
@@ -35,9 +45,10 @@ def _sketch(entry: Entry) -> Floats:
 
 
 def _least_alike(entries: Sequence[Entry]) -> list[int]:
-    usual = median(entry.stamp[0] for entry in entries)
-    # Files of one length come in golden-ratio steps, so that no regular order of conditions is missed.
-    order = sorted(range(len(entries)), key=lambda n: (-abs(entries[n].stamp[0] - usual), n * 0.618034 % 1))
+    lengths = [entry.stamp[0] for entry in entries]
+    usual = median(lengths)
+    # Files of one length come in golden-ratio steps.
+    order = sorted(range(len(entries)), key=lambda at: (-abs(lengths[at] - usual), at * _GOLDEN_RATIO % 1))
     chosen = order[:GLANCED]
     sketches = np.array(thread_map(_sketch, [entries[at] for at in chosen]))
     likeness = np.einsum("ik,jk->ij", sketches, sketches)

@@ -18,18 +18,26 @@ from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Eyes, Size
 from outlierviz.data.dataset import DOUBT, FOUND, MODEL_LABELLED, NOMINAL, PLACED, Entry
 from outlierviz.data.discovery.public_sets import known_set, recognise
-from outlierviz.data.eyes.atypical_image_search import odd_pictures
+from outlierviz.data.eyes.atypical_image_search import odd_pictures, spread
 from outlierviz.data.eyes.detections import guessed
 from outlierviz.imaging.geometry import DEFAULT_SIZE, MAX_SIDE, CropTemplate
 
 SAMPLE = 24
 """Images looked at, of each size and role. Of up to twice as many, all are."""
-_FEWEST = 3  # Fewer faces cannot show that their eyes are in one place.
-_TIGHT = 0.3  # Of the width, between the eyes. A passport photo has about 0.2.
-# In eye distances. The median scatter is 0.04 on Yale B's crops, and 0.2 on the demo's unaligned ones.
-_SCATTER, _ASTRAY = 0.09, 0.4
-_SMALL = 256  # The longest side of what may pass for a crop with no face to show for it.
+_FEWEST = 3
+"""Fewer faces cannot show that their eyes are in one place."""
+_TIGHT = 0.3
+"""The least share of a crop's width between the eyes. A passport photo has about 0.2."""
+_SCATTER = 0.09
+"""In eye distances. The median scatter is 0.04 on Yale B's crops, and 0.2 on the demo's unaligned ones."""
+_ASTRAY = 0.4
+"""In eye distances, about the width of an eye: a face that is further from the usual place is no crop's."""
+_SMALLER = 0.7
+"""A face below this share of the usual size is in a photo. A head turned by 45° would keep that much."""
+_SMALL = 256
+"""The longest side of what may pass for a crop with no face to show for it. Few networks take more."""
 _LEAST_SIDE = 16
+"""Smaller crops are enlarged, to leave the methods' windows some room."""
 
 
 @dataclass(frozen=True)
@@ -56,20 +64,19 @@ def _looked_at(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _sample(entries: Sequence[Entry]) -> list[Entry]:
-    """Some of each role, in golden-ratio steps so that no regular order of conditions is missed."""
+    """Some of each role."""
     chosen = []
     for role in ("", "gallery", "probe"):
-        own = [entry for entry in entries if entry.role == role]
-        steps = {int(len(own) * (step * 0.618034 % 1)) for step in range(SAMPLE)}
-        chosen += own if len(own) <= 2 * SAMPLE else [own[index] for index in sorted(steps)]
+        in_role = [entry for entry in entries if entry.role == role]
+        chosen += in_role if len(in_role) <= 2 * SAMPLE else spread(in_role, SAMPLE)
     return chosen
 
 
 def _is_photo(seen: Entry, usual: Eyes) -> bool:
     if seen.eyes is None:
         return False
-    smaller = math.dist(*seen.eyes) < 0.7 * math.dist(*usual)
-    return smaller or (seen.confidence > 0.5 and _off(seen.eyes, usual) > _ASTRAY)
+    smaller = math.dist(*seen.eyes) < _SMALLER * math.dist(*usual)
+    return smaller or (seen.confidence > DOUBT and _off(seen.eyes, usual) > _ASTRAY)
 
 
 def _photos_among(entries: Sequence[Entry], usual: Eyes) -> frozenset[str]:
@@ -116,8 +123,9 @@ def _judge(group: Sequence[Entry], *, leading: bool, main: CropTemplate | None) 
     like_main = main is not None and _same_shape(size, main.size)
     # Where the finder mostly fails, as under heavy cover, its few guesses are too rough to agree.
     close = all(math.dist(*eyes) >= 0.8 * _TIGHT * size[1] for eyes in faces)
-    blind = close and len(faces) < max(_FEWEST, len(seen) / 2)
-    if blind and max(size) <= _SMALL and size[1] <= 1.1 * size[0] and (leading or like_main):
+    few_found = len(faces) < max(_FEWEST, len(seen) / 2)
+    crop_shaped = max(size) <= _SMALL and size[1] <= 1.1 * size[0]
+    if few_found and close and crop_shaped and (leading or like_main):
         template = main.resized(size) if main and like_main else CropTemplate.standard(size)
         return _Crops(template, "they are small and of one size, though too few faces were found to be sure")
     return None
@@ -137,14 +145,15 @@ def _crops_of(entry: Entry, findings: dict[Size, _Crops]) -> _Crops | None:
 
 def _is_mixed(entries: Sequence[Entry], findings: dict[Size, _Crops]) -> bool:
     """Whether crops will be compared with photos often enough to matter. A few stray photos are not."""
-    crops, photos = list[Entry](), list[Entry]()
-    for entry in entries:
-        (crops if _crops_of(entry, findings) else photos).append(entry)
+    crops = [entry for entry in entries if _crops_of(entry, findings)]
+    photos = [entry for entry in entries if not _crops_of(entry, findings)]
     if not (crops and photos):
         return False
     by_role = {entry.role for entry in photos}.isdisjoint(entry.role for entry in crops)
     people = len({entry.person for entry in entries})
-    return by_role or len(photos) >= max(2, min(people / 2, len(entries) / 20))
+    # A photo for every other person, or one image in twenty, is more than a stray.
+    many_photos = len(photos) >= max(2, min(people / 2, len(entries) / 20))
+    return by_role or many_photos
 
 
 def _as_photo(crop: Entry) -> Entry:
@@ -171,11 +180,8 @@ def _findings(entries: Sequence[Entry], align: str) -> tuple[dict[Size, _Crops],
     for rank, size in enumerate(sorted(groups, key=lambda size: -base[size])):
         leading = rank == 0 and (align == "none" or 2 * base[size] >= base.total())
         group = groups[size]
-        if (
-            crops := _as_they_are(group, main)
-            if align == "none"
-            else _judge(group, leading=leading, main=main)
-        ):
+        crops = _as_they_are(group, main) if align == "none" else _judge(group, leading=leading, main=main)
+        if crops:
             findings[size] = crops
             main = crops.template if leading else main
     return findings, main

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from outlierviz.core.app_folders import in_demo
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import thread_map
-from outlierviz.data.csv_table import ADDED_COLUMNS, COLUMNS, CsvRow, CsvTable, fault, read_table
+from outlierviz.data.csv_table import ADDED_COLUMNS, COLUMNS, EYE_COLUMNS, CsvRow, CsvTable, fault, read_table
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry, Source
 from outlierviz.data.discovery.list_image_files import is_manifest, root_of
 from outlierviz.data.eyes.annotated_image_hashes import EARLIER, fingerprint, shows
@@ -98,7 +98,8 @@ def _rows_of(entry: Entry, rows: Sequence[CsvRow]) -> list[CsvRow]:
     return [row for row in rows if not is_for_another(row)]
 
 
-def _belongs_home(entry: Entry) -> bool:
+def _needs_a_row(entry: Entry) -> bool:
+    """Whether someone gave the eyes, and no other file holds them."""
     return entry.given and entry.source not in (MANIFEST, EYES_FILE, SIDECAR)
 
 
@@ -114,14 +115,14 @@ def _merge(path: Path, write: Sequence[Entry], withdraw: Sequence[Entry]) -> Non
                 listed += own
             for row in own:
                 write_row(row, entry)
-        others = set(range(len(table.header))) - {
-            table.columns.get(column) for column in (*COLUMNS, *ADDED_COLUMNS)
-        }
-        for row in (row for entry in withdraw for row in _rows_of(entry, rows.get(place(entry.path), ()))):
-            if source_of(row) == PLACED:
-                write_row(row, None)
-                if not any(row.cells[index].strip() for index in others):
-                    table.rows.remove(row)
+        our_columns = {table.columns.get(column) for column in (*COLUMNS, *ADDED_COLUMNS)}
+        users_columns = set(range(len(table.header))) - our_columns
+        for entry in withdraw:
+            for row in _rows_of(entry, rows.get(place(entry.path), ())):
+                if source_of(row) == PLACED:
+                    write_row(row, None)
+                    if not any(row.cells[index].strip() for index in users_columns):
+                        table.rows.remove(row)
 
 
 def _inputs(source: Source) -> set[Path]:
@@ -148,7 +149,9 @@ def _tables_for(entries: Sequence[Entry], source: Source) -> dict[Path, list[Ent
     for entry in entries:
         paths = [path for path in eye_tables_above(entry.path.parent) if place(entry.path) in listed(path)]
         root = next((root for root in roots if entry.path.is_relative_to(root)), entry.path.parent)
-        for path in (paths or [root / EYE_TABLE])[:1] if _belongs_home(entry) else paths:
+        if _needs_a_row(entry):
+            paths = paths[:1] or [root / EYE_TABLE]
+        for path in paths:
             tables.setdefault(path, []).append(entry)
     return tables
 
@@ -168,12 +171,13 @@ def save_eyes(dataset: Dataset, entries: Sequence[Entry]) -> SaveReport:
             raise UserError(f"{entry.name}: {wrong}. These eyes were not saved.")
     saved, homeless = SaveReport(None), []
     for path, own in _tables_for(lasting, dataset.source).items():
-        write = [entry for entry in own if _belongs_home(entry)]
+        write = [entry for entry in own if _needs_a_row(entry)]
         try:
             if path.resolve() in _inputs(dataset.source):
                 raise UserError(f"{path} was given as an input, so it is not rewritten.")
-            _merge(path, write, [entry for entry in own if not _belongs_home(entry)])
-            saved = saved if saved.message else SaveReport(path)
+            _merge(path, write, [entry for entry in own if not _needs_a_row(entry)])
+            if not saved.message:
+                saved = SaveReport(path)
         except UserError as error:
             if placed := [entry for entry in write if entry.source == PLACED]:
                 homeless += placed
@@ -223,9 +227,8 @@ def check_export(path: Path) -> None:
     if path.exists():
         with suppress(UserError):
             columns = set(read_table(path).columns)
-            if columns >= set(COLUMNS[:5]) and (
-                path.name == EYE_TABLE or not columns & {"person", "role", "condition"}
-            ):
+            is_a_manifest = path.name != EYE_TABLE and bool(columns & {"person", "role", "condition"})
+            if columns >= {"path", *EYE_COLUMNS} and not is_a_manifest:
                 return
         raise UserError(f"{path} exists and is not an eye table: choose another name.")
 

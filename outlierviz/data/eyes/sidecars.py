@@ -26,10 +26,9 @@ def _ibug(text: str, size: Size) -> list[float]:
     numbers = [float(word) for word in text.partition("{")[2].partition("}")[0].split()]
     if len(numbers) != 2 * 68:
         raise ValueError
-    # Its first pixel is at (1, 1).
-    return [
-        fmean(numbers[2 * first + axis : 2 * (first + 6) : 2]) - 1 for first in (36, 42) for axis in (0, 1)
-    ]
+    xs, ys = numbers[0::2], numbers[1::2]
+    left, right = slice(36, 42), slice(42, 48)
+    return [fmean(axis[eye]) - 1 for eye in (left, right) for axis in (xs, ys)]  # Its first pixel is (1, 1).
 
 
 def _labelme(text: str, size: Size) -> list[float] | None:
@@ -37,19 +36,16 @@ def _labelme(text: str, size: Size) -> list[float] | None:
     if not isinstance(document, dict) or "shapes" not in document:
         return None  # Some other tool's.
     shapes = [shape for shape in document["shapes"] if shape.get("shape_type") not in ("rectangle", "circle")]
-    pupils, eyes = (
-        [each for each in shapes if word.search(str(each.get("label")))] for word in (_PUPIL, _EYE)
-    )
+    pupils = [shape for shape in shapes if _PUPIL.search(str(shape.get("label")))]
+    eyes = [shape for shape in shapes if _EYE.search(str(shape.get("label")))]
     chosen = pupils or eyes or shapes
     if len(chosen) == 2 and (pupils or eyes):  # Each may be an outline.
         left, right = ([fmean(axis) for axis in zip(*shape["points"], strict=True)] for shape in chosen)
     else:
         left, right = (point for shape in chosen for point in shape["points"])
     # It counts from the first pixel's corner, and says the size of the copy that it showed.
-    across, down = (
-        size[1] / (document.get("imageWidth") or size[1]),
-        size[0] / (document.get("imageHeight") or size[0]),
-    )
+    across = size[1] / (document.get("imageWidth") or size[1])
+    down = size[0] / (document.get("imageHeight") or size[0])
     if not math.isclose(across, down, rel_tol=0.02):
         across = down = 1  # It may have shown the image unturned. The check of the eyes decides.
     return [number for x, y in (left, right) for number in (x * across - 0.5, y * down - 0.5)]

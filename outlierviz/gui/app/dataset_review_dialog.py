@@ -48,13 +48,10 @@ class _Images(QAbstractTableModel):
         self.rows = []
         for listed in workspace.dataset.entries:
             entry, role = used.get(listed.name, (listed, "not used"))
-            eyes = (
-                f"skipped: {entry.problem}"
-                if entry.problem
-                else entry.source
-                if entry.eyes
-                else "no face found"
-            )
+            if entry.problem:
+                eyes = f"skipped: {entry.problem}"
+            else:
+                eyes = entry.source if entry.eyes else "no face found"
             self.rows.append((entry.name, entry.person or "unknown", entry.condition, role, eyes))
         self.endResetModel()
 
@@ -66,22 +63,18 @@ class _Images(QAbstractTableModel):
 
     def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         text = self.rows[index.row()][index.column()]
-        return (
-            text
-            if role == Qt.ItemDataRole.DisplayRole
-            else tip(text)
-            if role == Qt.ItemDataRole.ToolTipRole
-            else None
-        )
+        if role == Qt.ItemDataRole.DisplayRole:
+            return text
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return tip(text)
+        return None
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
     ) -> Any:
-        return (
-            _COLUMNS[section]
-            if (orientation, role) == (Qt.Orientation.Horizontal, Qt.ItemDataRole.DisplayRole)
-            else None
-        )
+        if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole:
+            return _COLUMNS[section]
+        return None
 
 
 class DataDialog(QDialog):
@@ -122,10 +115,8 @@ class DataDialog(QDialog):
         self.choose_manifest = button(
             "Choose…", self._choose_manifest, help="A table that lists each photo and its person"
         )
-        choose_eyes, close = (
-            button("Choose…", self._choose_eyes, help="A table of where the eyes are in each photo"),
-            button("Close", self.close, help="Keep this reading, and go back"),
-        )
+        choose_eyes = button("Choose…", self._choose_eyes, help="A table of where the eyes are in each photo")
+        close = button("Close", self.close, help="Keep this reading, and go back")
         for each in (self.choose_manifest, choose_eyes, close):
             each.setAutoDefault(False)
         self._form = form = QFormLayout()
@@ -195,7 +186,10 @@ class DataDialog(QDialog):
 
     def _choose_manifest(self) -> None:
         if path := file_dialogs.ask_file(self, "Choose a manifest", "Tables (*.csv *.tsv *.txt)"):
-            self._reread(**{"gallery" if self._source.gallery else "data": path}, person_pattern=None)
+            if self._source.gallery:
+                self._reread(gallery=path, person_pattern=None)
+            else:
+                self._reread(data=path, person_pattern=None)
 
     def _choose_eyes(self) -> None:
         if path := file_dialogs.ask_file(self, "Choose a table or list of eyes", "All files (*)"):

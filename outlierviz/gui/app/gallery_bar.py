@@ -116,12 +116,12 @@ class GalleryBar(QFrame):
                 return True
         elif watched is self.name and event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent):
             data = QApplication.clipboard().mimeData()
-            if (
-                event.matches(QKeySequence.StandardKey.Paste)
-                and data
-                and (data.hasImage() or local_files(data))
-            ):
-                self._paste() if self.name.text() else self._live.paste()
+            is_paste = event.matches(QKeySequence.StandardKey.Paste)
+            if is_paste and data and (data.hasImage() or local_files(data)):
+                if self.name.text():
+                    self._paste()
+                else:
+                    self._live.paste()
                 return True
         return False
 
@@ -152,16 +152,23 @@ class GalleryBar(QFrame):
 
     def _on_changed(self, words: str) -> None:
         self._body.banner.hide()  # The user has just said who is who, and need not be told.
-        if self._live.feed.camera_on:
+        if not self.people.count():
+            advice = _FIRST
+        elif self._live.feed.camera_on:
             advice = _THEN_COVER
+        elif self._session.store.workspace.test:
+            advice = ""
         else:
-            advice = "" if self._session.store.workspace.test else _THEN_TEST
-        self.hint.setText(f"{words} {advice if self.people.count() else _FIRST}".strip())
+            advice = _THEN_TEST
+        self.hint.setText(f"{words} {advice}".strip())
         if not self.isVisible():
             self._session.said.emit(words)
 
     def _warn(self, words: str) -> None:
-        self.hint.setText(f"⚠  {words}") if self.isVisible() else self._session.warned.emit(words)
+        if self.isVisible():
+            self.hint.setText(f"⚠  {words}")
+        else:
+            self._session.warned.emit(words)
 
     def _add(self, add: Callable[[str], None], otherwise: str = "") -> None:
         """Add under the typed name, and clear the box for the next person."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -13,16 +14,21 @@ from outlierviz.core.text_formatting import plural, some
 from outlierviz.core.threads import raise_if_cancelled, task
 from outlierviz.data import gallery_editing
 from outlierviz.data.dataset import Dataset, Entry, Source
-from outlierviz.data.discovery.filename_parsing import folder_pattern
+from outlierviz.data.discovery.names import folder_pattern
 from outlierviz.data.eyes.saving import move_eyes, save_eyes
-from outlierviz.data.file_scanning import readable, stamp, walk
-from outlierviz.data.gallery_editing import REMOVED, GalleryChange
+from outlierviz.data.file_scanning import REMOVED, readable, stamp, walk
+from outlierviz.data.gallery_editing import GalleryChange
 from outlierviz.evaluation.dataset_opening import open_dataset
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.undoable_state import Mode, OutsideStep
 
-_Prepared = tuple[GalleryChange, str, Sequence[Entry]]
-"""A change, the words for it, and any new photos whose eyes someone has placed."""
+
+class _Prepared(NamedTuple):
+    change: GalleryChange
+    words: str
+    """What to tell the user once it is done."""
+    placed: Sequence[Entry] = ()
+    """New photos whose eyes someone has placed."""
 
 
 def _reread(source: Source, folder: Path) -> Dataset:
@@ -58,7 +64,7 @@ class GalleryEditor(QObject):
     def add_files(self, name: str, files: Sequence[Path]) -> None:
         def prepare(folder: Path) -> _Prepared:
             change = gallery_editing.adding(folder, name, files)
-            return change, f"Added {plural(len(files), 'photo')} of {_person(change)}.", ()
+            return _Prepared(change, f"Added {plural(len(files), 'photo')} of {_person(change)}.")
 
         self._request(prepare)
 
@@ -70,20 +76,20 @@ class GalleryEditor(QObject):
             assert head.array
             change = gallery_editing.adding(folder, name, [head.array])
             placed = [replace(head, path=change.moves[0][1], array=None)] if head.given else []
-            return change, f"Added a photo of {_person(change)}.", placed
+            return _Prepared(change, f"Added a photo of {_person(change)}.", placed)
 
         self._request(prepare)
 
     def rename(self, person: str, name: str) -> None:
         def prepare(folder: Path) -> _Prepared:
             change = gallery_editing.renaming(folder, person, name)
-            return change, f"Renamed {person} to {change.moves[0][1].name}.", ()
+            return _Prepared(change, f"Renamed {person} to {change.moves[0][1].name}.")
 
         self._request(prepare)
 
     def remove(self, person: str) -> None:
         words = f"Removed {person}, whose photos are now in the gallery's hidden folder {REMOVED}."
-        self._request(lambda folder: (gallery_editing.removing(folder, person), words, ()))
+        self._request(lambda folder: _Prepared(gallery_editing.removing(folder, person), words))
 
     def _request(self, prepare: Callable[[Path], _Prepared]) -> None:
         if folder := self.folder:
@@ -91,24 +97,25 @@ class GalleryEditor(QObject):
             self._next()
 
     def _repeat(self, change: GalleryChange, words: str) -> None:
-        self._waiting.append((change.gallery, lambda: (change, words, ()), False))
+        self._waiting.append((change.gallery, lambda: _Prepared(change, words), False))
         self._next()
 
     def _next(self) -> None:
         if self._busy or not self._waiting:
             return
-        session, (folder, prepare, is_new) = self._session, self._waiting.popleft()
+        session = self._session
+        folder, prepare, is_new = self._waiting.popleft()
         if folder != self.folder:
             self.failed.emit(f"{folder} was not changed, because it is no longer open.")
             self._next()
             return
-        self._busy, dataset = True, self._store.workspace.dataset
+        self._busy = True
+        dataset = self._store.workspace.dataset
 
         def record(change: GalleryChange, words: str) -> None:
             if is_new and folder == self.folder:
-                undo = partial(
-                    self._repeat, change.reverse, f"Undone: {words.partition(',')[0].rstrip('.')}."
-                )
+                first_clause = words.partition(",")[0].rstrip(".")
+                undo = partial(self._repeat, change.reverse, f"Undone: {first_clause}.")
                 self._store.record(OutsideStep(undo, partial(self._repeat, change, words)))
 
         def work() -> None:
