@@ -71,7 +71,8 @@ def verify(first: Any, second: Any, method: AnyMethod = FOR_PAIRS, **settings: A
     Returns
     -------
     Verification
-        It has ``same``, the ``score``, the ``stranger_chance`` and a ``verdict`` in words.
+        Its ``answer`` is "same", "different" or "unsure". It also has ``same``, the ``score``, the
+        ``stranger_chance``, the ``look_alikes`` and a ``verdict`` in words.
 
     Examples
     --------

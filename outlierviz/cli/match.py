@@ -60,7 +60,7 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
         say(*(f"Skipped {entry.name}: {reason}" for entry, reason in result.enrolment.failed), *result.notes)
         for twin, _ in duplicates(replace(workspace.split, probes=(result.case.probe,))):
             say(f"The test image is the same picture as {twin.name} in the gallery.")
-        say(*map(str, result.errors))
+        say(*map(str, result.errors), *filter(None, [result.doubt]))
         tried = _remedies(result, workspace) if why else None
         reasons = {} if tried is None else why_json(result, tried)
         if exports.figure:
@@ -116,6 +116,7 @@ def _record(result: "Comparison", protocol: str) -> dict[str, Any]:
         "verdict": result.verdict,
         "stands_out": result.stands_out,
         "stranger_chance": result.stranger_chance,
+        "look_alikes": [each.person for each in result.look_alikes],
         "covered": result.covered,
         "eyes": case.probe.eyes,
         "turn": result.sample.warp and round(result.sample.warp.mesh.turn, 1),
@@ -125,9 +126,10 @@ def _record(result: "Comparison", protocol: str) -> dict[str, Any]:
 
 
 def _print(result: "Comparison", top: int) -> None:
-    from outlierviz.reports.match_tables import ranking_table
+    from outlierviz.reports.match_tables import look_alikes_line, ranking_table
 
-    click.echo(f"{result.verdict}\n{result.alignment}\n")
+    lines = result.verdict, look_alikes_line(result), result.alignment
+    click.echo("\n".join(filter(None, lines)) + "\n")
     _print_table(ranking_table(result, top))
 
 

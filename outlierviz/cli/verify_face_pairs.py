@@ -55,6 +55,7 @@ def _two(*photos: Path, settings: "Settings", chosen: dict[str, Any]) -> None:
     from outlierviz.documents.input_overwrite_guard import input_files
     from outlierviz.evaluation.pairs.two_photos_as_gallery_and_probe import Verification, two_photos
     from outlierviz.reports.dispatch import report_of
+    from outlierviz.reports.match_tables import look_alikes_line
 
     with working(chosen["jobs"]):
         workspace = two_photos(photos[0], photos[1], settings, options.source_from(chosen))
@@ -64,17 +65,19 @@ def _two(*photos: Path, settings: "Settings", chosen: dict[str, Any]) -> None:
         say(*(line for line in summary(workspace.dataset) if line.startswith(PROBLEM)))
         result = Verification.of(workspace)
         comparison = result.comparison
+        _ = comparison.decision  # While Ctrl-C and --jobs still apply.
         say(*comparison.notes, *map(str, comparison.errors))
         if (exports := chosen["exports"]).figure:
             draw(comparison, workspace, exports)
         exports.save_tables(report_of(result).tables, input_files(workspace.dataset))
     if chosen["as_json"]:
-        names = "score", "same", "deviations", "stranger_chance", "verdict"
+        names = "answer", "score", "same", "deviations", "stranger_chance", "verdict"
         parameters = workspace.settings.record(workspace.template.size)
-        print_json({name: getattr(result, name) for name in names} | {"parameters": parameters})
+        others = {"look_alikes": [each.person for each in result.look_alikes], "parameters": parameters}
+        print_json({name: getattr(result, name) for name in names} | others)
     else:
         better = "higher" if settings.method.higher_wins else "lower"
-        click.echo(result.verdict)
+        click.echo("\n".join(filter(None, [result.verdict, look_alikes_line(comparison)])))
         click.echo(f"Score by {settings.method.name}: {score_text(result.score)} ({better} is closer)")
     if chosen["show"]:
         show(lambda: workspace)

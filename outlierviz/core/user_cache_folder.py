@@ -16,7 +16,7 @@ from outlierviz.core.errors import UserError
 MAX_DAYS = 30
 """A crop or an embedding that has not been used for this long is deleted."""
 
-CROPS, EMBEDDINGS, SIZES = "crops", "embeddings", "sizes"
+CROPS, EMBEDDINGS, SIZES, TRIALS = "crops", "embeddings", "sizes", "trials"
 
 
 @cache
@@ -25,7 +25,7 @@ def tidied(root: Path) -> Path:
     with suppress(OSError):
         root.chmod(0o700)
     oldest = time.time() - MAX_DAYS * 86400
-    for kind in (CROPS, EMBEDDINGS, SIZES):
+    for kind in (CROPS, EMBEDDINGS, SIZES, TRIALS):
         for path in (root / kind).glob("*"):
             with suppress(OSError):
                 if path.stat().st_mtime < oldest:

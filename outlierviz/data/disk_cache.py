@@ -19,6 +19,7 @@ from outlierviz.core.user_cache_folder import (
     CROPS,
     EMBEDDINGS,
     SIZES,
+    TRIALS,
     keep_named,
     mark_used,
     recall_named,
@@ -45,6 +46,7 @@ def clear_disk_cache() -> str:
             CROPS,
             EMBEDDINGS,
             SIZES,
+            TRIALS,
             "conventions",
             "guesses",
             "fingerprints",
@@ -87,12 +89,12 @@ def keep(kind: str, entry: Entry, content: bytes, variant: str = "") -> None:
 
 
 @cache
-def _crop_code(package: Path) -> tuple[str, ...]:
-    """Stands for the code that makes a crop, so that no other version's crop is ever used.
+def code_version(package: Path = _PACKAGE) -> tuple[str, ...]:
+    """Stands for the code that makes crops and scores, so that nothing of another version is ever used.
 
-    It covers whole packages, so that no list of modules has to be kept up to date.
+    It covers the whole package, so that no list of modules has to be kept up to date.
     """
-    paths = sorted(path for name in ("core", "imaging", "data") for path in (package / name).rglob("*.py"))
+    paths = sorted(package.rglob("*.py"))
     code = hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
     return cv2.__version__, PIL.__version__, np.__version__, code
 
@@ -102,7 +104,7 @@ def kept_array(entry: Entry, variant: str, recipe: object, make: Callable[[], Fl
 
     A photo keeps its latest array of each variant, such as its grey crop of one size.
     """
-    key = hashlib.sha256(repr((recipe, _crop_code(_PACKAGE))).encode()).digest()
+    key = hashlib.sha256(repr((recipe, code_version(_PACKAGE))).encode()).digest()
     content = recall(CROPS, entry, variant)
     # The header is the key, then the number of bytes in eight bytes, by which a cut file is noticed.
     header, values = content[: len(key) + 8], content[len(key) + 8 :]

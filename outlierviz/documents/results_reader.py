@@ -20,6 +20,7 @@ from outlierviz.documents.user_notes_on_images import CaseNotes, read_notes
 from outlierviz.evaluation.run import Run
 from outlierviz.methods.base import Method
 
+IMAGES = "images.csv"
 RECORD = "results.json"
 BINARY = ".npy"
 """The suffix of the matrices in a recovery copy, which only this program reads."""
@@ -83,10 +84,21 @@ def _read_matrix(path: Path) -> Floats:
         return np.array(matrix)
 
 
+def _listed_chances(folder: Path, index: int, saved: SavedRun) -> dict[str, float | None]:
+    """The strangers' chances that a run's rows have in the table of images; empty if it lacks them."""
+    with suppress(OSError, ValueError, KeyError, csv.Error):
+        with (folder / IMAGES).open(encoding="utf-8-sig", newline="") as file:
+            cells = [row["stranger_chance"] for row in csv.DictReader(file) if row["run"] == str(index + 1)]
+        return {name: float(cell) if cell else None for name, cell in zip(saved.probes, cells, strict=True)}
+    return {}
+
+
 def _read_run(
     index: int, saved: SavedRun, datasets: list[Dataset], folder: Path, own: Sequence[Method], suffix: str
 ) -> Run:
     shape = len(saved.probes), sum(name not in saved.unusable for name in saved.gallery)
+    if saved.stranger_chances is None:
+        saved = saved.model_copy(update={"stranger_chances": _listed_chances(folder, index, saved)})
     matrices = []
     for path in (folder / name for name in matrix_files(index, saved.measurements, suffix)):
         if not path.is_file():

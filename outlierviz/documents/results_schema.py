@@ -1,5 +1,6 @@
 """The layout of results.json. Together with the score matrices, it holds enough to restore the runs."""
 
+import math
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -194,7 +195,8 @@ class SavedRun(_Form):
     notes: tuple[str, ...]
     measurements: list[Annotated[str, AfterValidator(checked_measurement)]]
     turns: dict[str, float] = {}
-    cohort_chances: dict[str, float] = {}
+    stranger_chances: dict[str, float | None] | None = None
+    """By name, where they were worked out. Older results have them only in their table of images."""
     correct: int
     """The number of right answers, against which the scores are checked."""
 
@@ -213,7 +215,9 @@ class SavedRun(_Form):
             notes=run.notes,
             measurements=list(run.measurements),
             turns=dict(run.turns),
-            cohort_chances=dict(run.cohort_chances),
+            stranger_chances={
+                name: None if math.isnan(chance) else chance for name, chance in run.reported_chances.items()
+            },
             correct=run.correct,
         )
 
@@ -240,7 +244,10 @@ class SavedRun(_Form):
             self.notes,
             self.left_out,
             turns=self.turns,
-            cohort_chances=self.cohort_chances,
+            known_chances={
+                name: math.nan if chance is None else chance
+                for name, chance in (self.stranger_chances or {}).items()
+            },
         )
 
 

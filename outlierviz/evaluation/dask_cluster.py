@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from itertools import chain
 from typing import Any
@@ -19,7 +20,7 @@ from outlierviz.core.threads import current, raise_if_cancelled, task, thread_ma
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.dask_version_check import arithmetic, check_dask, check_outlierviz
 from outlierviz.evaluation.fitted_method import fitted
-from outlierviz.evaluation.prepared_split import Pass, PreparedSplit, Work, worker
+from outlierviz.evaluation.matcher import SCORING, Matcher, Pass, Unusable, View, Work, worker
 from outlierviz.imaging.aligned_samples import Face, Gallery, Sample
 from outlierviz.methods.base import Method
 
@@ -48,12 +49,12 @@ def _itself(method: Method) -> Method:
     return method
 
 
-def _score(sender: str, method: Method, gallery: Gallery, work: Work, tests: list[Sample | str]) -> Pass:
+def _score(sender: str, method: Method, gallery: Gallery, work: Work, tests: list[Sample | Unusable]) -> Pass:
     """Score some test images on a worker, in one thread. `sender` is the client's `arithmetic`."""
     with _fitting:
         model = fitted(method, gallery)
     with task(jobs=1):
-        found = [test if isinstance(test, str) else work(model, test) for test in tests]
+        found = [test if isinstance(test, Unusable) else work(model, test) for test in tests]
     if arithmetic() != sender:
         return found, (*model.notes, UNLIKE)
     return found, model.notes
@@ -115,9 +116,9 @@ class _Remote:
             if alone > LONELY:
                 raise UserError("The cluster has no worker: start some with `dask worker ADDRESS`.")
 
-    def __call__(self, prepared: PreparedSplit, work: Work, probes: Sequence[Entry], label: str) -> Pass:
-        method = self._send_method(prepared.settings.method)
-        shared = arithmetic(), method, self._send(prepared.enrolment.gallery), work
+    def __call__(self, matcher: Matcher, view: View, work: Work, probes: Sequence[Entry]) -> Pass:
+        method = self._send_method(matcher.method)
+        shared = arithmetic(), method, self._send(matcher.enrolment(view).gallery), work
         waiting = list(range(0, max(1, len(probes)), _CHUNK))[::-1]
         running: dict[Any, int] = {}
         results: list[Any] = [None] * len(probes)
@@ -127,7 +128,9 @@ class _Remote:
             while waiting or running:
                 while waiting and len(running) < _AHEAD * max(1, threads):
                     start = waiting.pop()
-                    tests = thread_map(prepared.sample, probes[start : start + _CHUNK])
+                    tests = thread_map(
+                        partial(matcher.attempted_sample, view=view), probes[start : start + _CHUNK]
+                    )
                     running[self._submit(_score, *shared, tests)] = start
                 finished = self._finished(list(running))
                 threads = self._threads()  # It checks a worker that has just joined, before its scores count.
@@ -137,7 +140,7 @@ class _Remote:
                     notes |= dict.fromkeys(worker_notes)
                     results[start : start + len(found)] = found
                     done += len(found)
-                    current().report(label, done, len(probes))
+                    current().report(SCORING, done, len(probes))
         finally:
             for future in running:
                 future.release()

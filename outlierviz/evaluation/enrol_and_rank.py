@@ -12,7 +12,7 @@ from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
 from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.match_decision import best_images, costs_of
+from outlierviz.evaluation.costs import best_images, costs_of
 from outlierviz.imaging.aligned_samples import LARGE_GALLERY_MB, Face, Gallery
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.methods.base import Method

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from outlierviz.core.types import Floats, Integers, Mask
-from outlierviz.evaluation.match_decision import costs_of
+from outlierviz.evaluation.costs import costs_of
 from outlierviz.evaluation.probe_outcomes import Outcome, Status
 
 FARS = (0.1, 0.01, 0.001)

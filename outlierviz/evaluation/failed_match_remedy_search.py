@@ -19,10 +19,10 @@ from outlierviz.core.parameters import Number, Parameter
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import Entry
+from outlierviz.evaluation.costs import costs_of
 from outlierviz.evaluation.eye_move_search import MoveFinder, move_finder, moved_eyes, refound_eyes
 from outlierviz.evaluation.failed_match_remedies import Cause, Remedies, Remedy
 from outlierviz.evaluation.fitted_method import fitted_beside
-from outlierviz.evaluation.match_decision import costs_of
 from outlierviz.evaluation.probe_vs_gallery_inputs import Case
 from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.rescore_probe_after_change import NOBODY, RemedyScorer, Standing

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from outlierviz.data.dataset import Entry
+from outlierviz.evaluation.costs import costs_of
 from outlierviz.evaluation.error_rates import Tradeoff
-from outlierviz.evaluation.match_decision import costs_of
 from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.run import Run
 

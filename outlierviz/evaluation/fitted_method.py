@@ -43,6 +43,13 @@ class FittedMethod:
     gallery: Gallery
     model: Model
 
+    @classmethod
+    def of(cls, method: Method, gallery: Gallery) -> "FittedMethod":
+        with blaming(method):
+            for name in method.measurements:
+                checked_measurement(name)
+            return cls(method, gallery, method.fit(gallery))
+
     @property
     def key(self) -> Hashable:
         return self.method.key, self.gallery.key
@@ -99,17 +106,7 @@ class FittedMethod:
             return tuple(Row(row.title, row.panels) for row in self.model.inspect(sample, shown, spot))
 
 
-def _fit(method: Method, gallery: Gallery) -> FittedMethod:
-    with blaming(method):
-        for name in method.measurements:
-            checked_measurement(name)
-        return FittedMethod(method, gallery, method.fit(gallery))
+fitted = cached(results=4, megabytes=LARGE_GALLERY_MB)(FittedMethod.of)
 
-
-fitted = cached(results=4, megabytes=LARGE_GALLERY_MB)(_fit)
-
-fitted_beside = cached(results=8, megabytes=LARGE_GALLERY_MB)(_fit)
+fitted_beside = cached(results=8, megabytes=LARGE_GALLERY_MB)(FittedMethod.of)
 """For a method that only explains or is tried as a remedy, lest it push out the one that ranks."""
-
-fitted_with_cohort = cached(results=4)(_fit)
-"""For a small gallery together with its cohort, likewise."""

@@ -1,98 +1,45 @@
-"""A data set made ready for some settings, and the pass over its test images that runs and sweeps share."""
+"""A data set made ready for some settings: its split, and the matcher of its gallery."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextvars import ContextVar
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, TypeAlias
 
-from outlierviz.core.errors import MethodError, UserError
-from outlierviz.core.threads import current, task, thread_map
-from outlierviz.data.aligned_faces import sample
-from outlierviz.data.dataset import Dataset, Entry
+from outlierviz.core.errors import UserError
+from outlierviz.data.dataset import Dataset
 from outlierviz.data.file_scanning import stamp
-from outlierviz.evaluation.alignment_method_choice import gallery_pose, of_meshes, with_warp
-from outlierviz.evaluation.enrol_and_rank import Enrolment, enrol, reason
-from outlierviz.evaluation.fitted_method import FittedMethod, fitted
+from outlierviz.evaluation.alignment_method_choice import with_warp
+from outlierviz.evaluation.enrol_and_rank import Enrolment
+from outlierviz.evaluation.matcher import Matcher
 from outlierviz.evaluation.protocols import Split, split, without_strangers
-from outlierviz.evaluation.settings import MESH, Settings
-from outlierviz.imaging.aligned_samples import Sample
+from outlierviz.evaluation.settings import Settings
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.mesh.pose_views import halfway, turned
-
-Work: TypeAlias = Callable[[FittedMethod, Sample], Any]
-"""What to compute for each test image. It never returns text, and a cluster must be able to pickle it."""
-
-Pass: TypeAlias = tuple[list[Any], tuple[str, ...]]
-"""Each test image's result, or the reason why it has none; and the model's notes."""
-
-
-class MainPass(str):
-    """The progress label of the pass that scores the test images, by which longer work counts its own."""
 
 
 @dataclass(frozen=True, eq=False)
 class PreparedSplit:
-    settings: Settings
-    """With the protocol and the alignment spelled out."""
     split: Split
-    template: CropTemplate
+    matcher: Matcher
     enrolment: Enrolment
-    view: int | None = None
-    """The turn to which the enrolment and the samples are warped; None if two eyes align them."""
-    cohort: tuple[Entry, ...] = ()
-    """Stand-ins who are enrolled after the gallery."""
+    """In the gallery's own view."""
 
     @classmethod
     def of(cls, dataset: Dataset, settings: Settings) -> "PreparedSplit":
-        parts, template = checked_split(dataset, settings), settings.template(dataset.template)
-        settings, view = with_warp(replace(settings, protocol=parts.name), dataset), None
-        if settings.warp_of(settings.method) == MESH:
-            own = gallery_pose(parts.gallery, template).turn
-            view = halfway(own, own)
-        enrolment = enrol(parts.gallery, turned(settings.method.template(template), view))
-        return cls(settings, parts, template, enrolment, view)
+        parts = checked_split(dataset, settings)
+        settings = with_warp(replace(settings, protocol=parts.name), dataset)
+        matcher = Matcher(parts.gallery, settings.template(dataset.template), settings)
+        return cls(parts, matcher, matcher.enrolment(matcher.own_view))
 
-    def at(self, view: int | None) -> "PreparedSplit":
-        """The same split in another view."""
-        template = turned(self.settings.method.template(self.template), view)
-        return replace(self, enrolment=enrol(self.split.gallery + self.cohort, template), view=view)
+    @property
+    def settings(self) -> Settings:
+        """With the protocol and the alignment spelled out."""
+        return self.matcher.settings
 
-    def sample(self, entry: Entry) -> Sample | str:
-        """The test image, or the reason why it gives no face."""
-        try:
-            template = turned(self.settings.method.template(self.template), self.view)
-            return sample(entry, template, self.settings.layers, self.settings.seed)
-        except MethodError:  # A broken degradation is no fault of this image.
-            raise
-        except UserError as error:
-            return reason(entry, error)
+    @property
+    def template(self) -> CropTemplate:
+        return self.matcher.template
 
-    def each(self, work: Work, probes: Sequence[Entry], label: str) -> Pass:
-        """Do the work for these test images, on this machine or on the cluster that is connected.
-
-        With the mesh, the test images go view by view, so that only one view's model is needed at a time.
-        """
-        if self.view is None:
-            return worker.get()(self, work, probes, label)
-        pose = gallery_pose(self.split.gallery, self.template)
-        groups: dict[int | None, list[int]] = {self.view: []}
-        views = of_meshes(pose.view_for, probes, self.template, self.settings)
-        for index, entry in enumerate(probes):
-            groups.setdefault(views.get(entry, self.view), []).append(index)
-        results, notes, report = dict[int, Any](), dict.fromkeys(pose.notes), current().report
-
-        def progress(before: int, what: str, done: int, total: int) -> None:
-            if what == label:
-                report(label, before + done, len(probes))
-
-        for view, indices in groups.items():
-            if indices or not probes:
-                with task(report=partial(progress, len(results))):
-                    found, said = worker.get()(self.at(view), work, [probes[i] for i in indices], label)
-                results.update(zip(indices, found, strict=True))
-                notes.update(dict.fromkeys(said))
-        return [results[index] for index in range(len(probes))], tuple(notes)
+    def check_method(self) -> None:
+        """Raise UserError if the gallery does not suit the method."""
+        self.matcher.fit(self.matcher.own_view)
 
 
 def checked_split(dataset: Dataset, settings: Settings) -> Split:
@@ -132,18 +79,3 @@ def check_repeatable(dataset: Dataset, plan: Iterable[Settings]) -> None:
             "Repeats need something random: choose the protocol random:N, strangers, or a degradation.",
             setting="repeats",
         )
-
-
-def _here(prepared: PreparedSplit, work: Work, probes: Sequence[Entry], label: str) -> Pass:
-    model = fitted(prepared.settings.method, prepared.enrolment.gallery)
-
-    def one(entry: Entry) -> Any:
-        test = prepared.sample(entry)
-        return test if isinstance(test, str) else work(model, test)
-
-    return thread_map(one, probes, label=label), model.notes
-
-
-worker: ContextVar[Callable[[PreparedSplit, Work, Sequence[Entry], str], Pass]] = ContextVar(
-    "worker", default=_here
-)

@@ -1,23 +1,19 @@
 """From a `Case` to its `Comparison`: the ranking, two candidates' pictures, and previews for drags."""
 
 import math
-from contextlib import suppress
 from dataclasses import replace
 
 from outlierviz.core.errors import MethodError, UserError
-from outlierviz.core.types import Floats, Point
-from outlierviz.data.aligned_faces import sample
+from outlierviz.core.types import Point
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.enrol_and_rank import Candidate, enrol, rank
+from outlierviz.evaluation.enrol_and_rank import Candidate
 from outlierviz.evaluation.fitted_method import (
     FittedMethod,
     blaming,
     fitted,
     fitted_beside,
-    fitted_with_cohort,
 )
-from outlierviz.evaluation.impostor_cohort import cohort_for, needs_cohort, people_costs
-from outlierviz.evaluation.match_decision import Decision, costs_of
+from outlierviz.evaluation.pair_match import PairMatch
 from outlierviz.evaluation.pixel_evidence_by_blurring import SHARP
 from outlierviz.evaluation.pixel_evidence_row_layout import (
     MapColumn,
@@ -28,7 +24,6 @@ from outlierviz.evaluation.pixel_evidence_row_layout import (
 from outlierviz.evaluation.probe_vs_gallery_inputs import Case
 from outlierviz.evaluation.probe_vs_gallery_result import TRUE_PERSON, CandidateView, Comparison
 from outlierviz.evaluation.settings import MESH
-from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Explanation, Note, Picture, Row
 
@@ -63,42 +58,11 @@ def _crops(case: Case, entry: Entry, score: float) -> Explanation:
     return Explanation(score, panels)
 
 
-def _decide(case: Case, fit: FittedMethod, test: Sample, scores: Floats) -> Decision:
-    """A small gallery is judged by a second fit, with a cohort, so that its own scores stay as they are."""
-    costs = costs_of(scores, higher_wins=case.method.higher_wins)
-    alone = Decision.of(costs, fit.gallery.owners)
-    if needs_cohort(alone.costs):
-        cohort = cohort_for(case.gallery)
-        with suppress(UserError):  # Not every method can take other faces than the gallery's.
-            both = fitted_with_cohort(
-                case.method, enrol(case.gallery + cohort.entries, case.template_of()).gallery
-            )
-            return cohort.decision(people_costs(both, test), alone.winner)
-    return alone
-
-
-def _decide_pair(case: Case, fit: FittedMethod, test: Sample) -> Decision:
-    """Score each photo against the other, so that their order does not matter.
-
-    Gallery photos are never degraded, so a degraded pair is scored one way only.
-    """
-    forward = cohort_for(case.gallery).decision(people_costs(fit, test), 0)
-    if case.settings.layers:
-        return forward
-    template, second = case.template_of(), (replace(case.probe, person=None),)
-    cohort = cohort_for(second)
-    both = fitted_with_cohort(case.method, enrol(second + cohort.entries, template).gallery)
-    return forward.averaged(cohort.decision(people_costs(both, sample(case.gallery[0], template, (), 0)), 0))
-
-
 def compare(case: Case) -> Comparison:
     """Rank the gallery, and explain two candidates by the method that ranks. `explained` adds the others."""
-    enrolment, test = case.enrolment(), case.sample()
+    match = case.match()
+    enrolment, test, scores, ranking = match.enrolment, match.sample, match.scores, match.ranking
     fit = fitted(case.method, enrolment.gallery)
-    scores = fit.scores(test)
-    ranking = rank(scores, enrolment, case.method)
-    decision = _decide_pair(case, fit, test) if case.pair else _decide(case, fit, test, scores)
-    decision = decision.widened(case.method.stranger_spread)
     rows, errors = [], []
     for place, role in _choose(ranking, case):
         candidate = ranking[place]
@@ -117,15 +81,13 @@ def compare(case: Case) -> Comparison:
             CandidateView(candidate, place + 1, role, entry, score, entries, explanation, bool(drawn))
         )
     return Comparison(
-        case,
-        enrolment,
-        test,
-        scores,
-        ranking,
-        decision,
-        tuple(rows),
-        case.notes + fit.notes,
-        tuple(errors[:1]),
+        case=case,
+        match=match,
+        judge=PairMatch(case.matcher, case.probe) if case.pair else match,
+        sample=test,
+        rows=tuple(rows),
+        notes=case.notes + fit.notes,
+        errors=tuple(errors[:1]),
     )
 
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from outlierviz.data.aligned_faces import face, mesh, sample, warped
+from outlierviz.data.bundled_faces import bundled_person, look_alike_photos
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.alignment_method_choice import gallery_pose
 from outlierviz.evaluation.enrol_and_rank import Enrolment, enrol
-from outlierviz.evaluation.impostor_cohort import cohort_for
+from outlierviz.evaluation.matcher import Match, Matcher
 from outlierviz.evaluation.settings import EYES, MESH, Settings
 from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.imaging.geometry import CropTemplate
@@ -35,7 +36,7 @@ class Case:
     borrowed: "tuple[FaceMesh, int | None] | None" = field(default=None, compare=False)
     """A `mesh` and a `mesh_view` in place of its own, as when a preview takes those of an earlier case."""
     pair: bool = False
-    """Whether the gallery is one photo, ranked among a cohort to tell if it shows the same person."""
+    """Whether the gallery is one photo, ranked among look-alikes to tell if it shows the same person."""
 
     def __repr__(self) -> str:
         return f"<Case of {self.probe.name} by {self.method.name}, against {len(self.gallery):,} images>"
@@ -44,6 +45,10 @@ class Case:
     def method(self) -> Method:
         """The method that ranks."""
         return self.settings.method
+
+    @property
+    def matcher(self) -> Matcher:
+        return Matcher(self.gallery, self.template, self.settings)
 
     @property
     def explainers(self) -> tuple[Method, ...]:
@@ -106,12 +111,19 @@ class Case:
         template = self.template_of(method)
         return Gallery(tuple(face(entry, template) for entry in entries))
 
-    @property
+    @cached_property
     def ranked(self) -> tuple[Entry, ...]:
-        """The images that are ranked."""
-        return self.gallery + cohort_for(self.gallery).entries if self.pair else self.gallery
+        """The images that are ranked. A pair's one photo is shown among the bundled people."""
+        if not self.pair:
+            return self.gallery
+        shown = {bundled_person(self.gallery[0]), bundled_person(self.probe)}
+        return self.gallery + tuple(entry for entry in look_alike_photos() if entry.person not in shown)
 
     def enrolment(self, method: Method | None = None) -> Enrolment:
-        if self.pair:
-            enrol(self.gallery, self.template_of(method))  # The cohort must not hide a photo that fails.
         return enrol(self.ranked, self.template_of(method))
+
+    def match(self) -> Match:
+        """The test image against the `ranked` images."""
+        if self.pair:
+            self.matcher.enrolment(self.view)  # The bundled people must not hide a photo that fails.
+        return replace(self.matcher, gallery=self.ranked).match_in(self.probe, self.view)

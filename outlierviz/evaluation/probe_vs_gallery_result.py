@@ -15,15 +15,17 @@ from outlierviz.core.types import Floats, Mask
 from outlierviz.data.covers import Cover, found_cover, with_drawn
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.alignment_method_choice import turn_words
+from outlierviz.evaluation.decision import Decision, LookAlike
 from outlierviz.evaluation.enrol_and_rank import Candidate, Enrolment, rank
 from outlierviz.evaluation.fitted_method import FittedMethod, fitted, fitted_beside
-from outlierviz.evaluation.match_decision import Decision
+from outlierviz.evaluation.matcher import Match
+from outlierviz.evaluation.pair_match import PairMatch
 from outlierviz.evaluation.pixel_evidence_by_blurring import SHARP
 from outlierviz.evaluation.pixel_evidence_computation import Contest
 from outlierviz.evaluation.pixel_evidence_map import Evidence
 from outlierviz.evaluation.pixel_evidence_row_layout import MapColumn
 from outlierviz.evaluation.probe_vs_gallery_inputs import Case
-from outlierviz.evaluation.verdict_text import pair_verdict, ranking_verdict
+from outlierviz.evaluation.verdict_text import doubt_text, ranking_verdict, winner_verdict
 from outlierviz.imaging.aligned_samples import Sample, invented_border
 from outlierviz.imaging.landmark_alignment import ByLandmarks
 from outlierviz.methods.base import Method
@@ -70,7 +72,11 @@ class Comparison(Drawn):
     ranking : tuple of Candidate
         Everyone in the gallery, best first, each with a ``person`` and a ``score``.
     stands_out : bool
-        Whether the winner is far enough from everyone else to be given their name.
+        Whether the winner is clearly closer than the `look_alikes`, and so is given their name. It is worked
+        out when first asked for.
+    look_alikes : tuple of LookAlike
+        The five other people who are most like the test face, in the gallery or bundled, each with a
+        ``person`` and an ``entry``.
     stranger_chance : float
         The chance that a stranger would stand out as far; NaN if that cannot be told.
     rows : tuple of CandidateView
@@ -89,11 +95,11 @@ class Comparison(Drawn):
     """
 
     case: Case
-    enrolment: Enrolment
+    match: Match
+    judge: Match | PairMatch
+    """What decides whether a name is given: the match itself, or for two photos a match each way round."""
     sample: Sample
-    scores: Floats
-    ranking: tuple[Candidate, ...]
-    decision: Decision
+    """The test image in the rows, which during a drag is newer than the match's."""
     rows: tuple[CandidateView, ...]
     notes: tuple[str, ...]
     errors: tuple[MethodError, ...] = ()
@@ -105,6 +111,18 @@ class Comparison(Drawn):
 
     def __repr__(self) -> str:
         return f"<Comparison of {self.case.probe.name} by {self.case.method.name}: {self.verdict}>"
+
+    @property
+    def enrolment(self) -> Enrolment:
+        return self.match.enrolment
+
+    @property
+    def scores(self) -> Floats:
+        return self.match.scores
+
+    @property
+    def ranking(self) -> tuple[Candidate, ...]:
+        return self.match.ranking
 
     @property
     def fit(self) -> FittedMethod:
@@ -266,6 +284,19 @@ class Comparison(Drawn):
         )
 
     @property
+    def decision(self) -> Decision:
+        return self.judge.decision
+
+    @property
+    def look_alikes(self) -> tuple[LookAlike, ...]:
+        return self.decision.look_alikes
+
+    @property
+    def doubt(self) -> str:
+        """A sentence on why nobody can be named under these settings, if that is so; else empty."""
+        return "" if self.case.pair else doubt_text(self.decision, self.case.settings)
+
+    @property
     def stranger_chance(self) -> float:
         return self.decision.chance
 
@@ -276,9 +307,11 @@ class Comparison(Drawn):
     @property
     def verdict(self) -> str:
         """The result in one sentence."""
-        if self.case.pair:
-            return pair_verdict(self.stranger_chance, same=self.stands_out)
+        if isinstance(self.judge, PairMatch):
+            return self.judge.verdict(self.case.settings.risk)
         truth = self.case.probe.person
+        if not (self.decision.measured or self.stands_out):
+            return winner_verdict(self.ranking, self.true_rank)
         return ranking_verdict(
             self.ranking, truth, self.true_rank, named=self.stands_out, cover=self.cover.words
         )

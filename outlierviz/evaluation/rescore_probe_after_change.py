@@ -9,9 +9,9 @@ import numpy as np
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Entry
+from outlierviz.evaluation.costs import best_images, costs_of
 from outlierviz.evaluation.enrol_and_rank import Enrolment
-from outlierviz.evaluation.fitted_method import FittedMethod, fitted
-from outlierviz.evaluation.match_decision import best_images, costs_of
+from outlierviz.evaluation.fitted_method import FittedMethod
 from outlierviz.evaluation.probe_vs_gallery_inputs import Case
 
 
@@ -38,8 +38,7 @@ class RemedyScorer:
 
     @classmethod
     def of(cls, case: Case) -> "RemedyScorer":
-        enrolment = case.enrolment()
-        return cls(case, enrolment, fitted(case.method, enrolment.gallery))
+        return cls(case, case.matcher.enrolment(case.view), case.matcher.fit(case.view))
 
     def standing(self, scores: Floats) -> Standing:
         higher_wins = self.case.method.higher_wins

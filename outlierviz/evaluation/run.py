@@ -2,8 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -18,20 +17,13 @@ from outlierviz.data.covers import cover_of
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.file_scanning import natural
 from outlierviz.evaluation.alignment_method_choice import NO_MESH, TURN_RANGES, turn_range
+from outlierviz.evaluation.costs import people_costs, placings
+from outlierviz.evaluation.decision import stands_out
 from outlierviz.evaluation.enrol_and_rank import lead
 from outlierviz.evaluation.error_rates import OpenSet, Tradeoff
-from outlierviz.evaluation.fitted_method import FittedMethod, fitted
-from outlierviz.evaluation.impostor_cohort import cohort_for, needs_cohort, people_costs
-from outlierviz.evaluation.match_decision import (
-    FEWEST,
-    Decision,
-    by_person,
-    costs_of,
-    placings,
-    stands_out,
-    stranger_chances,
-)
-from outlierviz.evaluation.prepared_split import MainPass, PreparedSplit, check_repeatable
+from outlierviz.evaluation.fitted_method import FittedMethod
+from outlierviz.evaluation.matcher import Matcher, Unusable
+from outlierviz.evaluation.prepared_split import PreparedSplit, check_repeatable
 from outlierviz.evaluation.probe_outcomes import (
     BestImage,
     Outcome,
@@ -75,8 +67,8 @@ class Run(Drawn):
     """The test images that do not count because their result proves nothing, by name."""
     turns: Mapping[str, float] = field(default_factory=dict)
     """With the mesh, the turn in degrees of each test image that one fits, by name."""
-    cohort_chances: Mapping[str, float] = field(default_factory=dict)
-    """In a small gallery, the stranger's chance of each test image as judged beside a cohort, by name."""
+    known_chances: Mapping[str, float] = field(default_factory=dict)
+    """Those of the `stranger_chances` that were saved or lent by an earlier run, by name."""
 
     def __post_init__(self) -> None:
         for array in (self.scores, *self.measurements.values()):
@@ -136,11 +128,7 @@ class Run(Drawn):
 
     def people_costs(self, rows: Integers) -> Floats:
         """(rows, people): each person's best score, turned so that the lowest wins."""
-        costs = by_person(
-            costs_of(self.scores[rows], higher_wins=self.settings.method.higher_wins), self.owners
-        )
-        costs[costs == -np.inf] = np.inf  # An infinite score is no score.
-        return costs
+        return people_costs(self.scores[rows], self.owners, higher_wins=self.settings.method.higher_wins)
 
     @cached_property
     def verified(self) -> Integers:
@@ -155,19 +143,38 @@ class Run(Drawn):
         own = self.truths[self.verified, None] == np.arange(len(self.people))
         return Tradeoff.of(costs[own], costs[~own], higher_wins=self.settings.method.higher_wins)
 
+    @property
+    def matcher(self) -> Matcher:
+        return Matcher(self.split.gallery, self.template, self.settings)
+
+    @property
+    def asks_who_is_named(self) -> bool:
+        """Whether some test image may be a stranger's. Other runs are reported without the slow `named`."""
+        return any(self.counts[status] for status in (Status.UNENROLLED, Status.UNLABELLED, Status.NO_RIVAL))
+
     @cached_property
     def stranger_chances(self) -> Floats:
         """For each row, the chance that a stranger would stand out as far as its winner; NaN if not known.
 
-        A small gallery has them only if some test image is of a stranger or has no label.
+        It is worked out when first asked for, which takes longer than the run itself did.
         """
-        method = self.settings.method
-        found = stranger_chances(
-            self.scores, self.owners, higher_wins=method.higher_wins, spread=method.stranger_spread
-        )
-        for row, entry in enumerate(self.split.probes if self.cohort_chances else ()):
-            found[row] = self.cohort_chances.get(entry.name, found[row])
-        return found
+        undecided = {
+            outcome.entry: outcome.winner.entry
+            for outcome in self.outcomes
+            if outcome.winner and outcome.entry.name not in self.known_chances
+        }
+        decisions = self.matcher.decide_each(undecided)
+        chances = {entry.name: decision.chance for entry, decision in decisions.items()}
+        chances.update(self.known_chances)
+        return np.array([chances.get(entry.name, math.nan) for entry in self.split.probes])
+
+    @property
+    def reported_chances(self) -> dict[str, float]:
+        """The `stranger_chances` by name, if the run asks who is named; else those that are known anyway."""
+        if not self.asks_who_is_named:
+            return dict(self.known_chances)
+        names = (entry.name for entry in self.split.probes)
+        return dict(zip(names, self.stranger_chances.tolist(), strict=True))
 
     @cached_property
     def named(self) -> Mask:
@@ -311,6 +318,7 @@ def evaluate(dataset: Dataset, settings: Settings, *, reuse: Run | None = None) 
     prepared = PreparedSplit.of(dataset, settings)
     probes, columns = prepared.split.probes, len(prepared.enrolment.entries)
     known: dict[Entry, Any] = {}
+    chances: dict[str, float] = {}
     if reuse and (reuse.settings, reuse.template, reuse.enrolled) == (
         prepared.settings,
         prepared.template,
@@ -324,10 +332,10 @@ def evaluate(dataset: Dataset, settings: Settings, *, reuse: Run | None = None) 
             for row, entry in enumerate(reuse.split.probes)
             if entry.name not in reuse.unusable
         }
+        unchanged = {entry.name for entry in probes if entry in known}
+        chances = {name: chance for name, chance in reuse.reported_chances.items() if name in unchanged}
     fresh = [entry for entry in probes if entry not in known]
-    results, notes = prepared.each(
-        _measure_image, fresh, MainPass(f"Recognising with {settings.method.name}")
-    )
+    results, notes = prepared.matcher.each(_measure_image, fresh)
     known.update(zip(fresh, results, strict=True))
 
     unusable = {entry.name: why for entry, why in prepared.enrolment.failed}
@@ -335,8 +343,8 @@ def evaluate(dataset: Dataset, settings: Settings, *, reuse: Run | None = None) 
     scores = np.full((len(probes), columns), np.nan)
     measurements = {name: np.full(scores.shape, np.nan, np.float32) for name in settings.method.measurements}
     for row, entry in enumerate(probes):
-        if isinstance(result := known[entry], str):
-            unusable[entry.name] = result
+        if isinstance(result := known[entry], Unusable):
+            unusable[entry.name] = result.reason
             continue
         turn, measured = result
         for matrix, values in zip((scores, *measurements.values()), measured, strict=True):
@@ -345,53 +353,19 @@ def evaluate(dataset: Dataset, settings: Settings, *, reuse: Run | None = None) 
             turns[entry.name] = turn
     same = tuple((one.name, other.name) for one, other in duplicates(prepared.split))
     left_out = trivial_tests(probes, len(prepared.enrolment.people), same)
-    run = Run(
-        dataset,
-        prepared.settings,
-        prepared.split,
-        scores,
-        measurements,
-        unusable,
-        same,
-        notes,
-        left_out,
-        turns,
+    return Run(
+        dataset=dataset,
+        settings=prepared.settings,
+        split=prepared.split,
+        scores=scores,
+        measurements=measurements,
+        unusable=unusable,
+        duplicates=same,
+        notes=notes,
+        left_out=left_out,
+        turns=turns,
+        known_chances=chances,
     )
-    listed = {entry.person for entry in prepared.split.gallery} - {None}
-    if all(entry.person in listed for entry in probes):
-        # With no stranger to count, only the images that are listed by themselves are worth a second fit.
-        counted = {entry.name for entry in probes} - set(left_out)
-        return replace(run, cohort_chances=_beside_cohort(prepared, run, counted)) if left_out else run
-    lent = reuse.cohort_chances if reuse and len(fresh) < len(probes) else {}
-    chances = {name: lent[name] for name in lent.keys() - {entry.name for entry in fresh}}
-    return replace(run, cohort_chances=chances | _beside_cohort(prepared, run, chances.keys()))
-
-
-def _beside_cohort(prepared: PreparedSplit, run: Run, done: Collection[str]) -> dict[str, float]:
-    """The stranger's chance of each test image for which the gallery is too small a crowd."""
-    higher_wins, probes = run.settings.method.higher_wins, run.split.probes
-    few = np.flatnonzero(~np.isfinite(run.scores).all(axis=1) | (len(run.people) < FEWEST)).tolist()
-    decisions = (
-        (probes[row], Decision.of(costs_of(run.scores[row], higher_wins=higher_wins), run.owners))
-        for row in few
-    )
-    decided = {
-        entry: each for entry, each in decisions if entry.name not in done and needs_cohort(each.costs)
-    }
-    if not decided:
-        return {}
-    cohort = cohort_for(run.split.gallery)
-    with suppress(UserError):  # Not every method can take other faces than the gallery's.
-        both = replace(prepared, cohort=cohort.entries).at(prepared.view)
-        found, _ = both.each(people_costs, list(decided), "Comparing with strangers")
-        decided = {
-            entry: cohort.decision(costs, each.winner)
-            for (entry, each), costs in zip(decided.items(), found, strict=True)
-            if not isinstance(costs, str)
-        }
-    spread = run.settings.method.stranger_spread
-    chances = ((entry.name, each.widened(spread).chance) for entry, each in decided.items())
-    return {name: chance for name, chance in chances if math.isfinite(chance)}
 
 
 def evaluate_all(dataset: Dataset, settings: Iterable[Settings], *, repeats: int = 1) -> tuple[Run, ...]:
@@ -403,5 +377,5 @@ def evaluate_all(dataset: Dataset, settings: Iterable[Settings], *, repeats: int
             check_repeatable(dataset, [each])
     # A method that the gallery does not suit must say so before the others have spent their time.
     for prepared in (PreparedSplit.of(dataset, plan) for plan in plans[repeats::repeats]):
-        fitted(prepared.settings.method, prepared.enrolment.gallery)
+        prepared.check_method()
     return tuple(evaluate(dataset, plan) for plan in plans)

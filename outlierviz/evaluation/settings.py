@@ -66,7 +66,7 @@ RISK = Parameter(
     "Risk of naming a stranger",
     Number(0, 1, 0.005),
     0.02,
-    "The winner is named only if a stranger's chance of standing out as far is at most this.",
+    "The winner is named only if at most this share of the bundled strangers stood out as far.",
     rare=True,
 )
 SEED = Parameter(

@@ -4,17 +4,42 @@ import math
 from collections.abc import Sequence
 
 from outlierviz.core.text_formatting import ordinal
+from outlierviz.evaluation.decision import Decision, Leads
 from outlierviz.evaluation.enrol_and_rank import Candidate, lead
+from outlierviz.evaluation.settings import Settings
 
 NOBODY = "nobody in the gallery stands out"
 NO_SCORE = "No match: nobody has a score with these settings"
 
 
-def chance_text(chance: float) -> str:
-    """A stranger's chance, in no more digits than it deserves."""
-    if math.isnan(chance):
-        return "unknown"
-    return "under 0.1%" if chance < 0.001 else f"{chance:.1%}" if chance < 0.1 else f"{chance:.0%}"
+def strangers_text(decision: Decision) -> str:
+    """What was measured of strangers, to follow a statement that a match is close."""
+    assert decision.strangers is not None
+    count = decision.strangers.reaching(decision.lead)
+    return f"by a margin that {count or 'none'} of {len(decision.strangers)} bundled strangers reached"
+
+
+def risk_too_small(strangers: Leads, risk: float) -> str:
+    """Why nobody can be named at this risk; empty if someone can."""
+    if strangers.allowed(risk) >= 0:
+        return ""
+    least = math.ceil(1000 * strangers.chance_of(0)) / 1000
+    return f"{len(strangers)} bundled people cannot show a risk of {risk:g}, and the least is {least:g}"
+
+
+def unmeasured_text(decision: Decision, settings: Settings) -> str:
+    without = f" without {decision.covered_words}" if decision.covered else ""
+    return f"{settings.method.name} could not be measured on strangers{without}"
+
+
+def doubt_text(decision: Decision, settings: Settings) -> str:
+    """Why nobody can be named under these settings, as a sentence; empty if someone can."""
+    if decision.person < 0 or settings.risk >= 1:
+        return ""
+    if decision.strangers is None:
+        return f"Nobody is named: {unmeasured_text(decision, settings)}."
+    too_small = risk_too_small(decision.strangers, settings.risk)
+    return f"Nobody is named: {too_small}." if too_small else ""
 
 
 def _against_second(ranking: Sequence[Candidate]) -> str:
@@ -57,10 +82,3 @@ def winner_verdict(ranking: Sequence[Candidate], rank: int | None) -> str:
     if rank and rank > 1:
         return f"{ranking[0].person} wins; {_of_the_truth(ranking, rank)}"
     return ", ".join(filter(None, [f"{ranking[0].person} wins", _against_second(ranking)]))
-
-
-def pair_verdict(chance: float, *, same: bool) -> str:
-    if math.isnan(chance):
-        return "Cannot tell: the method gives these photos no score that strangers' can be set against"
-    answer = "The same person" if same else "Not shown to be the same person"
-    return f"{answer}: the chance that a stranger is as close is {chance_text(chance)}"

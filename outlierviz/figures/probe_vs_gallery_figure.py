@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text_formatting import plural, score_text
+from outlierviz.data.aligned_faces import face
 from outlierviz.evaluation.failed_match_remedy_search import remedies
 from outlierviz.evaluation.pixel_evidence_map import Evidence
 from outlierviz.evaluation.probe_vs_gallery_builder import explained
@@ -48,7 +49,14 @@ def comparison_rows(comparison: Comparison, form: FigureFormat = USUAL) -> tuple
     if form.size == "slide":
         return tuple(_with_evidence_halves(rows, comparison.evidence))
     evidence = [] if form.size == "column" else _evidence_rows(comparison, form)
-    return *evidence, *rows, *([] if form.paper else [Row(heading, (*faces, *maps))])
+    extras = [] if form.paper else [Row(heading, (*faces, *maps)), *_look_alike_rows(comparison)]
+    return *evidence, *rows, *extras
+
+
+def _look_alike_rows(comparison: Comparison) -> list[Row]:
+    template = comparison.case.template
+    pictures = [Picture(each.person, face(each.entry, template).crop) for each in comparison.look_alikes]
+    return [Row("The look-alikes by which the match was judged", tuple(pictures))] if pictures else []
 
 
 def _with_evidence_halves(rows: list[Row], evidence: Evidence | None) -> list[Row]:
@@ -102,7 +110,7 @@ def comparison_figure(
     )
     against = f"{plural(len(gallery), 'gallery image')} of {plural(len(gallery.people), 'person', 'people')}"
     if case.pair:
-        against = f"{case.gallery[0].name} and {plural(len(gallery) - 1, 'stranger')}"
+        against = f"{case.gallery[0].name} and {plural(len(gallery.people) - 1, 'stranger')}"
     subtitle = f"{mends}{case.probe.name} against {against}. {method.title or method.name}. "
     subtitle += f"{comparison.hatching}{comparison.legend} {comparison.cover_remark}".rstrip()
     footer = [f"Parameters: {parameters_text(case.settings.record(size))}."]

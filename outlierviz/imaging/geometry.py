@@ -11,7 +11,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from outlierviz.core.types import Eyes, Floats, Integers, Landmarks, Point, Size
+from outlierviz.core.types import Eyes, Floats, Integers, Landmarks, Mask, Point, Size
 from outlierviz.imaging.opencv_threads import serial_opencv
 
 DEFAULT_SIZE = (160, 120)
@@ -227,3 +227,19 @@ def shrunk_size(size: Size, pixels: int) -> Size:
 def shrink(image: Floats, size: Size) -> Floats:
     """Resize a grey or colour image to a (height, width) by averaging, which does not alias."""
     return np.asarray(cv2.resize(image, size[::-1], interpolation=cv2.INTER_AREA))
+
+
+def filled(image: Floats, seen: Mask) -> Floats:
+    """The image with a smooth blend of its seen pixels in place of the others, so that no edge is added."""
+    weight = seen.astype(np.float32) if image.ndim == 2 else np.dstack([seen.astype(np.float32)] * 3)
+    levels = [(image * weight, weight)]
+    while min(levels[-1][0].shape[:2]) > 3:
+        sums, weights = (np.asarray(cv2.pyrDown(each), np.float32) for each in levels[-1])
+        levels.append((sums, weights))
+    sums, weights = levels.pop()
+    blend = sums / np.maximum(weights, 1e-6)
+    for sums, weights in reversed(levels):
+        blend = sums + (1 - weights) * cv2.resize(blend, sums.shape[1::-1])
+    return np.asarray(blend.clip(0, 1), np.float32)
+
+

@@ -158,9 +158,6 @@ class Method(Parameterised, ABC):
         Its name in lists, and in the titles of panels. Both default to `name`.
     higher_wins : bool
         Whether a higher score is a better match.
-    stranger_spread : float
-        How much further from the crowd strangers get than the crowd's deviation suggests. Raise it above 1
-        if a batch with strangers names more of them than its risk allows.
     score_is, red_means : str
         For the legend: a phrase that says what the score is, and a sentence on what its red pixels mean.
     input : Input
@@ -197,7 +194,6 @@ class Method(Parameterised, ABC):
     title: ClassVar[str] = ""
     short_title: ClassVar[str] = ""
     higher_wins: ClassVar[bool] = False
-    stranger_spread: ClassVar[float] = 1.0
     score_is: ClassVar[str] = ""
     red_means: ClassVar[str] = ""
     input: ClassVar[Input] = Input()

@@ -14,6 +14,7 @@ from outlierviz.core.text_table import Cell, Formatted, TextTable
 from outlierviz.data.file_scanning import natural
 from outlierviz.evaluation.accuracy_caveats import warnings
 from outlierviz.evaluation.alignment_method_choice import NO_MESH, TURN_RANGES
+from outlierviz.evaluation.decision import stands_out
 from outlierviz.evaluation.metrics import confusions, outlier_shares
 from outlierviz.evaluation.probe_outcomes import Status, Tally, faceless
 from outlierviz.evaluation.repeated_runs import Repeats, RunGroup, pooled
@@ -324,14 +325,15 @@ def _group_record(group: Repeats) -> dict[str, Any]:
 
 
 def _left_out_record(run: Run) -> list[dict[str, Any]]:
+    chances = run.reported_chances
     return [
         {
             "path": outcome.entry.name,
             "closest": outcome.winner.person,
             "score": outcome.winner.score,
-            "stands_out": bool(run.named[row]),
-            "stranger_chance": float(run.stranger_chances[row]),
+            "stands_out": bool(stands_out(chances.get(outcome.entry.name, math.nan), run.settings.risk)),
+            "stranger_chance": chances.get(outcome.entry.name, math.nan),
         }
-        for row, outcome in enumerate(run.outcomes)
+        for outcome in run.outcomes
         if outcome.winner and not outcome.status.counted
     ]

@@ -17,7 +17,7 @@ from outlierviz.data.file_scanning import current_digest, stamp
 from outlierviz.documents import output_folder
 from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.documents.portable_paths import PathWriter
-from outlierviz.documents.results_reader import BINARY, RECORD, matrix_files
+from outlierviz.documents.results_reader import BINARY, IMAGES, RECORD, matrix_files
 from outlierviz.documents.results_schema import RESULTS, SavedDataset, SavedRun, Snapshot
 from outlierviz.documents.user_notes_on_images import FILE as NOTES
 from outlierviz.documents.user_notes_on_images import CaseNotes, read_notes, write_notes
@@ -30,7 +30,7 @@ from outlierviz.reports.pairs import PairsReport, pair_rows
 from outlierviz.reports.scores import image_rows, write_matrix
 from outlierviz.reports.sweep import SweepReport, point_rows
 
-IMAGES, REPORT, TABLES = "images.csv", "report.html", "tables"
+REPORT, TABLES = "report.html", "tables"
 SWEEP_RECORD, POINTS, PICTURE, SWEEP_TABLE = "sweep.json", "points.csv", "sweep.svg", "sweep"
 SWEEP_FILES = SWEEP_RECORD, POINTS, PICTURE, *table_files(SWEEP_TABLE)
 PAIRS_TABLE, PAIRS_RECORD = "pairs.csv", "pairs.json"

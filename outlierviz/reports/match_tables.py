@@ -13,6 +13,16 @@ def score_cell(score: float) -> float:
     return Formatted.of(score if math.isfinite(score) else math.nan, score_text(score))
 
 
+def look_alikes_line(result: Comparison) -> str:
+    """The people against whom the match was judged; empty if it could not be."""
+    if not result.look_alikes:
+        return ""
+    line = f"Look-alikes: {', '.join(each.person for each in result.look_alikes)}."
+    if result.decision.covered:
+        line += f" Left out of the decision: {result.decision.covered_words}."
+    return line
+
+
 def ranking_table(result: Comparison, top: int | None = None) -> TextTable:
     """The best `top` people, or everyone, and the true person wherever they stand."""
     entries, rows = result.enrolment.entries, []

@@ -16,6 +16,7 @@ from outlierviz.core.types import Floats
 from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
 from outlierviz.documents.output_folder import csv_text
 from outlierviz.documents.user_notes_on_images import CaseNote, CaseNotes
+from outlierviz.evaluation.decision import stands_out
 from outlierviz.evaluation.probe_outcomes import BestImage, Status
 from outlierviz.evaluation.repeated_runs import Repeats
 from outlierviz.evaluation.run import Run
@@ -57,9 +58,8 @@ def image_rows(runs: Sequence[Run], annotations: CaseNotes) -> Iterator[Sequence
     """A header, and a row for each test image of each run, with its tag and note."""
     yield IMAGE_COLUMNS
     for number, run in enumerate(runs, 1):
-        for outcome, chance, named in zip(
-            run.outcomes, run.stranger_chances.tolist(), run.named, strict=True
-        ):
+        chances = run.reported_chances
+        for outcome in run.outcomes:
             entry, status = outcome.entry, outcome.status
             remark = annotations.get(entry.name, CaseNote())
             correct = int(status is Status.RIGHT) if status.counted else None
@@ -70,7 +70,8 @@ def image_rows(runs: Sequence[Run], annotations: CaseNotes) -> Iterator[Sequence
             row += _match_cells(outcome.truth)[1:]
             row += outcome.reason, remark.tag, remark.note
             row += (MESH, round(run.turns[entry.name], 1)) if entry.name in run.turns else (EYES, None)
-            row += (None, None) if np.isnan(chance) else (chance, int(named))
+            chance = chances.get(entry.name, np.nan)
+            row += (None, None) if np.isnan(chance) else (chance, int(stands_out(chance, run.settings.risk)))
             yield row
 
 

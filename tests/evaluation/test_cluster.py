@@ -95,7 +95,7 @@ def test_a_cluster_gives_the_same_results_also_when_a_worker_is_killed(tmp_path,
 
     def report(label, done, total):
         # The only worker dies with the gallery and with tasks under way.
-        if label.startswith("Recognising") and first.poll() is None:
+        if label.startswith("Scoring") and first.poll() is None:
             assert done < total
             first.kill()
             first.wait()

@@ -47,9 +47,23 @@ def test_two_photos_get_one_answer_either_way_round():
     other = ov.verify(DEMO / "s7/1.png", DEMO / "s9/1.png")
     assert (same.same, other.same) == (True, False) and same.score < other.score
     assert same.stranger_chance == pytest.approx(back.stranger_chance)
-    assert same.verdict.startswith("The same person") and other.verdict.startswith("Not shown to be")
+    assert same.verdict.startswith("The same person") and other.verdict.startswith("Different people")
+    assert (same.answer, other.answer, len(same.look_alikes)) == ("same", "different", 5)
     assert [row.role for row in other.comparison.rows] == ["first photo", "closest stranger"]
     assert same.comparison.evidence.exact and same.comparison.evidence.gap > 0
+
+
+def test_a_pixel_method_calls_no_two_photos_different_whose_settings_differ(tmp_path):
+    studio, lighter = resource("london/001/neutral_front.jpg"), resource("london/013/neutral_front.jpg")
+    Image.open(lighter).point(lambda level: level // 2).save(darker := tmp_path / "darker.png")
+    assert ov.verify(studio, lighter).answer == "different"
+    found = ov.verify(studio, darker)
+    assert found.answer == "unsure" and "too weak" in found.verdict
+
+
+def test_two_photos_whose_heads_turn_apart_are_not_called_different():
+    front, turned = resource("london/001/neutral_front.jpg"), resource("london/013/smiling_left_3quarter.jpg")
+    assert ov.verify(front, turned).verdict.startswith("Cannot tell: the heads' turns differ by")
 
 
 def test_two_photos_stay_a_pair_in_a_workspace(tmp_path):
@@ -148,7 +162,7 @@ def test_each_image_is_prepared_once_and_never_scored_against_itself(faces, monk
     class Watched(Likeness):
         def fit(self, gallery):
             model = super().fit(gallery)
-            own = sum(not face.person.startswith("stand-in") for face in gallery.faces)
+            own = sum(not face.person.startswith("demo ") for face in gallery.faces)
 
             class Checked(ov.Model):
                 def scores(self, sample):

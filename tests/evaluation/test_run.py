@@ -136,7 +136,7 @@ def test_progress_is_reported_and_a_run_can_be_cancelled(tmp_path):
     data, seen = small(tmp_path), []
 
     def report(label, done, total):
-        seen.extend([(done, total)] if label.startswith("Recognising") else [])
+        seen.extend([(done, total)] if label.startswith("Scoring") else [])
 
     with task(report=report, stop=lambda: len(seen) >= 3, jobs=1), pytest.raises(Cancelled):
         evaluate(data, QUICK)
@@ -152,4 +152,4 @@ def test_a_method_that_cannot_be_fitted_is_refused_before_any_run(tmp_path):
     labels = []
     with task(report=lambda label, *_: labels.append(label)), pytest.raises(UserError, match="two"):
         evaluate_all(small(tmp_path), [QUICK, replace(QUICK, method=method("pem"))])
-    assert not any(label.startswith("Recognising") for label in labels)
+    assert not any(label.startswith("Scoring") for label in labels)

@@ -99,7 +99,7 @@ def test_one_pass_gives_the_very_scores_of_single_passes(tmp_path, size):
         prepared.split.probes[0],
         prepared.split.gallery[0],
     ):  # Against itself, one bin takes every pixel.
-        test, method = prepared.sample(entry), prepared.settings.method
+        test, method = prepared.matcher.sample(entry, None), prepared.settings.method
         singles = [replace(method, threshold=each).fit(gallery).scores(test) for each in thresholds]
         assert np.array_equal(method.fit(gallery).scores_over(test, thresholds), singles)
 

@@ -5,7 +5,6 @@ import re
 from PySide6.QtWidgets import QDoubleSpinBox
 
 from outlierviz.documents.teaching_lesson_file import built_in
-from outlierviz.evaluation.verdict_text import chance_text
 
 NUMBER = re.compile(r"(?<![\w.√/])\d+(?:\.\d+)?")
 
@@ -36,7 +35,8 @@ def screen_texts(ui):
                     yield from (f"{limit:.3g}" for limit in panel.limits)
     yield from (str(place + 1) for place in tab.ranking.cards())
     if tab.ranking.scores.isVisible():
-        yield chance_text(ui.workspace.settings.risk)
+        yield tab.ranking.scores.caption
+        yield f"{ui.workspace.settings.risk:.0%}"
 
 
 class Student:

@@ -212,9 +212,8 @@ def test_a_failure_keeps_the_true_person_in_row_a_and_in_view(ui):
     ui.type(ui.control("degrade").editor.box, "1")
     ui.key("PgDown").key("PgDown").key("PgDown")
     result, strip = ui.comparison, ui.compare.ranking
-    assert result.true_rank > 1 and ui.compare.verdict.text().startswith(
-        f"✗  Not named: nobody in the gallery stands out. Closest is {result.ranking[0].person}"
-    )
+    assert result.true_rank > 1 and ui.compare.verdict.text().startswith(f"✗  {result.ranking[0].person} wins")
+    assert ui.compare.verdict.reason.startswith("Nobody is named")
     assert [row.candidate.person for row in result.rows] == ["s8", result.ranking[0].person]
     assert strip.viewport().rect().contains(strip.cards()[result.true_rank - 1])
 

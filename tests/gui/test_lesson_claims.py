@@ -356,7 +356,7 @@ def step_9_1(s):
 
 
 def step_9_2(s):
-    s.reads(f"{s.winner} lies far from it: {s.winner} stands out", f"when {s.truth} is", "to 0.25")
+    s.reads(f"{s.winner} lies far from the look-alikes", f"when {s.truth} is", "to 0.25")
     assert s.result.stands_out and s.ui.compare.ranking.scores.isVisible()
     s.enter("strangers", 0.25)
     assert not s.result.stands_out and s.ui.compare.verdict.text().startswith("Not named")
@@ -364,9 +364,9 @@ def step_9_2(s):
 
 def step_9_3(s):
     risk = s.ui.workspace.settings.risk
-    s.reads(f"about {risk:.0%} of", f"risk, {risk}", "to 0.3")
+    s.reads(f"at most {risk:.0%} of", f"risk, {risk}", "to 0.5")
     assert not s.result.stands_out
-    s.enter("risk", 0.3)
+    s.enter("risk", 0.5)
     s.reads(f"taken for {s.winner}")
     assert s.result.stands_out and s.winner != s.truth and s.ui.compare.verdict.text().startswith("✗")
 

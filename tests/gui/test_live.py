@@ -62,7 +62,9 @@ def red_around_the_mouth(ui):
 
 
 def stored():
-    return {path for path in Path(os.environ["OUTLIERVIZ_HOME"]).rglob("*") if path.is_file()}
+    """The user's files, but for a method's trials, which are of the bundled people alone."""
+    files = (path for path in Path(os.environ["OUTLIERVIZ_HOME"]).rglob("*") if path.is_file())
+    return {path for path in files if path.parent.name != "trials"}
 
 
 def test_a_cover_turns_red_while_the_ranking_holds_and_nothing_is_stored(ui, cameras, tmp_path):

@@ -14,7 +14,8 @@ from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.discovery.public_sets import ar_number, known_set
 from outlierviz.evaluation.accuracy_caveats import accounting, warnings
 from outlierviz.evaluation.experiments.result import ExperimentResult
-from outlierviz.evaluation.prepared_split import MainPass, checked_split
+from outlierviz.evaluation.matcher import SCORING
+from outlierviz.evaluation.prepared_split import checked_split
 from outlierviz.evaluation.probe_outcomes import Tally
 from outlierviz.evaluation.protocols import Split
 from outlierviz.evaluation.run import Run, evaluate
@@ -181,7 +182,7 @@ class ExperimentContext:
         report, results = current().report, []
 
         def progress(step: int, label: str, done: int, total: int) -> None:
-            if isinstance(label, MainPass):
+            if label == SCORING:
                 report(self.experiment.name, step * _PARTS + done * _PARTS // total, len(items) * _PARTS)
 
         for step, item in enumerate(items):

@@ -1,4 +1,4 @@
-"""Scoring many pairs, each both ways round and beside the cohort.
+"""Scoring many pairs, each both ways round and beside a cohort of the demo's people.
 
 A method is fitted to a gallery, and a fit for each pair would be slow. So pairs go in blocks: a block's first
 images are enrolled together with the cohort, and each second image is scored once against them all.
@@ -7,27 +7,23 @@ images are enrolled together with the cohort, and each second image is scored on
 import math
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
-from outlierviz.core.errors import MethodError, UserError
 from outlierviz.core.threads import current, thread_map
 from outlierviz.core.types import Floats
-from outlierviz.data.aligned_faces import face, sample
+from outlierviz.data.bundled_faces import demo_photos
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.alignment_method_choice import GalleryPose, of_meshes
-from outlierviz.evaluation.enrol_and_rank import enrol, reason
-from outlierviz.evaluation.fitted_method import fitted
-from outlierviz.evaluation.impostor_cohort import cohort_for, people_costs
-from outlierviz.evaluation.match_decision import in_deviations
+from outlierviz.evaluation.costs import costs_of
+from outlierviz.evaluation.matcher import Matcher, Unusable, View
 from outlierviz.evaluation.settings import MESH, Settings
-from outlierviz.imaging.aligned_samples import Gallery, Sample
+from outlierviz.imaging.aligned_samples import Sample
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.mesh.pose_views import turned
 
 BLOCK = 40
 """The most images on either side of a block."""
@@ -75,59 +71,65 @@ def _blocks(pairs: Sequence[Pair], rows: list[int]) -> Iterator[list[int]]:
         rows = later + rows[_LOOK_AHEAD:]
 
 
+def in_deviations(costs: Floats, cohort: Floats) -> Floats:
+    """Costs in standard deviations from the mean of a cohort's, row by row; NaN if those do not differ.
+
+    The cohort's closest face is left out, since it may be of the very person tested.
+    """
+    others = np.ma.masked_invalid(np.sort(cohort, axis=1)[:, 1:])
+    relative = (costs - others.mean(axis=1, keepdims=True)) / others.std(axis=1, ddof=1, keepdims=True)
+    return np.asarray(np.ma.filled(relative, np.nan))
+
+
 def _one_way(
-    couples: Sequence[tuple[Entry, Entry]],
-    tests: dict[Entry, Sample],
-    template: CropTemplate,
-    settings: Settings,
+    couples: Sequence[tuple[Entry, Entry]], tests: dict[Entry, Sample], cohort: Matcher, view: View
 ) -> tuple[Floats, tuple[str, ...]]:
     """The plain and the relative cost, (2, n), of each couple's second image against its first; and notes."""
-    enrolled, tested = (list(dict.fromkeys(side)) for side in zip(*couples, strict=True))
-    cohort = enrol(cohort_for(tuple(enrolled[:1])).entries, template).gallery
-    fit = fitted(settings.method, Gallery((*(face(entry, template) for entry in enrolled), *cohort.faces)))
-    costs = np.array(thread_map(lambda entry: people_costs(fit, tests[entry]), tested))
+    enrolled, tested = (tuple(dict.fromkeys(side)) for side in zip(*couples, strict=True))
+    fit = replace(cohort, gallery=enrolled + cohort.gallery).fit(view)
+    scores = np.array(thread_map(lambda entry: fit.scores(tests[entry]), tested))
+    costs = costs_of(scores, higher_wins=cohort.method.higher_wins)
     plain = costs[:, : len(enrolled)]
     both = np.stack([plain, in_deviations(plain, costs[:, len(enrolled) :])])
-    columns, rows = ({entry: n for n, entry in enumerate(side)} for side in (enrolled, tested))
-    return both[:, [rows[test] for _, test in couples], [columns[own] for own, _ in couples]], fit.notes
+    rows = [tested.index(second) for _, second in couples]
+    columns = [enrolled.index(first) for first, _ in couples]
+    return both[:, rows, columns], fit.notes
 
 
 def _score_view(
-    pairs: Sequence[Pair], rows: list[int], template: CropTemplate, settings: Settings, found: PairCosts
+    pairs: Sequence[Pair], rows: list[int], cohort: Matcher, view: View, found: PairCosts
 ) -> Iterator[int]:
     """Score the rows that share a view, and yield the size of each block as it is done."""
+    settings = cohort.settings
+    undegraded = replace(cohort, settings=replace(settings, degrade=None, paint=None))
     uses = Counter(entry for row in rows for entry in (pairs[row].first, pairs[row].second))
-    held: dict[
-        Entry, Sample
-    ] = {}  # While a sample is held, the cache finds it, and gives its gallery face too.
+    # While a sample or an enrolment is held, the cache finds it for each later block.
+    held: dict[Entry, Sample] = {}
+    cohort_faces = cohort.enrolment(view)
 
-    def prepare(tests: dict[Entry, Sample], entry: Entry, *, degraded: bool) -> None:
-        try:
-            tests[entry] = sample(
-                entry, template, *((settings.layers, settings.seed) if degraded else ((), 0))
-            )
-        except MethodError:  # A broken degradation is no fault of this image.
-            raise
-        except UserError as error:
-            found.unusable[entry.name] = reason(entry, error)
+    def samples(entries: Iterable[Entry], matcher: Matcher) -> dict[Entry, Sample]:
+        distinct, usable = list(dict.fromkeys(entries)), {}
+        attempts = thread_map(partial(matcher.attempted_sample, view=view), distinct)
+        for entry, attempt in zip(distinct, attempts, strict=True):
+            if isinstance(attempt, Unusable):
+                found.unusable[entry.name] = attempt.reason
+            else:
+                usable[entry] = attempt
+        return usable
 
     for block in _blocks(pairs, rows):
         couples = {row: (pairs[row].first, pairs[row].second) for row in block}
-        firsts, seconds = dict[Entry, Sample](), dict[Entry, Sample]()
-        for side, tests in enumerate((firsts, seconds)):
-            entries = list(dict.fromkeys(couple[side] for couple in couples.values()))
-            thread_map(partial(prepare, tests, degraded=bool(side and settings.layers)), entries)
+        firsts = samples((first for first, _ in couples.values()), undegraded)
+        seconds = samples((second for _, second in couples.values()), cohort)
         if usable := {row: (a, b) for row, (a, b) in couples.items() if a in firsts and b in seconds}:
-            costs, notes = _one_way(list(usable.values()), seconds, template, settings)
+            costs, notes = _one_way(list(usable.values()), seconds, cohort, view)
             if (
                 not settings.layers
             ):  # Gallery images are never degraded, so a degraded pair goes one way only.
-                costs = (
-                    costs + _one_way([(b, a) for a, b in usable.values()], firsts, template, settings)[0]
-                ) / 2
-            found.plain[list(usable)], found.relative[list(usable)] = np.where(
-                np.isfinite(costs), costs, np.inf
-            )
+                backwards, _ = _one_way([(b, a) for a, b in usable.values()], firsts, cohort, view)
+                costs = (costs + backwards) / 2
+            costs = np.where(np.isfinite(costs), costs, np.inf)
+            found.plain[list(usable)], found.relative[list(usable)] = costs
             found.notes |= dict.fromkeys(notes)
         uses.subtract(entry for couple in couples.values() for entry in couple)
         held = {entry: each for entry, each in (held | firsts | seconds).items() if uses[entry]}
@@ -136,6 +138,7 @@ def _score_view(
             oldest = held.pop(next(iter(held)))
             excess -= oldest.image.nbytes + oldest.crop.nbytes
         yield len(block)
+    del cohort_faces
 
 
 def score_pairs(pairs: Sequence[Pair], template: CropTemplate, settings: Settings) -> PairCosts:
@@ -159,9 +162,9 @@ def score_pairs(pairs: Sequence[Pair], template: CropTemplate, settings: Setting
             turn = first_meshes[pairs[row].first].turn
             view = GalleryPose(0 if math.isnan(turn) else turn, ()).view_for(second_meshes[pairs[row].second])
         views.setdefault(view, []).append(row)
+    cohort = Matcher(demo_photos(1), template, settings)
     done, report = 0, current().report
     for view, rows in views.items():
-        own = turned(settings.method.template(template), view)
-        for count in _score_view(pairs, rows, own, settings, found):
+        for count in _score_view(pairs, rows, cohort, view, found):
             report(f"Comparing pairs with {settings.method.name}", done := done + count, len(pairs))
     return found

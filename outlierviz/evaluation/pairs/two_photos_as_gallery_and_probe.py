@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from outlierviz.core.errors import UserError
 from outlierviz.core.jupyter_display import Drawn
 from outlierviz.data.dataset import PLACED, Dataset, Entry, Source
 from outlierviz.evaluation.dataset_opening import open_dataset
+from outlierviz.evaluation.decision import LookAlike
+from outlierviz.evaluation.pair_match import Answer, PairMatch
 from outlierviz.evaluation.pairs.run import PairRun
 from outlierviz.evaluation.probe_vs_gallery_builder import compare
 from outlierviz.evaluation.probe_vs_gallery_result import Comparison
@@ -22,13 +22,17 @@ class Verification(Drawn):
 
     Attributes
     ----------
+    answer : {"same", "different", "unsure"}
     same : bool
+        Whether the answer is "same".
     score : float
         The method's score of the second photo against the first.
     deviations : float
         By how many standard deviations the photos are closer than strangers' faces are, both ways round.
     stranger_chance : float
-        The chance that a stranger would be as close.
+        The chance that a stranger would be as close. It is never under 1 in 143.
+    look_alikes : tuple of LookAlike
+        The five bundled people against whom the pair was judged.
     comparison : Comparison
         The first photo ranked among strangers, with the pictures and the evidence.
     """
@@ -43,6 +47,19 @@ class Verification(Drawn):
         return f"<{self.verdict}>"
 
     @property
+    def _pair(self) -> PairMatch:
+        assert isinstance(self.comparison.judge, PairMatch)
+        return self.comparison.judge
+
+    @property
+    def answer(self) -> Answer:
+        return self._pair.answer(self.comparison.case.settings.risk)
+
+    @property
+    def look_alikes(self) -> tuple[LookAlike, ...]:
+        return self.comparison.look_alikes
+
+    @property
     def same(self) -> bool:
         return self.comparison.stands_out
 
@@ -52,8 +69,7 @@ class Verification(Drawn):
 
     @property
     def deviations(self) -> float:
-        decision = self.comparison.decision
-        return -float(decision.costs[0]) if decision.cohort.size else np.nan
+        return self._pair.deviations
 
     @property
     def stranger_chance(self) -> float:

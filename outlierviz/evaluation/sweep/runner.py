@@ -11,10 +11,11 @@ import numpy as np
 from outlierviz.core.threads import current, raise_if_cancelled, task
 from outlierviz.core.types import Integers
 from outlierviz.data.dataset import Dataset, Entry
-from outlierviz.evaluation import match_decision
 from outlierviz.evaluation.alignment_method_choice import with_warp
-from outlierviz.evaluation.fitted_method import FittedMethod, fitted
-from outlierviz.evaluation.prepared_split import MainPass, PreparedSplit, check_repeatable, checked_split
+from outlierviz.evaluation.costs import costs_of, winners
+from outlierviz.evaluation.fitted_method import FittedMethod
+from outlierviz.evaluation.matcher import SCORING, Unusable
+from outlierviz.evaluation.prepared_split import PreparedSplit, check_repeatable, checked_split
 from outlierviz.evaluation.probe_outcomes import Status, judge, trivial_tests
 from outlierviz.evaluation.protocols import Split, duplicates
 from outlierviz.evaluation.settings import Settings
@@ -27,18 +28,18 @@ from outlierviz.imaging.aligned_samples import Sample
 def _best(values: Sequence[Any], higher_wins: bool, model: FittedMethod, sample: Sample) -> Integers:
     """The winner at each value of the one-pass parameter, or at the model's own."""
     scores = model.scores_over(sample, values) if values else model.scores(sample)[None]
-    return match_decision.winners(match_decision.costs_of(scores, higher_wins=higher_wins))
+    return winners(costs_of(scores, higher_wins=higher_wins))
 
 
 def _winners(prepared: PreparedSplit, values: Sequence[Any]) -> Winners:
     probes = prepared.split.probes
-    results, notes = prepared.each(
-        partial(_best, values, prepared.settings.method.higher_wins), probes, MainPass("Sweeping")
+    results, notes = prepared.matcher.each(
+        partial(_best, values, prepared.settings.method.higher_wins), probes
     )
     columns, unusable = np.full((max(1, len(values)), len(probes)), -1, np.int32), {}
     for row, result in enumerate(results):
-        if isinstance(result, str):
-            unusable[probes[row].name] = result
+        if isinstance(result, Unusable):
+            unusable[probes[row].name] = result.reason
         else:
             columns[:, row] = result
     return Winners(columns, unusable, notes)
@@ -49,15 +50,15 @@ def _statuses(prepared: PreparedSplit, found: Winners, copies: Sequence[tuple[st
     listed, enrolled = {entry.person for entry in prepared.split.gallery}, prepared.enrolment.gallery.people
     people = [*(face.person for face in prepared.enrolment.gallery.faces), None]
     left_out, rows = trivial_tests(prepared.split.probes, len(enrolled), copies), []
-    for entry, winners in zip(prepared.split.probes, found.columns.T.tolist(), strict=True):
+    for entry, columns in zip(prepared.split.probes, found.columns.T.tolist(), strict=True):
         scored = entry.name not in found.unusable
         codes = {
             won: STATUSES.index(
                 judge(entry, people[won], scored=scored, listed=listed, enrolled=enrolled, left_out=left_out)
             )
-            for won in set(winners)
+            for won in set(columns)
         }
-        rows.append([codes[won] for won in winners])
+        rows.append([codes[won] for won in columns])
     return np.array(rows, np.uint8).T.copy()
 
 
@@ -93,7 +94,7 @@ class _Measurer:
         self._copies: dict[tuple[Entry, ...], Copies] = {}
 
     def _progress(self, label: str, done: int, total: int) -> None:
-        if isinstance(label, MainPass):
+        if label == SCORING:
             done, total = self._done * total + done, self._total * total
         self._report(label, done, total)
 
@@ -199,7 +200,7 @@ def sweep_all(
     for later in sweeps[1:]:
         first_values = {axis.name: axis.values[0] for axis in later.axes}
         prepared = PreparedSplit.of(dataset, _settings_at(later.settings, later.axes, first_values))
-        fitted(prepared.settings.method, prepared.enrolment.gallery)
+        prepared.check_method()
     total = repeats * sum(map(len, work))
     measurer = _Measurer(dataset, total)
     checkpoints = [SweepCheckpoint(dataset, settings.method, wanted=total > 1) for settings in plan]

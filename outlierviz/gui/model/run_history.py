@@ -8,7 +8,6 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from outlierviz.data.dataset import Dataset, EyeEdit
-from outlierviz.evaluation.probe_outcomes import Status
 from outlierviz.evaluation.repeated_runs import Repeats, RunGroup, labels
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.run_difference import corrected, declared_corrected
@@ -230,11 +229,8 @@ class RunHistory(QObject):
 
 
 def named_winners(run: Run) -> list[bool | None]:
-    """For each test image, whether its winner stands out; None if that is not known.
-
-    It takes long to work out, so a run in which every test image is of a member goes without.
-    """
-    if not any(run.counts[status] for status in (Status.UNENROLLED, Status.UNLABELLED, Status.NO_RIVAL)):
+    """For each test image, whether its winner stands out; None if that is not known."""
+    if not run.asks_who_is_named:
         return [None] * len(run.outcomes)
     decided = zip(run.named.tolist(), run.stranger_chances.tolist(), strict=True)
     return [None if math.isnan(chance) else named for named, chance in decided]

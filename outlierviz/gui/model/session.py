@@ -19,6 +19,7 @@ from outlierviz.core.types import Point
 from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.compare_pipeline import ComparePipeline, Scene
 from outlierviz.gui.model.current_sweep import SweepRecord
+from outlierviz.gui.model.decider import Decider
 from outlierviz.gui.model.error_message import Problem
 from outlierviz.gui.model.eye_autosave import EyeAutosaver
 from outlierviz.gui.model.note_autosave import Notebook
@@ -68,6 +69,7 @@ class Session(QObject):
         self.store = Store(self)
         self.worker = LatestWorker(self)
         self.jobs = Jobs(self.worker, self)
+        self.decider = Decider(self.jobs, self)
         self.autosaver = EyeAutosaver(self.store, self)
         self.run_history = RunHistory(self.store, self.jobs, self)
         self.notebook = Notebook(self.jobs, self)
@@ -99,7 +101,7 @@ class Session(QObject):
 
     @property
     def idle(self) -> bool:
-        return self.worker.idle and not self.jobs.running and self.autosaver.idle
+        return self.worker.idle and not self.jobs.running and self.autosaver.idle and self.decider.idle
 
     def change(self, values: Mapping[str, Any], *, gesture: str | None = None) -> None:
         """Set parameters, the method or the protocol, or say why not."""
@@ -201,4 +203,5 @@ class Session(QObject):
 
     def _on_scene_produced(self, scene: Scene) -> None:
         self.scene = scene
+        self.decider.follow(scene)
         self.drawn.emit()

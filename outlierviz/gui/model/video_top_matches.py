@@ -68,6 +68,7 @@ class Leaders(QObject):
         self.pause = QTimer(self, singleShot=True, interval=500)
         self.pause.timeout.connect(self._fill)
         session.drawn.connect(self._on_drawn)
+        session.decider.changed.connect(self._on_drawn)
         session.store.changed.connect(self._renew)
         feed.changed.connect(self._renew)
 
@@ -112,7 +113,9 @@ class Leaders(QObject):
         scene, frame = self._session.scene, self._feed.frame
         # A frame without eyes may not have been searched, so it is left to the job.
         if scene and frame and frame.entry.eyes and self.length and self._session.up_to_date:
-            self._note(self._scored_by, frame.number, Leader.of(scene.comparison))
+            decided = scene.comparison and self._session.decider.decided(scene.comparison)
+            if decided or scene.comparison is None:
+                self._note(self._scored_by, frame.number, Leader.of(decided))
 
     def _fill(self) -> None:
         """Score the first frame of each moment that has no leader yet."""

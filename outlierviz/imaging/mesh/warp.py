@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from outlierviz.core.types import Floats, Mask, Point, Size
 from outlierviz.imaging.alignment import Alignment, Patch, TwoEyes
+from outlierviz.imaging.geometry import filled
 from outlierviz.imaging.mesh.fitting import FaceMesh
 from outlierviz.imaging.mesh.mean_shape import mean_shape, triangle_areas
 from outlierviz.imaging.mesh.pose_views import pixels_per_unit, view_points
@@ -38,20 +39,6 @@ def _view(size: Size, turn: int) -> tuple[Raster, Floats, Floats]:
     points = view_points(size, turn)
     raster = Raster.of(points + np.array([MARGIN, MARGIN, 0]), (size[0] + 2 * MARGIN, size[1] + 2 * MARGIN))
     return raster, _areas(points / pixels_per_unit(size)), _areas(mean_shape().points)
-
-
-def _filled(image: Floats, seen: Mask) -> Floats:
-    """The image with a smooth blend of its seen pixels in place of the others, so that no edge is added."""
-    weight = seen.astype(np.float32) if image.ndim == 2 else np.dstack([seen.astype(np.float32)] * 3)
-    levels = [(image * weight, weight)]
-    while min(levels[-1][0].shape[:2]) > 3:
-        sums, weights = (np.asarray(cv2.pyrDown(each), np.float32) for each in levels[-1])
-        levels.append((sums, weights))
-    sums, weights = levels.pop()
-    blend = sums / np.maximum(weights, 1e-6)
-    for sums, weights in reversed(levels):
-        blend = sums + (1 - weights) * cv2.resize(blend, sums.shape[1::-1])
-    return np.asarray(blend.clip(0, 1), np.float32)
 
 
 def _carried(points: Floats, source: Floats, target: Floats) -> Floats:
@@ -142,7 +129,7 @@ class MeshWarp(Alignment):
             if sigma > 0.15:  # Detail that is too fine for the crop would alias.
                 cv2.GaussianBlur(region, (0, 0), sigma, region, borderType=cv2.BORDER_REPLICATE)
             view = cv2.remap(region, x - left, y - top, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-            return _filled(np.asarray(view), seen), seen[_CROP].copy()
+            return filled(np.asarray(view), seen), seen[_CROP].copy()
 
     def _places(self, origin: Point, pitch: float) -> tuple[Floats, Floats]:
         x, y, _ = self._traced

@@ -22,7 +22,6 @@ class Outlier(OutlierParameters, Method):
     name = "outlier"
     title = "Inter-image outliers"
     short_title = "Outlier method"
-    stranger_spread = 1.1  # Its scores for strangers have a longer tail than a normal distribution.
     score_is = "the mean difference of the pixels that are not red"
     red_means = "Red pixels differ too much and are ignored, so more red is no worse."
     measurements = (OUTLIERS,)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from outlierviz.core.text_formatting import ordinal, score_text
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.match_decision import best_images, costs_of
+from outlierviz.evaluation.costs import best_images, costs_of
 from outlierviz.evaluation.run import Run
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.widgets import theme

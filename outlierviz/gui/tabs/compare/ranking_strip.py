@@ -76,7 +76,6 @@ class RankingStrip(QAbstractScrollArea):
 
     def show_comparison(self, comparison: Comparison | None) -> None:
         old, self.comparison = self.comparison, comparison if comparison and comparison.ranking else None
-        self.scores.show_comparison(self.comparison)
         if old and comparison and old.ranking is comparison.ranking:
             return
         if comparison and not (old and old.enrolment is comparison.enrolment):

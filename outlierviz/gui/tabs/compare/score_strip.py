@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from outlierviz.core.types import Floats
 from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.settings import RISK
-from outlierviz.evaluation.verdict_text import chance_text
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.labels_and_buttons import tip
 from outlierviz.gui.widgets.qpainter_helpers import SMALL, draw_chip, draw_text
@@ -18,7 +17,7 @@ from outlierviz.methods.panels import finite_range
 
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
 _GRIP = 8  # Pixels from the line within which a press takes hold of it.
-_BEST, _PASS = "Named if left of the line:", "{} of strangers get named"
+_BEST, _PASS = "Named if left of the line:", "{} of {} bundled strangers pass"
 
 
 class ScoreStrip(QWidget):
@@ -32,29 +31,37 @@ class ScoreStrip(QWidget):
         super().__init__(parent)
         self.comparison: Comparison | None = None
         self.stale = False
+        self._outdated = False
         self._span = 0.0, 1.0
         self._line = math.nan
         self._dragged_risk: float | None = None
         self.setMouseTracking(True)
         self.setAccessibleName("Everyone's scores, and the line that a stranger would reach")
 
-    def show_comparison(self, comparison: Comparison | None) -> None:
-        old, self.comparison = self.comparison, comparison
-        same = (
-            old
-            and comparison
-            and old.decision is comparison.decision
-            and old.case.settings.risk == self._risk
-        )
-        if comparison and not same and self._dragged_risk is None:
-            decision = comparison.decision
-            self._line = decision.crowd.line(self._risk)
-            usual = self._line if self._risk == RISK.default else decision.crowd.line(RISK.default)
-            costs = np.concatenate([decision.costs, decision.cohort, [usual]])
+    def show_decision(self, decided: Comparison | None) -> None:
+        """Without a decision, the last marks stay, greyed, so that a drag moves nothing."""
+        if decided is None and self._outdated:
+            return
+        self._outdated = decided is None
+        self.comparison = decided or self.comparison
+        if decided and decided.decision.measured and self._dragged_risk is None:
+            decision = decided.decision
+            self._line = decision.line(self._risk)
+            costs = np.concatenate([decision.costs, decision.bundled_costs, [decision.line(RISK.default)]])
             low, high = finite_range(costs)
             self._span = low - 0.12 * (high - low), high + 0.01 * (high - low)
-        if not same or not (comparison and comparison.provisional):
-            self.update()
+        elif decided and self._dragged_risk is None:
+            self._line = math.nan
+        self.update()
+
+    @property
+    def caption(self) -> str:
+        """What was measured of the line."""
+        strangers = self.comparison.decision.strangers if self.comparison else None
+        if strangers is None:
+            return "Strangers were not measured"
+        allowed = strangers.allowed(self._risk)
+        return "The risk is too small to test" if allowed < 0 else _PASS.format(allowed, len(strangers))
 
     @property
     def _risk(self) -> float:
@@ -64,7 +71,7 @@ class ScoreStrip(QWidget):
     @property
     def track(self) -> QRectF:
         metrics = QFontMetrics(theme.font(SMALL))
-        left, right = (metrics.horizontalAdvance(text) + 10 for text in (_BEST, _PASS.format("Under 0.1%")))
+        left, right = (metrics.horizontalAdvance(text) + 10 for text in (_BEST, _PASS.format(100, 100)))
         return QRectF(self.rect()).adjusted(left, 0, -right, 0)
 
     def x_of(self, costs: Floats | float) -> Floats:
@@ -72,7 +79,7 @@ class ScoreStrip(QWidget):
 
     @property
     def line_x(self) -> float:
-        """Where the line is; NaN if the people are too few to place it."""
+        """Where the line is; NaN if there is none."""
         return float(self.x_of(self._line))
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -81,14 +88,14 @@ class ScoreStrip(QWidget):
         decision, colours, track, line = comparison.decision, theme.colours(), self.track, self.line_x
         middle, height = track.center().y(), track.height()
         with QPainter(self) as painter:
-            painter.setOpacity(0.45 if self.stale else 1)
+            painter.setOpacity(0.45 if self.stale or self._outdated else 1)
             painter.fillRect(track.adjusted(0, 2, 0, -2), QColor(colours.card))
             if math.isfinite(line):
                 painter.fillRect(
                     QRectF(track.left(), 2, line - track.left(), height - 4), QColor(colours.tint)
                 )
             for costs, reach, colour in (
-                (decision.cohort, 0.14, colours.muted),
+                (decision.bundled_costs, 0.14, colours.muted),
                 (decision.costs, 0.3, colours.text),
             ):
                 places = np.unique(self.x_of(costs[np.isfinite(costs)]).round()).tolist()
@@ -99,12 +106,10 @@ class ScoreStrip(QWidget):
             painter.setFont(theme.font(SMALL))
             painter.setPen(colours.muted)
             draw_text(painter, QRectF(0, 0, track.left(), height), _BEST, _MIDDLE)
-            words = _PASS.format(chance_text(self._risk).capitalize().replace(".0%", "%"))
-            words = words if math.isfinite(line) else "Too few scores for a line"
             draw_text(
                 painter,
                 QRectF(track.right() + 8, 0, self.width() - track.right() - 8, height),
-                words,
+                self.caption,
                 _MIDDLE,
             )
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -133,7 +138,7 @@ class ScoreStrip(QWidget):
             self._line = float(
                 np.interp(event.position().x(), (self.track.left(), self.track.right()), self._span)
             )
-            self._dragged_risk = float(f"{self.comparison.decision.crowd.chance(self._line):.2g}")
+            self._dragged_risk = math.ceil(1000 * self.comparison.decision.chance_at(self._line)) / 1000
             self.update()
             self.dragged.emit(self._dragged_risk)
         elif event.buttons():
@@ -144,23 +149,21 @@ class ScoreStrip(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._dragged_risk is not None and self.comparison:
-            self._line, self._dragged_risk = self.comparison.decision.crowd.line(self._dragged_risk), None
+            self._line, self._dragged_risk = self.comparison.decision.line(self._dragged_risk), None
             self.update()
             self.released.emit()
 
     def _seek(self, x: float) -> None:
-        if self.comparison:
+        if self.comparison and self.comparison.decision.measured:
             nearest = abs(self.x_of(self.comparison.decision.costs) - x).argmin()
             self.sought.emit(self.comparison.enrolment.people[nearest])
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self.comparison:
-            cohort = " The short marks are bundled faces, which stand in for a larger gallery."
             text = (
-                f"A mark for each person.{cohort * bool(self.comparison.decision.cohort.size)} "
-                "Only a winner to the left of the line is named. "
-                "The chance that a stranger stands out as far as this one is "
-                f"{chance_text(self.comparison.stranger_chance)}.\n"
+                "A mark for each person, and a short one for each bundled person. Only a winner to the left "
+                "of the line is named. It lies as far from the look-alikes as only so many bundled strangers "
+                "got with this method.\n"
                 "Drag the line to move it. Click elsewhere to scroll the ranking to that score."
             )
             QToolTip.showText(event.globalPos(), tip(text), self)

@@ -25,6 +25,7 @@ from outlierviz.gui.tabs.compare.brush_coordinate_mapping import PaintSurfaces
 from outlierviz.gui.tabs.compare.candidate_row import CandidateRow
 from outlierviz.gui.tabs.compare.evidence_card import EvidenceCard
 from outlierviz.gui.tabs.compare.extra_methods_button import ExplainerButton
+from outlierviz.gui.tabs.compare.look_alikes import LookAlikesCard
 from outlierviz.gui.tabs.compare.note_editor import NoteEditor
 from outlierviz.gui.tabs.compare.paint_gestures import PaintGestures
 from outlierviz.gui.tabs.compare.photo_panel import (
@@ -68,6 +69,7 @@ class CompareTab(Page):
         self.view_grid = PanelGrid()
         self._view_card = boxed(column(self.view_grid, margin=8), card=True)
         self.ranking, self.readouts = RankingStrip(session.jobs), (ElidedLine(), ElidedLine())
+        self.look_alikes = LookAlikesCard(session.jobs)
         self.panel_grids = (*(each.panel_grid for each in self.rows), self.evidence.map, self.view_grid)
         self._surfaces = PaintSurfaces(self._store, self.painter, self.side, self.panel_grids)
         self._swapped = False
@@ -88,11 +90,12 @@ class CompareTab(Page):
         bar = row(self.tools, self.lessons, self.viewed_row, self.views, self.explainers)
         self._cards = column(*self.rows, self._view_card, spacing=5)
         pictures = row(self._cards, self.evidence, spacing=5)
-        for line in (top, bar, pictures):
+        people = row(self.ranking, self.look_alikes, spacing=10)
+        for line in (top, bar, pictures, people):
             line.setStretch(0, 1)
         readouts = column(*self.readouts, spacing=0)
         self.setLayout(
-            layout := column(top, self.remedies, self.notes, bar, pictures, readouts, self.ranking, spacing=5)
+            layout := column(top, self.remedies, self.notes, bar, pictures, readouts, people, spacing=5)
         )
         layout.setStretchFactor(pictures, 1)
         for widget in (self._view_card, self.evidence, self.lessons, self.viewed_row, self.views):
@@ -123,6 +126,7 @@ class CompareTab(Page):
         self.viewed_row.chosen.connect(lambda number: store.set(viewed_row=int(number)))
         store.changed.connect(self._show_state)
         self.session.drawn.connect(self._show_scene)
+        self.session.decider.changed.connect(self._show_decision)
         self.session.warned.connect(self._stop_waiting)
 
     def _stop_waiting(self) -> None:
@@ -238,6 +242,7 @@ class CompareTab(Page):
         for panel_grid in (*(each.panel_grid for each in self.rows), self.view_grid):
             panel_grid.limit_to(new.panels)
         self.ranking.offer_scores(new.offers("scores"))
+        self.look_alikes.setVisible(new.offers("scores") and self.ranking.isVisibleTo(self))
         for line in self.readouts:
             line.setVisible(new.offers("readout"))
         self.tools.setVisible(any(map(new.offers, ("paint", "opacity", "view"))))
@@ -274,11 +279,7 @@ class CompareTab(Page):
         if scene.comparison is None and not scene.complete:
             return
         self._comparison = comparison = scene.comparison
-        if comparison:
-            self.verdict.show_verdict(comparison, with_strangers=self._store.state.offers("scores"))
-        else:
-            self.verdict.setText("No ranking", "muted")
-        self.verdict.set_reason(scene.without_key_step if self._store.state.offers("evidence") else "")
+        self._show_decision()
         if comparison and scene.complete:
             self.tools.offer_red(comparison.shows_red or bool(scene.view))
         self.notes.show_scene(scene)
@@ -288,6 +289,21 @@ class CompareTab(Page):
         if scene.view or scene.complete:
             self.view_grid.show_rows(scene.view, empty=scene.problem)
         self._read_out()
+
+    def _show_decision(self) -> None:
+        """Until a lesson has spoken of strangers, the verdict says only who has the best score."""
+        comparison, scene, state = self._comparison, self.session.scene, self._store.state
+        decided = None
+        if comparison is None:
+            self.verdict.setText("No ranking", "muted")
+        else:
+            if state.offers("scores") or comparison.case.pair:
+                decided = self.session.decider.decided(comparison)
+            self.verdict.show_verdict(comparison, decided)
+        reason = scene.without_key_step if scene and state.offers("evidence") else ""
+        self.verdict.set_reason((decided and decided.doubt) or reason)
+        self.ranking.scores.show_decision(decided)
+        self.look_alikes.show_decision(decided)
 
     def _show_rows(self, comparison: Comparison | None, workspace: Workspace, why_empty: str) -> None:
         within = bool(workspace.view and comparison)

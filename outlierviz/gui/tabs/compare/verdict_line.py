@@ -22,15 +22,21 @@ class VerdictLine(ElidedLine):
         super().__init__(scale=_SCALE)
         self.reason = ""
 
-    def show_verdict(self, comparison: Comparison, *, with_strangers: bool) -> None:
-        """Until a lesson has spoken of strangers, the verdict says only who has the best score."""
-        correct, words = comparison.correct, comparison.verdict
-        if not (with_strangers or comparison.case.pair):
-            words = winner_verdict(comparison.ranking, comparison.true_rank)
-        elif correct and not comparison.stands_out:
-            correct = None
-        elif comparison.stands_out and comparison.true_rank is None and _is_kept_out(comparison):
-            correct = False
+    def show_verdict(self, comparison: Comparison, decided: Comparison | None) -> None:
+        """Until it is `decided`, the verdict says only who has the best score."""
+        correct = comparison.correct
+        if decided is None:
+            words = (
+                "Comparing…"
+                if comparison.case.pair
+                else winner_verdict(comparison.ranking, comparison.true_rank)
+            )
+        else:
+            words = decided.verdict
+            if correct and decided.decision.measured and not decided.stands_out:
+                correct = None
+            elif decided.stands_out and comparison.true_rank is None and _is_kept_out(comparison):
+                correct = False
         sign, role = _SIGNS[correct]
         self.setText(sign + words, role)
 
