@@ -1,6 +1,6 @@
 """A plug-in for tests, and the means to change and to unload it."""
 
-from outlierviz.imaging.degradation_kinds import CUSTOM
+from outlierviz.imaging.degrade.kinds import CUSTOM
 from outlierviz.methods import plugins
 from outlierviz.methods.registry import METHODS
 

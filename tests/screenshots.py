@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 from PySide6.QtCore import QPointF
 
-from outlierviz.figures.draw_panels import coloured
-from outlierviz.gui.app import file_actions
+from outlierviz.figures.panels import coloured
+from outlierviz.gui.app import opening
 from outlierviz.gui.widgets import theme
 from outlierviz.methods.panels import Picture
 from tests.gui.driver import Driver, pixels
@@ -29,7 +29,7 @@ def save(ui, name):
 
 
 def afresh(ui, **values):
-    ui.window.opener.open(lambda: file_actions.demo().changed(values))
+    ui.window.opener.open(lambda: opening.demo().changed(values))
     return ui.settle().menu("Compare")
 
 
@@ -119,7 +119,7 @@ def main():
     for make in (animation, stills, turned_heads):
         with tempfile.TemporaryDirectory() as home:
             os.environ["OUTLIERVIZ_HOME"] = home
-            ui = Driver(file_actions.demo)
+            ui = Driver(opening.demo)
             theme.choose("light")
             make(ui)
             ui.close()

@@ -11,7 +11,7 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from tests.evaluation.small import write_faces
+from tests.small import write_faces
 
 ROOT = Path(__file__).parent.parent
 

@@ -33,13 +33,13 @@ for name in names:
 assert settings() == before, settings()
 
 warnings.filterwarnings, warnings.simplefilter = plain
-from outlierviz.data import aligned_faces
+from outlierviz.data import faces
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes.detections import faces_in
+from outlierviz.data.eyes.detect import faces_in
 from outlierviz.data.loading import load
 filters = list(warnings.filters)
 demo = load(Source())
-assert faces_in(demo.entries[0]) and aligned_faces.face(demo.entries[0], demo.template.resized((40, 30)))
+assert faces_in(demo.entries[0]) and faces.face(demo.entries[0], demo.template.resized((40, 30)))
 assert settings() == before, settings()
 assert not [each for each in warnings.filters if each not in filters and "PIL" in str(each)]
 """
@@ -52,6 +52,6 @@ def test_neither_importing_nor_working_leaves_a_library_setting_changed():
 
 
 def test_a_lesson_can_be_read_in_a_window_that_follows_a_sweep():
-    modules = "evaluation.sweep.checkpoint", "gui.app.window", "documents.teaching_lesson_file"
+    modules = "evaluation.sweep.checkpoint", "gui.app.window", "documents.lessons"
     code = "; ".join(f"import outlierviz.{name}" for name in modules)
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -12,10 +12,10 @@ from sklearn.utils import Bunch
 import outlierviz as ov
 from outlierviz.cli.main import main
 from outlierviz.core.app_folders import resource
-from outlierviz.data import aligned_faces
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.reports.equivalent_command import batch_words
-from tests.evaluation.small import mirror, write_faces
+from outlierviz.data import faces
+from outlierviz.matching.workspace import Workspace
+from outlierviz.reports.command import batch_words
+from tests.small import mirror, write_faces
 
 
 def pixels(path):
@@ -39,7 +39,7 @@ def olivetti():
     demo = ov.load().filter(lambda entry: entry.path.stem in "1234", people=[f"s{n}" for n in range(1, 6)])
     tight = ov.Input(size=(64, 64), eyes=((17, 19), (47, 19)))
     template = type("Tight", (type(ov.method("pca")),), {"input": tight})().template(demo.template)
-    images = np.array([aligned_faces.face(entry, template).crop for entry in demo.entries])
+    images = np.array([faces.face(entry, template).crop for entry in demo.entries])
     return Bunch(data=images.reshape(20, -1), images=images, target=np.repeat(np.arange(5), 4), DESCR="")
 
 
@@ -50,8 +50,8 @@ def test_arrays_with_the_same_eyes_give_the_scores_of_their_files(data):
     run = ov.evaluate(data, "nearest")
     np.testing.assert_allclose(ov.evaluate(own, "nearest").scores, run.scores, 1e-4)
     for image in (images[1], Image.fromarray(images[1]).convert("RGB"), entries[1].path):
-        for faces in (data, own):
-            found = ov.match(faces, image, "nearest", eyes=entries[1].eyes)
+        for dataset in (data, own):
+            found = ov.match(dataset, image, "nearest", eyes=entries[1].eyes)
             np.testing.assert_allclose(found.scores, run.scores[0], 1e-4)
     assert ov.match(data, images[4], "nearest").ranking[0].person == "s2"
     assert ov.match(own, "s3/1", "nearest").ranking[0].score == 0

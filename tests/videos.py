@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from outlierviz.core.app_folders import london_folder
-from outlierviz.data.discovery.list_image_files import list_images
-from outlierviz.data.eyes.detections import with_guess
-from outlierviz.data.image_decoding import read_photo
+from outlierviz.data.eyes.detect import with_guess
+from outlierviz.data.images import read_photo
+from outlierviz.data.listing import list_images
 from outlierviz.imaging.eyes import find_faces
 
 

@@ -1,10 +1,8 @@
 """The Python interface. `__all__` is what users reach as attributes of `outlierviz`."""
 
-from outlierviz.api.argument_conversion import load_plugin, method
-from outlierviz.api.batches import diagnose, evaluate, sweep, verify_pairs
-from outlierviz.api.load_face_datasets import load
-from outlierviz.api.match_and_verify import match, remedies, show, verify
-from outlierviz.api.result_export import (
+from outlierviz.api.arguments import load_plugin, method
+from outlierviz.api.data import load
+from outlierviz.api.export import (
     dataframe,
     figure,
     load_results,
@@ -14,16 +12,18 @@ from outlierviz.api.result_export import (
     save_tables,
     tables,
 )
+from outlierviz.api.match_and_verify import match, remedies, show, verify
+from outlierviz.api.run import diagnose, evaluate, sweep, verify_pairs
 from outlierviz.core.errors import UserError
-from outlierviz.core.jupyter_display import Drawn
+from outlierviz.core.jupyter import Drawn
 from outlierviz.core.parameters import Choice, Number, Parameter
 from outlierviz.data.dataset import Dataset
-from outlierviz.evaluation.probe_vs_gallery_result import Comparison
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.result import Sweep
-from outlierviz.imaging.degradation_kinds import degradation
+from outlierviz.explain.comparison import Comparison
+from outlierviz.imaging.degrade.kinds import degradation
 from outlierviz.methods.base import Input, Method, Model
-from outlierviz.methods.embedding_adapter import EmbeddingMethod
+from outlierviz.methods.embedding import EmbeddingMethod
 
 __all__ = [
     "Choice",

@@ -2,21 +2,21 @@
 
 from typing import TYPE_CHECKING, Any
 
-from outlierviz.api.argument_conversion import AnyMethod, checked, current, is_path, path_of, settings_of
-from outlierviz.api.load_face_datasets import load, showing
+from outlierviz.api.arguments import AnyMethod, checked, current, is_path, path_of, settings_of
+from outlierviz.api.data import load, showing
 from outlierviz.core.types import Eyes
 from outlierviz.data.dataset import Dataset
 from outlierviz.data.image_sources import pixels_of
-from outlierviz.evaluation import failed_match_remedy_search
-from outlierviz.evaluation.failed_match_remedies import Remedies
-from outlierviz.evaluation.pairs.two_photos_as_gallery_and_probe import (
+from outlierviz.evaluation.verification import (
     Verification,
     pair_workspace,
     two_photos,
 )
-from outlierviz.evaluation.probe_vs_gallery_builder import compare
-from outlierviz.evaluation.probe_vs_gallery_result import Comparison
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.explain import search
+from outlierviz.explain.compare import compare
+from outlierviz.explain.comparison import Comparison
+from outlierviz.explain.remedies import Remedies
+from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.registry import DEFAULT, FOR_PAIRS
 
 if TYPE_CHECKING:
@@ -109,9 +109,7 @@ def remedies(result: Comparison) -> Remedies:
     >>> found.decisive[0].cause.value
     'parameter'
     """
-    return failed_match_remedy_search.remedies(
-        checked(result, Comparison, "remedies takes the result of match")
-    )
+    return search.remedies(checked(result, Comparison, "remedies takes the result of match"))
 
 
 def show(data: Dataset | None = None, method: AnyMethod = DEFAULT, **settings: Any) -> None:

@@ -7,12 +7,12 @@ import click
 
 from outlierviz.cli import options
 from outlierviz.cli.batch_options import introduced, named_files, repeats_option, shared_options
-from outlierviz.cli.export_options import Exports, export_options, name_option
-from outlierviz.cli.terminal_output import print_report, say, working
+from outlierviz.cli.exports import Exports, export_options, name_option
+from outlierviz.cli.terminal import print_report, say, working
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import some
-from outlierviz.evaluation.dask_cluster import connected
-from outlierviz.evaluation.repeated_runs import evaluate_batch
+from outlierviz.core.text import some
+from outlierviz.evaluation.cluster import connected
+from outlierviz.evaluation.groups import evaluate_batch
 from outlierviz.reports.base import chosen_names
 from outlierviz.reports.batch import CHARTS, BatchReport
 from outlierviz.reports.folder import REPORT, check_results_folder, save_results

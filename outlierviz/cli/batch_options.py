@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 from outlierviz.cli import options
-from outlierviz.cli.terminal_output import say
+from outlierviz.cli.terminal import say
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset
 from outlierviz.evaluation.protocol_summary import understood
-from outlierviz.evaluation.settings import Settings
+from outlierviz.matching.settings import Settings
 
 
 def repeats_option(help: str) -> Callable[[options.F], options.F]:

@@ -2,7 +2,7 @@
 
 import click
 
-from outlierviz.data.disk_cache import clear_disk_cache
+from outlierviz.data.cache import clear_disk_cache
 
 
 @click.command("clear-cache")

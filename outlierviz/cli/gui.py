@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from outlierviz.cli import options
-from outlierviz.cli.process_setup import release_signals
+from outlierviz.cli.process import release_signals
 from outlierviz.core.errors import UserError
 
 if TYPE_CHECKING:
-    from outlierviz.gui.app.file_actions import Opened
+    from outlierviz.gui.app.opening import Opened
 
 
 @click.command("gui")
@@ -32,11 +32,11 @@ def command(**chosen: Any) -> None:
     options.settings_from(chosen, warn=False)  # A mistyped option is refused before any window opens.
 
     def opener() -> "Opened":
-        from outlierviz.gui.app import file_actions
+        from outlierviz.gui.app import opening
 
         if all(value is None for value in chosen.values()):
-            return file_actions.demo()
-        if results := file_actions.stored(chosen["data"]):
+            return opening.demo()
+        if results := opening.stored(chosen["data"]):
             options.refuse(chosen, chosen.keys() - {"data"}, "results, which have their own settings")
             return results
         return options.workspace_from(chosen, "data", any_method=True)

@@ -7,7 +7,7 @@ import errno
 import io
 import sys
 
-from outlierviz.cli.process_setup import Process, release_signals
+from outlierviz.cli.process import Process, release_signals
 from outlierviz.core.errors import Cancelled, UserError
 
 _OUT_OF_MEMORY = (
@@ -34,7 +34,7 @@ def _run(arguments: list[str] | None, process: Process) -> tuple[str, int]:
     """Run the command. Returns the message of its failure, if any, and the exit status."""
     import click
 
-    from outlierviz.cli.command_group import outlierviz
+    from outlierviz.cli.group import outlierviz
     from outlierviz.core.threads import task
 
     try:
@@ -47,7 +47,7 @@ def _run(arguments: list[str] | None, process: Process) -> tuple[str, int]:
     except UserError as error:
         if process.stop_signal or _is_out_of_memory(error):
             raise
-        from outlierviz.core.text_formatting import option_for
+        from outlierviz.core.text import option_for
 
         return f"{error} See {option_for(error.setting)}." if error.setting else str(error), 1
     if lost := process.output_error():

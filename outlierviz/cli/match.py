@@ -7,15 +7,15 @@ import click
 
 from outlierviz.cli import options
 from outlierviz.cli.batch_options import named_files
-from outlierviz.cli.export_options import Exports, export_options
-from outlierviz.cli.terminal_output import print_json, print_table, say, working
+from outlierviz.cli.exports import Exports, export_options
+from outlierviz.cli.terminal import print_json, print_table, say, working
 from outlierviz.core.errors import UserError
 
 if TYPE_CHECKING:
-    from outlierviz.core.text_table import TextTable
-    from outlierviz.evaluation.failed_match_remedies import Remedies
-    from outlierviz.evaluation.probe_vs_gallery_result import Comparison
-    from outlierviz.evaluation.workspace_data_and_settings import Workspace
+    from outlierviz.core.tables import TextTable
+    from outlierviz.explain.comparison import Comparison
+    from outlierviz.explain.remedies import Remedies
+    from outlierviz.matching.workspace import Workspace
 
 _POINTS = "X,Y,X,Y"
 
@@ -42,11 +42,11 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
     exports.check(named_files(chosen))
 
     from outlierviz.documents.input_overwrite_guard import input_files
-    from outlierviz.evaluation.probe_vs_gallery_builder import compare
     from outlierviz.evaluation.protocol_summary import understood
-    from outlierviz.evaluation.protocols import duplicates
+    from outlierviz.explain.compare import compare
+    from outlierviz.matching.protocols import duplicates
     from outlierviz.reports.explanation_json import why_json
-    from outlierviz.reports.match_tables import match_tables
+    from outlierviz.reports.match import match_tables
 
     with working(jobs):
         workspace = options.workspace_from(chosen, "probes")
@@ -76,10 +76,10 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
 
 
 def draw(result: "Comparison", workspace: "Workspace", exports: Exports) -> None:
-    from outlierviz.evaluation.probe_vs_gallery_builder import explained, own_view
+    from outlierviz.explain.compare import explained, own_view
     from outlierviz.figures import style
+    from outlierviz.figures.comparison import comparison_figure
     from outlierviz.figures.panel_layout import panels_figure
-    from outlierviz.figures.probe_vs_gallery_figure import comparison_figure
 
     opacity = style.OPACITY if workspace.opacity is None else workspace.opacity
     if workspace.view:
@@ -126,7 +126,7 @@ def _record(result: "Comparison", protocol: str) -> dict[str, Any]:
 
 
 def _print(result: "Comparison", top: int) -> None:
-    from outlierviz.reports.match_tables import look_alikes_line, ranking_table
+    from outlierviz.reports.match import look_alikes_line, ranking_table
 
     lines = result.verdict, look_alikes_line(result), result.alignment
     click.echo("\n".join(filter(None, lines)) + "\n")
@@ -138,7 +138,7 @@ def _print_table(table: "TextTable") -> None:
 
 
 def _print_why(result: "Comparison") -> None:
-    from outlierviz.reports.match_tables import evidence_table
+    from outlierviz.reports.match import evidence_table
 
     if result.without_key_step:
         click.echo(f"\n{result.without_key_step}")
@@ -151,13 +151,13 @@ def _print_why(result: "Comparison") -> None:
 
 
 def _remedies(result: "Comparison", workspace: "Workspace") -> "Remedies":
-    from outlierviz.evaluation.failed_match_remedy_search import remedies
+    from outlierviz.explain.search import remedies
 
     return remedies(result, workspace.methods)
 
 
 def _print_remedies(tried: "Remedies") -> None:
-    from outlierviz.reports.match_tables import remedies_table
+    from outlierviz.reports.match import remedies_table
 
     click.echo(f"\n{tried.sentence}\n")
     _print_table(remedies_table(tried))

@@ -7,18 +7,18 @@ from typing import Any, TypeVar
 
 import click
 
-from outlierviz.cli.terminal_output import say
+from outlierviz.cli.terminal import say
 from outlierviz.core.app_folders import typed_path
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter
-from outlierviz.core.text_formatting import option_for
+from outlierviz.core.text import option_for
 from outlierviz.data.dataset import Source
-from outlierviz.documents.workspace_file import open_workspace, read_document
-from outlierviz.evaluation.dataset_opening import open_dataset
-from outlierviz.evaluation.settings import PAINT, Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.imaging.paint_strokes import Paintings
-from outlierviz.methods.network.model_file import ModelFiles
+from outlierviz.documents.workspace import open_workspace, read_document
+from outlierviz.imaging.degrade.painting import Paintings
+from outlierviz.matching.opening import open_dataset
+from outlierviz.matching.settings import PAINT, Settings
+from outlierviz.matching.workspace import Workspace
+from outlierviz.methods.network.files import ModelFiles
 from outlierviz.methods.plugins import added_methods
 from outlierviz.methods.registry import (
     DEFAULT,
@@ -74,7 +74,7 @@ def option_words(parameter: Parameter) -> dict[str, Any]:
 
 
 def _built_in_parameters() -> dict[str, Parameter]:
-    """The parameters that every command has an option for. `plugin_options` adds those of plug-ins."""
+    """The parameters that every command has an option for. `cli.plugins` adds those of plug-ins."""
     added = added_methods()
     own = {p for each in METHODS.values() if each not in added for p in each.parameters()}
     found = (*Settings.parameters(), *(each for each in parameters().values() if each in own))

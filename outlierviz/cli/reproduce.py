@@ -7,13 +7,13 @@ import click
 
 from outlierviz.cli import options
 from outlierviz.cli.batch_options import introduced, named_files
-from outlierviz.cli.export_options import Exports, export_options
-from outlierviz.cli.terminal_output import print_json, print_report, print_table, say, working
+from outlierviz.cli.exports import Exports, export_options
+from outlierviz.cli.terminal import print_json, print_report, print_table, say, working
 from outlierviz.core.errors import UserError
 from outlierviz.documents.input_overwrite_guard import input_files
-from outlierviz.documents.output_folder import check
+from outlierviz.documents.output import check
 from outlierviz.evaluation import experiments
-from outlierviz.evaluation.settings import SEED, SIZE
+from outlierviz.matching.settings import SEED, SIZE
 from outlierviz.reports.experiment import ExperimentReport
 
 

@@ -8,16 +8,16 @@ import click
 
 from outlierviz.cli import options
 from outlierviz.cli.batch_options import introduced, named_files, repeats_option, shared_options
-from outlierviz.cli.export_options import Exports, export_options, name_option
-from outlierviz.cli.terminal_output import print_report, say, working
+from outlierviz.cli.exports import Exports, export_options, name_option
+from outlierviz.cli.terminal import print_report, say, working
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import plural
-from outlierviz.documents import output_folder
-from outlierviz.evaluation.dask_cluster import connected
-from outlierviz.evaluation.prepared_split import checked_split
+from outlierviz.core.text import plural
+from outlierviz.documents import output
+from outlierviz.evaluation.cluster import connected
+from outlierviz.evaluation.split import checked_split
 from outlierviz.evaluation.sweep import holdout as holding
-from outlierviz.evaluation.sweep.parameter_axes import axes_for_each
-from outlierviz.evaluation.sweep.runner import sweep_all
+from outlierviz.evaluation.sweep.axes import axes_for_each
+from outlierviz.evaluation.sweep.run import sweep_all
 from outlierviz.reports.base import chosen_names
 from outlierviz.reports.folder import SWEEP_FILES, save_sweep
 from outlierviz.reports.sweep import SweepReport
@@ -65,7 +65,7 @@ def command(
     chosen_names([settings.method.name for settings in plan], names)
     exports.check(named_files(chosen), out)
     if out:
-        output_folder.check(out, SWEEP_FILES, overwrite=overwrite, inputs=named_files(chosen))
+        output.check(out, SWEEP_FILES, overwrite=overwrite, inputs=named_files(chosen))
     with working(jobs), connected(scheduler):
         dataset, plan = introduced(chosen)
         if holdout:  # Refuse too few people before the work, not after it.
@@ -77,8 +77,8 @@ def command(
     report = SweepReport(sweeps, holdouts, names)
     print_report(report, as_json=as_json)
     if out:
+        from outlierviz.figures.dispatch import report_figure
         from outlierviz.figures.export import save_figure
-        from outlierviz.figures.figure_dispatch import report_figure
 
         save_sweep(report, out, picture=partial(save_figure, report_figure(report)), overwrite=overwrite)
         say(f"Saved in {out}.")

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any, Self, cast
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import option_for
+from outlierviz.core.text import option_for
 from outlierviz.core.types import Size
 
 

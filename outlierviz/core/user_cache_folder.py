@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 
 from outlierviz.core.app_folders import user_folder
-from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import atomic_write
 
 MAX_DAYS = 30
 """A crop or an embedding that has not been used for this long is deleted."""

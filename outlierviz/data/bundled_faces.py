@@ -6,12 +6,12 @@ from pathlib import Path
 from outlierviz.core.app_folders import london_folder
 from outlierviz.core.threads import thread_map
 from outlierviz.data.crowd import crowd, person_name, person_shown
-from outlierviz.data.csv_table import read_table
 from outlierviz.data.dataset import MODEL_LABELLED, Entry
-from outlierviz.data.eyes.annotations import EYE_TABLE, demo_folder
-from outlierviz.data.eyes.detections import guessed
-from outlierviz.data.file_scanning import current_digest, natural, stamp
-from outlierviz.data.image_decoding import read_size
+from outlierviz.data.eyes.detect import guessed
+from outlierviz.data.eyes.read import EYE_TABLE, demo_folder
+from outlierviz.data.files import current_digest, natural, stamp
+from outlierviz.data.images import read_size
+from outlierviz.data.tables import read_table
 
 
 @cache

@@ -7,16 +7,19 @@ from functools import cache
 import cv2
 import numpy as np
 
-from outlierviz.core.memory_cache import cached
+from outlierviz.core.cache import cached
 from outlierviz.core.types import Eyes, Floats, Integers, Mask, Point
-from outlierviz.data import aligned_faces
+from outlierviz.data import faces
 from outlierviz.data.crowd import crowd, frontal_views, person_shown
 from outlierviz.data.dataset import Entry
-from outlierviz.imaging.aligned_samples import Sample
-from outlierviz.imaging.cover_finder import VIEW_SIZE, BareFaces, find_hidden
-from outlierviz.imaging.degradation_kinds import BLOCKS, COVERS, Degradation
-from outlierviz.imaging.degrade import Layer, degrade
-from outlierviz.imaging.face_regions import (
+from outlierviz.imaging.covers.finder import VIEW_SIZE, BareFaces, find_hidden
+from outlierviz.imaging.degrade.apply import Layer, degrade
+from outlierviz.imaging.degrade.kinds import BLOCKS, COVERS, Degradation
+from outlierviz.imaging.degrade.painting import Painting
+from outlierviz.imaging.geometry import CropTemplate, scale, to_photo, transform
+from outlierviz.imaging.mesh.fit import FaceMesh
+from outlierviz.imaging.mesh.views import turned, view_points
+from outlierviz.imaging.regions import (
     BACKGROUND,
     EYES,
     MOUTH,
@@ -25,10 +28,7 @@ from outlierviz.imaging.face_regions import (
     region_map,
     view_region_map,
 )
-from outlierviz.imaging.geometry import CropTemplate, scale, to_photo, transform
-from outlierviz.imaging.mesh.fitting import FaceMesh
-from outlierviz.imaging.mesh.pose_views import turned, view_points
-from outlierviz.imaging.paint_strokes import Painting
+from outlierviz.imaging.samples import Sample
 
 FOUND_NAME = "cover"
 """The finder does not tell a mask from a scarf or a book."""
@@ -126,7 +126,7 @@ def with_drawn(
     anchor, hiding = entry.anchor or entry.eyes, tuple(filter(_drawn_name, layers))
     drawn = NO_COVER
     if anchor and hiding:
-        drawn = _drawn(anchor, template.layout or template, hiding, aligned_faces.seed_for(entry, seed))
+        drawn = _drawn(anchor, template.layout or template, hiding, faces.seed_for(entry, seed))
     if not (found and drawn):
         return replace(found or drawn, eyes=entry.eyes)
     return Cover(
@@ -152,8 +152,8 @@ def _bare_faces() -> BareFaces:
 def _found(entry: Entry, layout: CropTemplate, layers: tuple[Layer, ...], seed: int) -> Cover:
     if entry.eyes is None:
         return NO_COVER
-    mesh = aligned_faces.mesh(entry, layout, layers, seed)
-    view = aligned_faces.warped(entry, view_template(layout), layers, seed, mesh)
+    mesh = faces.mesh(entry, layout, layers, seed)
+    view = faces.warped(entry, view_template(layout), layers, seed, mesh)
     assert view.warp is not None and view.seen is not None
     person = person_shown(entry)
     members = np.array([member.person != person for member in crowd()])

@@ -9,13 +9,13 @@ import numpy as np
 
 from outlierviz.core.app_folders import london_folder, resource
 from outlierviz.core.types import Floats
-from outlierviz.data.csv_table import read_table
 from outlierviz.data.dataset import Entry
 from outlierviz.data.eyes.annotation_metadata import LISTED
-from outlierviz.data.file_scanning import current_digest, stamp
-from outlierviz.data.image_decoding import read_size
+from outlierviz.data.files import current_digest, stamp
 from outlierviz.data.image_sources import ImageFile
-from outlierviz.imaging.mesh.fitting import FaceMesh
+from outlierviz.data.images import read_size
+from outlierviz.data.tables import read_table
+from outlierviz.imaging.mesh.fit import FaceMesh
 
 MESH_FILE = "meshes.npz"
 MESH_STEPS = 16

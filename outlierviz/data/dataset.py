@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import kind_of, plural, some
+from outlierviz.core.text import kind_of, plural, some
 from outlierviz.core.types import Eyes, Size
 from outlierviz.data.image_sources import ImageArray, ImageFile, PixelSource
 from outlierviz.imaging.geometry import CropTemplate
 
 if TYPE_CHECKING:
-    from outlierviz.imaging.mesh.fitting import FaceMesh
+    from outlierviz.imaging.mesh.fit import FaceMesh
 
 FOUND, NOMINAL, PLACED = "found", "nominal", "placed"
 MODEL_LABELLED = "model-labelled"
@@ -35,7 +35,7 @@ class Source:
     eyes: Path | None = None
     align: str = "auto"
     person_pattern: str | None = None
-    """Finds the person in a file's name or relative path: see `discovery.names.by_pattern`."""
+    """Finds the person in a file's name or relative path: see `names.by_pattern`."""
     trust: bool = False
     """Whether to take the names and the given eyes as they are, without checking them against the faces."""
     rough_eyes: bool = False

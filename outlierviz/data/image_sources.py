@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import kind_of
+from outlierviz.core.text import kind_of
 from outlierviz.core.types import Size
 from outlierviz.data.high_bit_depth import BACKDROP, limits, rescaled
-from outlierviz.data.image_decoding import PixelFormat, photo_from, pillow_pixels, read_photo, reduced_levels
-from outlierviz.imaging.aligned_samples import Photo
+from outlierviz.data.images import PixelFormat, photo_from, pillow_pixels, read_photo, reduced_levels
+from outlierviz.imaging.samples import Photo
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import kind_of, plural
+from outlierviz.core.text import kind_of, plural
 from outlierviz.core.types import Eyes
-from outlierviz.data.csv_table import fault
 from outlierviz.data.dataset import Dataset, Entry, Source, digest_of
-from outlierviz.data.eyes.annotation_mismatch_check import upright
-from outlierviz.data.eyes.crop_or_photo import aligned
-from outlierviz.data.file_scanning import visible_label
+from outlierviz.data.eyes.check import upright
+from outlierviz.data.eyes.crops import aligned
+from outlierviz.data.files import visible_label
 from outlierviz.data.image_sources import ImageArray, is_image, pixels_of, shared_limits
+from outlierviz.data.tables import fault
 
 
 def typed_eyes(given: Any) -> Eyes:

@@ -1,6 +1,6 @@
 """Reading data: list the files, read the names, gather the eyes, and freeze the data set.
 
-Between the last two steps, `evaluation.dataset_opening` checks the names against the faces.
+Between the last two steps, `matching.opening` checks the names against the faces.
 """
 
 from collections.abc import Iterable, Sequence
@@ -8,17 +8,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import some
+from outlierviz.core.text import some
 from outlierviz.data.dataset import Dataset, Entry, Source
-from outlierviz.data.discovery.list_image_files import Listing, list_files, list_images, root_of
-from outlierviz.data.discovery.names import Reading
-from outlierviz.data.discovery.public_sets import known_set
-from outlierviz.data.discovery.readings import Readings
-from outlierviz.data.discovery.words import gallery_conditions
-from outlierviz.data.duplicate_detection import identical_files
-from outlierviz.data.eyes.annotations import EYE_TABLE, demo_folder, own_table, with_given_eyes
-from outlierviz.data.eyes.crop_or_photo import aligned
-from outlierviz.data.file_scanning import natural, readable, stamp
+from outlierviz.data.duplicates import identical_files
+from outlierviz.data.eyes.crops import aligned
+from outlierviz.data.eyes.read import EYE_TABLE, demo_folder, own_table, with_given_eyes
+from outlierviz.data.files import natural, readable, stamp
+from outlierviz.data.listing import Listing, list_files, list_images, root_of
+from outlierviz.data.names import Reading
+from outlierviz.data.public_sets import known_set
+from outlierviz.data.readings import Readings
+from outlierviz.data.words import gallery_conditions
 from outlierviz.imaging.geometry import CropTemplate
 
 

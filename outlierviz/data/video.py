@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from outlierviz.core.errors import UserError
 from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Entry
-from outlierviz.data.eyes.detections import guessed
-from outlierviz.data.file_scanning import readable
-from outlierviz.imaging.mesh.video_tracking import FaceTracker
+from outlierviz.data.eyes.detect import guessed
+from outlierviz.data.files import readable
+from outlierviz.imaging.mesh.tracker import FaceTracker
 
 _LONGEST_SIDE = 1920
 """A larger frame is halved until it fits."""

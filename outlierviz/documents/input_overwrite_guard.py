@@ -5,7 +5,7 @@ from pathlib import Path
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset
-from outlierviz.data.eyes.annotations import EYE_TABLE
+from outlierviz.data.eyes.read import EYE_TABLE
 from outlierviz.data.eyes.sidecars import READERS
 
 

@@ -8,10 +8,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
-from outlierviz.documents import workspace_file
-from outlierviz.documents.teaching_lesson_file import (
+from outlierviz.core.files import atomic_write
+from outlierviz.documents.archive import pack
+from outlierviz.documents.lessons import (
     ALWAYS_IN_VERSION_1,
     LESSON,
     MOST_STEPS,
@@ -20,8 +20,8 @@ from outlierviz.documents.teaching_lesson_file import (
     open_lesson,
     read_lesson,
 )
-from outlierviz.documents.teaching_lesson_zip import pack
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.documents.workspace import SUFFIX, save_workspace
+from outlierviz.matching.workspace import Workspace
 
 _WORDS = {"title", "text", "predict", "task", "answer"}
 _MARKS = {"controls", "panels", "spot", "selection"}
@@ -58,14 +58,14 @@ def add_step(path: Path, step: Step, workspace: Workspace) -> int:
     if number > MOST_STEPS:
         raise UserError(f"{path} has {MOST_STEPS} steps, which is the limit: begin another lesson.")
     text = _up_to_date(path.read_text(encoding="utf-8-sig")) if path.exists() else _head(path.stem[:80])
-    names = (path.with_name(f"{path.stem}-{each}{workspace_file.SUFFIX}") for each in count(number))
+    names = (path.with_name(f"{path.stem}-{each}{SUFFIX}") for each in count(number))
     saved = next(name for name in names if not name.exists())
     text += "\n[[step]]\n" + _toml(_keys(step, _WORDS | _MARKS) | {"workspace": saved.name})
     try:
         tomllib.loads(text)
     except tomllib.TOMLDecodeError:
         raise UserError(f"{path} cannot take another step: write each of its steps under [[step]].") from None
-    workspace_file.save_workspace(workspace, saved)
+    save_workspace(workspace, saved)
     with atomic_write(path) as file:
         file.write(text.encode())
     return number

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import plural
+from outlierviz.core.text import plural
 from outlierviz.core.threads import raise_if_cancelled, thread_map
 from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Dataset
-from outlierviz.data.file_scanning import current_digest, stamp
-from outlierviz.documents.portable_paths import PathReader, path_readers
-from outlierviz.documents.results_schema import IN_MEMORY, RESULTS, SavedEntry, SavedRun, Snapshot
+from outlierviz.data.files import current_digest, stamp
+from outlierviz.documents.paths import PathReader, path_readers
+from outlierviz.documents.results import IN_MEMORY, RESULTS, SavedEntry, SavedRun, Snapshot
 from outlierviz.documents.user_notes_on_images import CaseNotes, read_notes
 from outlierviz.evaluation.run import Run
 from outlierviz.methods.base import Method
@@ -141,7 +141,7 @@ def _best_reader(snapshot: Snapshot, folder: Path, entries: Sequence[SavedEntry]
     return max(guesses, key=images_found)
 
 
-def read(path: Path, *, methods: Sequence[Method] = (), suffix: str = ".csv") -> Results:
+def read_results(path: Path, *, methods: Sequence[Method] = (), suffix: str = ".csv") -> Results:
     """Open a folder of results, or the record in one. Nothing is written, and no image is decoded.
 
     A method that is not built in comes back as a `MissingMethod`, unless it is among `methods`.

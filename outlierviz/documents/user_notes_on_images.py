@@ -9,8 +9,8 @@ from typing import TypeAlias
 from pydantic import TypeAdapter
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import strict_json
-from outlierviz.documents.output_folder import write_text
+from outlierviz.core.text import strict_json
+from outlierviz.documents.output import write_text
 
 FILE = "notes.json"
 

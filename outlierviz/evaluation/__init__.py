@@ -1,1 +1,1 @@
-"""Protocols, matching, runs, metrics, sweeps and the papers' experiments."""
+"""How often a method is right: runs, their metrics, sweeps and the papers' experiments."""

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from outlierviz.core.text_formatting import plural, some
+from outlierviz.core.text import plural, some
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.probe_outcomes import Status
+from outlierviz.evaluation.outcomes import Status
 
 
 def accounting(protocol: str | None, counts: Mapping[Status, int], skipped: int) -> str:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.costs import costs_of
-from outlierviz.evaluation.error_rates import Tradeoff
-from outlierviz.evaluation.pairs.run import PairRun
+from outlierviz.evaluation.pairs_run import PairRun
+from outlierviz.evaluation.rates import Tradeoff
 from outlierviz.evaluation.run import Run
+from outlierviz.matching.costs import costs_of
 
 MOST_ACCEPTED = 5000
 """A run has millions of impostor comparisons, of which only the closest are listed."""

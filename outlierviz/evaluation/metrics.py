@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from outlierviz.core.types import Floats
-from outlierviz.evaluation.probe_outcomes import Status
+from outlierviz.evaluation.outcomes import Status
 from outlierviz.evaluation.run import Run, by_condition
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from outlierviz.core.text_formatting import plural, some
+from outlierviz.core.text import plural, some
 from outlierviz.data.dataset import Dataset
-from outlierviz.data.dataset_summary import summary
+from outlierviz.data.summary import summary
 from outlierviz.evaluation.accuracy_caveats import enrolled_text
-from outlierviz.evaluation.protocols import Split
+from outlierviz.matching.protocols import Split
 
 
 def _doubts(split: Split) -> Iterator[str]:

@@ -10,21 +10,13 @@ from typing import Any
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.jupyter_display import Drawn
+from outlierviz.core.jupyter import Drawn
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.covers import cover_of
 from outlierviz.data.dataset import Dataset, Entry
-from outlierviz.data.file_scanning import natural
-from outlierviz.evaluation.alignment_method_choice import NO_MESH, TURN_RANGES, turn_range
-from outlierviz.evaluation.costs import people_costs, placings
-from outlierviz.evaluation.decision import stands_out
-from outlierviz.evaluation.enrol_and_rank import lead
-from outlierviz.evaluation.error_rates import OpenSet, Tradeoff
-from outlierviz.evaluation.fitted_method import FittedMethod
-from outlierviz.evaluation.matcher import Matcher, Unusable
-from outlierviz.evaluation.prepared_split import PreparedSplit, check_repeatable
-from outlierviz.evaluation.probe_outcomes import (
+from outlierviz.data.files import natural
+from outlierviz.evaluation.outcomes import (
     BestImage,
     Outcome,
     Status,
@@ -33,12 +25,20 @@ from outlierviz.evaluation.probe_outcomes import (
     judge,
     trivial_tests,
 )
-from outlierviz.evaluation.probe_vs_gallery_inputs import Case
-from outlierviz.evaluation.protocols import Split, duplicates
-from outlierviz.evaluation.settings import MESH, Settings
-from outlierviz.imaging.aligned_samples import Sample
+from outlierviz.evaluation.rates import OpenSet, Tradeoff
+from outlierviz.evaluation.split import PreparedSplit, check_repeatable
 from outlierviz.imaging.geometry import CropTemplate
+from outlierviz.imaging.samples import Sample
+from outlierviz.matching.case import Case
+from outlierviz.matching.costs import people_costs, placings
+from outlierviz.matching.decision import stands_out
+from outlierviz.matching.enrol_and_rank import lead
+from outlierviz.matching.gallery import NO_MESH, TURN_RANGES, turn_range
+from outlierviz.matching.matcher import Matcher, Unusable
+from outlierviz.matching.protocols import Split, duplicates
+from outlierviz.matching.settings import MESH, Settings
 from outlierviz.methods.base import OUTLIERS
+from outlierviz.methods.fitted import FittedMethod
 
 
 @dataclass(frozen=True, eq=False, repr=False)

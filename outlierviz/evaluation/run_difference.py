@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from outlierviz.core.text_formatting import plural
+from outlierviz.core.text import plural
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.dataset_opening import refreshed
-from outlierviz.evaluation.probe_outcomes import Outcome, Status, Tally
+from outlierviz.evaluation.outcomes import Outcome, Status, Tally
 from outlierviz.evaluation.run import Run, evaluate
+from outlierviz.matching.opening import refreshed
 
 OutcomePair = tuple[Outcome, Outcome]
 """One test image, before and after."""

@@ -7,8 +7,8 @@ from pathlib import Path
 import cv2
 from PIL import Image
 
-from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import atomic_write
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Integers
 

@@ -4,12 +4,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.pixel_evidence_map import Evidence
-from outlierviz.evaluation.probe_outcomes import Outcome
-from outlierviz.evaluation.probe_vs_gallery_builder import compare
-from outlierviz.evaluation.probe_vs_gallery_inputs import Case
+from outlierviz.evaluation.outcomes import Outcome
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.sample_images_of_finished_run import unchanged
+from outlierviz.evaluation.sampling import unchanged
+from outlierviz.explain.compare import compare
+from outlierviz.explain.evidence import Evidence
+from outlierviz.matching.case import Case
 from outlierviz.methods.panels import Picture
 
 

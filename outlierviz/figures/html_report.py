@@ -1,10 +1,10 @@
 """A batch's report as a page."""
 
 from outlierviz.documents.user_notes_on_images import CaseNotes
-from outlierviz.evaluation.repeated_runs import pooled
-from outlierviz.figures.report_failure_section import FailureSection
-from outlierviz.figures.self_contained_html import page
-from outlierviz.reports import charts, diagnosis_charts, rates, text
+from outlierviz.evaluation.groups import pooled
+from outlierviz.figures.diagnosis import FailureSection
+from outlierviz.figures.html import page
+from outlierviz.reports import charts, diagnosis, rates, text
 from outlierviz.reports.batch import BatchReport
 
 
@@ -15,7 +15,7 @@ def batch_page(report: BatchReport, annotations: CaseNotes | None = None) -> str
         report=report,
         failures={group: FailureSection.of(group.first, len(report.groups)) for group in report.groups},
         annotations={name: note for name, note in (annotations or {}).items() if note.tag or note.note},
-        most_listed=diagnosis_charts.MOST_LISTED,
+        most_listed=diagnosis.MOST_LISTED,
         terms=rates.TERMS,
         text=text,
         pooled=pooled,

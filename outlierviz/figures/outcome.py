@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from outlierviz.core.text_formatting import strict_json
-from outlierviz.documents import output_folder
+from outlierviz.core.text import strict_json
+from outlierviz.documents import output
 from outlierviz.evaluation.experiments import ExperimentResult
+from outlierviz.figures.dispatch import report_figure
 from outlierviz.figures.export import save_figure
-from outlierviz.figures.figure_dispatch import report_figure
-from outlierviz.figures.self_contained_html import page
+from outlierviz.figures.html import page
 from outlierviz.reports.experiment import ExperimentReport
 from outlierviz.reports.formats import save_in_every_format, table_files
 
@@ -20,12 +20,12 @@ def save_outcome(
 
     Files of these names are replaced only with `overwrite`, and never if they are among the `inputs`.
     """
-    output_folder.check(folder, outcome_files(outcome.name), overwrite=overwrite, inputs=inputs)
+    output.check(folder, outcome_files(outcome.name), overwrite=overwrite, inputs=inputs)
     report = ExperimentReport(outcome)
-    with output_folder.filling(folder, overwrite=overwrite) as draft:
+    with output.filling(folder, overwrite=overwrite) as draft:
         html, record, picture, *_ = (draft / name for name in outcome_files(outcome.name))
-        output_folder.write_text(html, page("outcome.html.jinja", report=report))
-        output_folder.write_text(record, strict_json(report.record))
+        output.write_text(html, page("outcome.html.jinja", report=report))
+        output.write_text(record, strict_json(report.record))
         save_in_every_format(report.tables, draft, outcome.name)
         if report.panels:
             save_figure(report_figure(report), picture)

@@ -6,8 +6,8 @@ from itertools import count
 
 from matplotlib.figure import Figure
 
-from outlierviz.figures import draw_panels, style
-from outlierviz.figures.headless_figure import (
+from outlierviz.figures import panels, style
+from outlierviz.figures.canvas import (
     FAINT,
     LEADING,
     RULE,
@@ -18,7 +18,7 @@ from outlierviz.figures.headless_figure import (
     styled,
     wrap,
 )
-from outlierviz.figures.panel_sizing import (
+from outlierviz.figures.layout import (
     AXIS,
     GAP,
     HEADING,
@@ -33,7 +33,7 @@ from outlierviz.figures.panel_sizing import (
     natural_lines,
     span_of,
 )
-from outlierviz.figures.size_presets import USUAL, FigureFormat, Paper
+from outlierviz.figures.sizes import USUAL, FigureFormat, Paper
 from outlierviz.methods.panels import Bars, Curves, Grid, Note, Pairs, Picture, Row
 
 _HEIGHTS = (2.0, 1.8, 1.6, 1.45, 1.3, 1.15, 1.0, LOWEST)
@@ -51,23 +51,23 @@ def _draw(sheet: InchFigure, slot: Slot, box: Box, opacity: float) -> None:
     beside = Box(box.right + 0.05, box.top, 0.07, box.height)
     match panel:
         case Picture():
-            scale = draw_panels.picture(axes, panel, opacity)
+            scale = panels.picture(axes, panel, opacity)
             if slot.after:
                 crowded = panel.ends and key_length(panel) + measure(panel.quantity, SMALL) + 0.2 > box.height
-                draw_panels.key(sheet.axes_in(beside), scale, "" if crowded else panel.quantity, panel.ends)
+                panels.key(sheet.axes_in(beside), scale, "" if crowded else panel.quantity, panel.ends)
         case Pairs():
-            draw_panels.key(
+            panels.key(
                 sheet.axes_in(beside),
-                draw_panels.pairs(axes, panel, AXIS / box.height),
+                panels.pairs(axes, panel, AXIS / box.height),
                 "density",
                 ("low", "high"),
             )
         case Grid():
-            scale = draw_panels.grid(axes, panel, box.width, box.height)
+            scale = panels.grid(axes, panel, box.width, box.height)
             if slot.after:
-                draw_panels.key(sheet.axes_in(beside), scale, panel.quantity, None)
+                panels.key(sheet.axes_in(beside), scale, panel.quantity, None)
         case Curves():
-            handles = draw_panels.curves(axes, panel)
+            handles = panels.curves(axes, panel)
             if labels := legend_labels(panel):
                 legend = axes.legend(
                     handles, ["-"] * len(labels), loc="upper center", ncols=slot.columns, frameon=False,
@@ -77,7 +77,7 @@ def _draw(sheet: InchFigure, slot: Slot, box: Box, opacity: float) -> None:
                 for text, label in zip(legend.get_texts(), labels, strict=True):
                     text.set_text(label)  # Afterwards, since matplotlib hides a label that starts with _.
         case Bars():
-            draw_panels.bars(axes, panel, box.width)
+            panels.bars(axes, panel, box.width)
         case Note():
             axes.set(xticks=[], yticks=[], facecolor="none")
             axes.spines[:].set(color=RULE, linestyle=(0, (3, 2)))

@@ -66,9 +66,9 @@ class Alignment(ABC):
     ) -> None:
         """Write the grey crop for each of (n, 2, 2) moves into a row of `coarse` and one of `fine`.
 
-        The other arguments are those of `crop_kernels.encode`.
+        The other arguments are those of `kernels.encode`.
         """
-        from outlierviz.imaging.crop_kernels import encode
+        from outlierviz.imaging.kernels import encode
 
         encode([self.crop(image, move) for move in moves], window, gain, coarse, fine)
 
@@ -77,7 +77,7 @@ class TwoEyes(Alignment):
     """The papers' alignment: the photo is turned, scaled and moved until its eyes meet the template's."""
 
     def crop(self, image: Floats, move: Floats | None = None) -> Floats:
-        from outlierviz.imaging.crop_kernels import warp  # Late, because numba is slow to import.
+        from outlierviz.imaging.kernels import warp  # Late, because numba is slow to import.
 
         return warp(image, to_photo(self.template, self.eyes, move), self.template.size)
 
@@ -95,7 +95,7 @@ class TwoEyes(Alignment):
     def encode_shifted(
         self, image: Floats, moves: Floats, window: Size | None, gain: float, coarse: Integers, fine: Integers
     ) -> None:
-        from outlierviz.imaging.crop_kernels import encode_warped
+        from outlierviz.imaging.kernels import encode_warped
 
         matrices = to_photo(self.template, self.eyes, moves)
         encode_warped(image, matrices, self.template.size, window, gain, coarse, fine)

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from outlierviz.core.types import Eyes, Floats, Integers, Landmarks, Mask, Point, Size
-from outlierviz.imaging.opencv_threads import serial_opencv
+from outlierviz.imaging.opencv import serial_opencv
 
 DEFAULT_SIZE = (160, 120)
 MAX_SIDE = 512
@@ -241,5 +241,3 @@ def filled(image: Floats, seen: Mask) -> Floats:
     for sums, weights in reversed(levels):
         blend = sums + (1 - weights) * cv2.resize(blend, sums.shape[1::-1])
     return np.asarray(blend.clip(0, 1), np.float32)
-
-

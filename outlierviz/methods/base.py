@@ -7,13 +7,13 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
-from outlierviz.core.memory_cache import snapshot
+from outlierviz.core.cache import snapshot
 from outlierviz.core.parameters import Parameterised
 from outlierviz.core.types import Eyes, Floats, Landmarks, Point, Size
 
 if TYPE_CHECKING:
-    from outlierviz.imaging.aligned_samples import Gallery, Sample
     from outlierviz.imaging.geometry import CropTemplate
+    from outlierviz.imaging.samples import Gallery, Sample
     from outlierviz.methods.panels import Explanation, Row
 
 Scores = TypeVar("Scores", float, Floats)

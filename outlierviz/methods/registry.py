@@ -7,11 +7,11 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Parameter
 from outlierviz.methods.base import Method
 from outlierviz.methods.baselines import Correlation, Ica, IcaSvm, Lbph, Lda, Nearest, Pca, PcaSvm, Src
+from outlierviz.methods.blend import JOIN, blend_class, member_fields
 from outlierviz.methods.elastic import Elastic
 from outlierviz.methods.network import Network
 from outlierviz.methods.outlier import Outlier
 from outlierviz.methods.pem import Pem
-from outlierviz.methods.score_blend import JOIN, blend_class, member_fields
 
 _BUILT_IN: tuple[type[Method], ...] = (
     Outlier,

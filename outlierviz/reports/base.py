@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import plural
-from outlierviz.core.text_table import TextTable
+from outlierviz.core.tables import TextTable
+from outlierviz.core.text import plural
 from outlierviz.methods.panels import Row
 
 

@@ -9,21 +9,21 @@ from statistics import fmean
 from typing import Any
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import plural, some
-from outlierviz.core.text_table import Cell, Formatted, TextTable
-from outlierviz.data.file_scanning import natural
+from outlierviz.core.tables import Cell, Formatted, TextTable
+from outlierviz.core.text import plural, some
+from outlierviz.data.files import natural
 from outlierviz.evaluation.accuracy_caveats import warnings
-from outlierviz.evaluation.alignment_method_choice import NO_MESH, TURN_RANGES
-from outlierviz.evaluation.decision import stands_out
+from outlierviz.evaluation.groups import Repeats, RunGroup, pooled
 from outlierviz.evaluation.metrics import confusions, outlier_shares
-from outlierviz.evaluation.probe_outcomes import Status, Tally, faceless
-from outlierviz.evaluation.repeated_runs import Repeats, RunGroup, pooled
+from outlierviz.evaluation.outcomes import Status, Tally, faceless
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.run_difference import RunDifference, p_text
+from outlierviz.matching.decision import stands_out
+from outlierviz.matching.gallery import NO_MESH, TURN_RANGES
 from outlierviz.methods.panels import Panel, Row
 from outlierviz.reports import charts, text
 from outlierviz.reports.base import Report, chosen_names
-from outlierviz.reports.match_tables import score_cell
+from outlierviz.reports.match import score_cell
 from outlierviz.reports.rates import OpenSetRates, VerificationRates, rate_lines
 
 CHARTS = ("cmc", "roc", "det", "conditions")

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from outlierviz.core.types import Floats
-from outlierviz.evaluation.error_rates import Tradeoff
+from outlierviz.evaluation.groups import Repeats, pooled
 from outlierviz.evaluation.metrics import cmc, confusions, outlier_shares
-from outlierviz.evaluation.repeated_runs import Repeats, pooled
+from outlierviz.evaluation.rates import Tradeoff
 from outlierviz.evaluation.run import Run
 from outlierviz.methods.panels import Curves, Grid, Mark, Note, Panel, Row, Series, finite_range
 

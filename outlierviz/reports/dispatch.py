@@ -5,21 +5,21 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import kind_of
-from outlierviz.core.text_table import TextTable
+from outlierviz.core.tables import TextTable
+from outlierviz.core.text import kind_of
+from outlierviz.evaluation.diagnosis import Diagnosis
 from outlierviz.evaluation.experiments import ExperimentResult
-from outlierviz.evaluation.failure_diagnosis import Diagnosis
-from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.evaluation.pairs.two_photos_as_gallery_and_probe import Verification
-from outlierviz.evaluation.probe_vs_gallery_result import Comparison
+from outlierviz.evaluation.pairs_run import PairRun
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.result import Sweep
+from outlierviz.evaluation.verification import Verification
+from outlierviz.explain.comparison import Comparison
 from outlierviz.methods.panels import Row
 from outlierviz.reports.base import Report
 from outlierviz.reports.batch import BatchReport
-from outlierviz.reports.diagnosis_charts import diagnosis_rows
+from outlierviz.reports.diagnosis import diagnosis_rows
 from outlierviz.reports.experiment import ExperimentReport
-from outlierviz.reports.match_tables import match_tables, score_cell
+from outlierviz.reports.match import match_tables, score_cell
 from outlierviz.reports.pairs import PairsReport
 from outlierviz.reports.sweep import SweepReport
 

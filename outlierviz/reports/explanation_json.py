@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from outlierviz.evaluation.failed_match_remedies import Remedies
-from outlierviz.evaluation.probe_vs_gallery_result import Comparison
+from outlierviz.explain.comparison import Comparison
+from outlierviz.explain.remedies import Remedies
 
 
 def why_json(comparison: Comparison, remedies: Remedies) -> dict[str, Any]:

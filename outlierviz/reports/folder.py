@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import strict_json
+from outlierviz.core.files import atomic_write
+from outlierviz.core.text import strict_json
 from outlierviz.core.threads import thread_map
 from outlierviz.data.dataset import Entry
-from outlierviz.data.file_scanning import current_digest, stamp
-from outlierviz.documents import output_folder
+from outlierviz.data.files import current_digest, stamp
+from outlierviz.documents import output
 from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
-from outlierviz.documents.portable_paths import PathWriter
+from outlierviz.documents.paths import PathWriter
+from outlierviz.documents.results import RESULTS, SavedDataset, SavedRun, Snapshot
 from outlierviz.documents.results_reader import BINARY, IMAGES, RECORD, matrix_files
-from outlierviz.documents.results_schema import RESULTS, SavedDataset, SavedRun, Snapshot
 from outlierviz.documents.user_notes_on_images import FILE as NOTES
 from outlierviz.documents.user_notes_on_images import CaseNotes, read_notes, write_notes
 from outlierviz.evaluation.run import Run
@@ -39,7 +39,7 @@ PAIRS_TABLE, PAIRS_RECORD = "pairs.csv", "pairs.json"
 def check_results_folder(folder: Path, runs: int, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse a folder that cannot take this number of runs. Call it before the work starts."""
     matrices = (name for index in range(runs) for name in matrix_files(index, [OUTLIERS]))
-    output_folder.check(
+    output.check(
         folder, [RECORD, IMAGES, REPORT, *table_files(TABLES), *matrices], overwrite=overwrite, inputs=inputs
     )
     read_notes(folder)
@@ -82,10 +82,8 @@ def _write_numbers(report: BatchReport, remarks: CaseNotes, draft: Path, folder:
     """The record, the tables and the matrices, into the draft of a folder."""
     runs = report.runs
     snapshot = _snapshot(runs, folder.resolve()).model_dump()
-    output_folder.write_text(
-        draft / RECORD, strict_json(_heading(runs[0]) | report.record | {"snapshot": snapshot})
-    )
-    output_folder.write_table(draft / IMAGES, image_rows(runs, remarks))
+    output.write_text(draft / RECORD, strict_json(_heading(runs[0]) | report.record | {"snapshot": snapshot}))
+    output.write_table(draft / IMAGES, image_rows(runs, remarks))
     save_in_every_format(report.tables, draft, TABLES)
     for index, run in enumerate(runs):
         matrices = run.scores, *run.measurements.values()
@@ -118,10 +116,10 @@ def save_results(
         input_files(*(run.dataset for run in runs)),
     )
     report = BatchReport.of(runs, names)
-    with output_folder.filling(folder, overwrite=overwrite) as draft:
+    with output.filling(folder, overwrite=overwrite) as draft:
         _write_numbers(report, remarks, draft, folder)
         if page:
-            output_folder.write_text(draft / REPORT, page(report, remarks))
+            output.write_text(draft / REPORT, page(report, remarks))
         earlier -= {file.name for file in draft.iterdir()}
     for name in earlier:
         with suppress(OSError):
@@ -133,8 +131,8 @@ def save_results(
 def save_recovery_copy(runs: Sequence[Run], folder: Path) -> None:
     """Write only what is needed to read the runs back, with the matrices in binary, which is far quicker."""
     snapshot = _snapshot(runs, folder.resolve()).model_dump()
-    with output_folder.filling(folder, overwrite=False) as draft:
-        output_folder.write_text(
+    with output.filling(folder, overwrite=False) as draft:
+        output.write_text(
             draft / RECORD, strict_json(_heading(runs[0]) | {"snapshot": snapshot}, indent=None)
         )
         for index, run in enumerate(runs):
@@ -149,22 +147,22 @@ def save_sweep(
 ) -> None:
     """Write the record, the points, the table, and the chart that `picture` draws to a file."""
     first = report.sweeps[0]
-    output_folder.check(folder, SWEEP_FILES, overwrite=overwrite, inputs=input_files(first.dataset))
-    with output_folder.filling(folder, overwrite=overwrite) as draft:
-        output_folder.write_text(draft / SWEEP_RECORD, strict_json(_heading(first) | report.record))
-        output_folder.write_table(draft / POINTS, point_rows(report.sweeps))
+    output.check(folder, SWEEP_FILES, overwrite=overwrite, inputs=input_files(first.dataset))
+    with output.filling(folder, overwrite=overwrite) as draft:
+        output.write_text(draft / SWEEP_RECORD, strict_json(_heading(first) | report.record))
+        output.write_table(draft / POINTS, point_rows(report.sweeps))
         save_in_every_format(report.tables, draft, SWEEP_TABLE)
         picture(draft / PICTURE)
 
 
 def check_pairs_folder(folder: Path, *, overwrite: bool, inputs: Iterable[Path]) -> None:
     """Refuse a folder that cannot take the results. Call it before the work starts."""
-    output_folder.check(folder, [PAIRS_TABLE, PAIRS_RECORD], overwrite=overwrite, inputs=inputs)
+    output.check(folder, [PAIRS_TABLE, PAIRS_RECORD], overwrite=overwrite, inputs=inputs)
 
 
 def save_pairs(report: PairsReport, folder: Path, *, overwrite: bool) -> None:
     run = report.run
     check_pairs_folder(folder, overwrite=overwrite, inputs=[run.path, *input_files(run.dataset)])
-    with output_folder.filling(folder, overwrite=overwrite) as draft:
-        output_folder.write_table(draft / PAIRS_TABLE, pair_rows(run))
-        output_folder.write_text(draft / PAIRS_RECORD, strict_json(report.record))
+    with output.filling(folder, overwrite=overwrite) as draft:
+        output.write_table(draft / PAIRS_TABLE, pair_rows(run))
+        output.write_text(draft / PAIRS_RECORD, strict_json(report.record))

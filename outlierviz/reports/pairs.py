@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from outlierviz.core.text_formatting import plural
-from outlierviz.core.text_table import Cell, TextTable
-from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.evaluation.settings import alignment_words
+from outlierviz.core.tables import Cell, TextTable
+from outlierviz.core.text import plural
+from outlierviz.evaluation.pairs_run import PairRun
+from outlierviz.matching.settings import alignment_words
 from outlierviz.methods.panels import Row
 from outlierviz.reports.base import Report, chosen_names
 from outlierviz.reports.charts import det_chart, roc_chart

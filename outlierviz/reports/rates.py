@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from outlierviz.core.text_formatting import plural
-from outlierviz.evaluation.error_rates import FARS, FPIRS, Tradeoff
-from outlierviz.evaluation.probe_outcomes import Status
+from outlierviz.core.text import plural
+from outlierviz.evaluation.outcomes import Status
+from outlierviz.evaluation.rates import FARS, FPIRS, Tradeoff
 from outlierviz.evaluation.run import Run
 from outlierviz.reports.text import percent
 

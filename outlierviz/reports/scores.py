@@ -9,18 +9,18 @@ from urllib.parse import quote
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
-from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import atomic_write
 from outlierviz.core.threads import current, raise_if_cancelled
 from outlierviz.core.types import Floats
 from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
-from outlierviz.documents.output_folder import csv_text
+from outlierviz.documents.output import csv_text
 from outlierviz.documents.user_notes_on_images import CaseNote, CaseNotes
-from outlierviz.evaluation.decision import stands_out
-from outlierviz.evaluation.probe_outcomes import BestImage, Status
-from outlierviz.evaluation.repeated_runs import Repeats
+from outlierviz.evaluation.groups import Repeats
+from outlierviz.evaluation.outcomes import BestImage, Status
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.settings import EYES, MESH
+from outlierviz.matching.decision import stands_out
+from outlierviz.matching.settings import EYES, MESH
 
 LONG, BOB_CSV, BOB_FOUR = "long", "bob-csv", "bob-4col"
 SCORE_FORMATS = {

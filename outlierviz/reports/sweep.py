@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from outlierviz.core.parameters import Number
-from outlierviz.core.text_formatting import plural
-from outlierviz.core.text_table import TextTable
+from outlierviz.core.tables import TextTable
+from outlierviz.core.text import plural
 from outlierviz.core.types import Floats
 from outlierviz.evaluation.accuracy_caveats import accounting, enrolled_text, warnings
-from outlierviz.evaluation.probe_outcomes import Status
-from outlierviz.evaluation.settings import WARP, alignment_words
+from outlierviz.evaluation.outcomes import Status
+from outlierviz.evaluation.sweep.axes import Axis
 from outlierviz.evaluation.sweep.holdout import Holdout
-from outlierviz.evaluation.sweep.parameter_axes import Axis
 from outlierviz.evaluation.sweep.result import Sweep, SweepGroup, SweepPoint
+from outlierviz.matching.settings import WARP, alignment_words
 from outlierviz.methods.panels import Curves, Grid, Mark, Row, Series, finite_range
 from outlierviz.reports import text
 from outlierviz.reports.base import Report, chosen_names

@@ -9,15 +9,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from outlierviz.core.text_formatting import plural
-from outlierviz.core.text_table import MISSING, Cell, Estimate, Mean
+from outlierviz.core.tables import MISSING, Cell, Estimate, Mean
+from outlierviz.core.text import plural
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.accuracy_caveats import accounting, enrolled_text
-from outlierviz.evaluation.probe_outcomes import Status, Tally
-from outlierviz.evaluation.repeated_runs import pooled, setting_text, standard_deviation
+from outlierviz.evaluation.groups import pooled, setting_text, standard_deviation
+from outlierviz.evaluation.outcomes import Status, Tally
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.settings import MESH, PAINT, STRANGERS, Settings, alignment_words
-from outlierviz.imaging.paint_strokes import Painting, Stroke
+from outlierviz.imaging.degrade.painting import Painting, Stroke
+from outlierviz.matching.settings import MESH, PAINT, STRANGERS, Settings, alignment_words
 
 MOST_LISTED = 50
 """The most files in one list, which is about a screenful. JSON and saved results name them all."""

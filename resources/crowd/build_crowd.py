@@ -11,10 +11,10 @@ import numpy as np
 from PIL import Image
 
 from outlierviz.core.types import Floats
-from outlierviz.data import aligned_faces
+from outlierviz.data import faces
 from outlierviz.data.covers import view_template
 from outlierviz.data.crowd import MESH_FILE, MESH_STEPS, VIEWS_FILE, crowd, listed_faces
-from outlierviz.data.csv_table import EYE_COLUMNS, read_table
+from outlierviz.data.tables import EYE_COLUMNS, read_table
 from outlierviz.imaging.geometry import CropTemplate
 
 FOLDER = Path(__file__).resolve().parent
@@ -48,11 +48,11 @@ def main(table: Path) -> None:
             name = f"{photo.parent.name}.jpg"
             eyes = cut_head(photo, np.array(row.eyes()), FOLDER / name)
             writer.writerow([name, *eyes.ravel().round(2)])
-    meshes = [aligned_faces.mesh(entry, CropTemplate.standard()) for entry in listed_faces()]
+    meshes = [faces.mesh(entry, CropTemplate.standard()) for entry in listed_faces()]
     points = np.rint(np.array([mesh.points for mesh in meshes]) * MESH_STEPS).astype(np.int16)
     presence = np.array([mesh.presence for mesh in meshes], np.float32)
     np.savez_compressed(FOLDER / MESH_FILE, points=points, presence=presence)
-    views = [aligned_faces.face(entry, view_template(CropTemplate.standard())).crop for entry in crowd()]
+    views = [faces.face(entry, view_template(CropTemplate.standard())).crop for entry in crowd()]
     sheet = Image.fromarray(np.rint(255 * np.hstack(views)).astype(np.uint8))
     sheet.convert("L").save(FOLDER / VIEWS_FILE, quality=95, optimize=True)
 

@@ -16,7 +16,7 @@ from outlierviz.core.threads import task
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.settings import Settings
+from outlierviz.matching.settings import Settings
 from outlierviz.methods.registry import METHODS, method
 from outlierviz.reports.text import run_caveats
 

@@ -10,13 +10,13 @@ import cv2
 import numpy as np
 import psutil
 
-from outlierviz.core.memory_cache import clear_cache
+from outlierviz.core.cache import clear_cache
 from outlierviz.core.threads import task, thread_map
 from outlierviz.data.dataset import Source
-from outlierviz.data.file_scanning import digest
+from outlierviz.data.files import digest
 from outlierviz.data.loading import load
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.settings import Settings
+from outlierviz.matching.settings import Settings
 from tests.benchmarks.inputs import AR_SIZE, faces
 from tests.benchmarks.textbook import Textbook
 

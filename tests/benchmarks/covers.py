@@ -13,16 +13,16 @@ from pathlib import Path
 import cv2
 
 from outlierviz.core.threads import thread_map
-from outlierviz.data import aligned_faces
+from outlierviz.data import faces
 from outlierviz.data.covers import cover_of
 from outlierviz.data.crowd import person_name
 from outlierviz.data.dataset import Entry, Source
-from outlierviz.data.eyes.detections import guessed
-from outlierviz.data.file_scanning import stamp
-from outlierviz.data.image_decoding import read_size
+from outlierviz.data.eyes.detect import guessed
+from outlierviz.data.files import stamp
+from outlierviz.data.images import read_size
 from outlierviz.data.loading import load
-from outlierviz.evaluation.settings import Settings
 from outlierviz.imaging.geometry import CropTemplate
+from outlierviz.matching.settings import Settings
 
 STANDARD = CropTemplate.standard()
 DRAWN = ("sunglasses", "scarf", "mask", "white:0.35@bottom", "black", "white", "noise", "texture")
@@ -49,7 +49,7 @@ def with_eyes(entry):
 def as_saved(entry, degrade=None, *, grey=False):
     """The photo with a cover saved into it, or in grey. Its face has to be found afresh."""
     layers = Settings(degrade=degrade).layers
-    pixels = aligned_faces.photo(with_eyes(entry), 1, STANDARD, layers, display=True).pixels
+    pixels = faces.photo(with_eyes(entry), 1, STANDARD, layers, display=True).pixels
     if grey:
         pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     return Entry.in_memory(pixels, entry.name, entry.person)

@@ -8,10 +8,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 import outlierviz as ov
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.gui.app import file_actions
-from outlierviz.gui.panels.panel_grid import PanelGrid
+from outlierviz.gui.app import opening
+from outlierviz.gui.panels.grid import PanelGrid
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.panels import Pairs, Row
 from tests.benchmarks.frames import drag, eye_path, slider_path, spiral
 from tests.benchmarks.inputs import faces
@@ -134,7 +134,7 @@ def measure():
                     "ms",
                     target,
                 )
-        ui.window.opener.open(lambda: replace(file_actions.demo(), probe="s1/6.png"))
+        ui.window.opener.open(lambda: replace(opening.demo(), probe="s1/6.png"))
         times = timed(ui.settle(), gallery_eye)
         yield (
             "Dragging a gallery eye on the demo, with PEM refitted: both rows, median",

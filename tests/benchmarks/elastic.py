@@ -5,13 +5,13 @@ import tracemalloc
 from dataclasses import replace
 from statistics import median
 
-from outlierviz.core.memory_cache import clear_cache
+from outlierviz.core.cache import clear_cache
 from outlierviz.core.threads import task
-from outlierviz.data.aligned_faces import face, sample
 from outlierviz.data.dataset import Source
+from outlierviz.data.faces import face, sample
 from outlierviz.data.loading import load
-from outlierviz.evaluation.enrol_and_rank import Enrolment, rank
-from outlierviz.imaging.aligned_samples import Face, Gallery
+from outlierviz.imaging.samples import Face, Gallery
+from outlierviz.matching.enrol_and_rank import Enrolment, rank
 from outlierviz.methods.elastic import Elastic
 
 

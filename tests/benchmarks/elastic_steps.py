@@ -15,15 +15,15 @@ from unittest.mock import patch
 
 import numpy as np
 
-from outlierviz.core.memory_cache import clear_cache
+from outlierviz.core.cache import clear_cache
 from outlierviz.core.threads import thread_map
-from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Source
+from outlierviz.data.faces import sample
 from outlierviz.data.loading import load
-from outlierviz.evaluation.enrol_and_rank import enrol
-from outlierviz.evaluation.protocols import split
-from outlierviz.imaging.degradation_kinds import BLOCKS, Degradation
-from outlierviz.methods.elastic import Elastic, scoring, tile_matching_features, tile_search
+from outlierviz.imaging.degrade.kinds import BLOCKS, Degradation
+from outlierviz.matching.enrol_and_rank import enrol
+from outlierviz.matching.protocols import split
+from outlierviz.methods.elastic import Elastic, scoring, tile_matching_features, tiles
 
 RATIOS_TO = scoring.ratios_to
 
@@ -50,8 +50,8 @@ ROWS = {
     "Defaults": (Elastic(), nullcontext()),
     "No band-pass": (Elastic(), patch.object(tile_matching_features, "band_pass", lambda image: image)),
     "No shifts": (Elastic(radius=0), nullcontext()),
-    "No mean over shifts": (Elastic(), patch.object(tile_search, "relative", lambda least, means: least + 1)),
-    "No stiffness": (Elastic(), patch.object(tile_search, "STIFFNESS", 0.0)),
+    "No mean over shifts": (Elastic(), patch.object(tiles, "relative", lambda least, means: least + 1)),
+    "No stiffness": (Elastic(), patch.object(tiles, "STIFFNESS", 0.0)),
     "No mean over people": (
         Elastic(),
         patch.object(scoring, "ratios_to", lambda usual, costs: RATIOS_TO(usual**0, costs)),

@@ -8,13 +8,13 @@ import numpy as np
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.false_accepts_rejects import ErrorList
-from outlierviz.evaluation.protocols import Split
-from outlierviz.evaluation.repeated_runs import RunGroup
+from outlierviz.evaluation.groups import RunGroup
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.settings import Settings
-from outlierviz.gui.model.recovery_writer import recovery_root
-from outlierviz.gui.model.run_history import Batch
-from outlierviz.gui.tabs.batch.roc_threshold_page import ErrorsPage
+from outlierviz.gui.app.recovery_writer import recovery_root
+from outlierviz.gui.model.history import Batch
+from outlierviz.gui.tabs.batch.errors import ErrorsPage
+from outlierviz.matching.protocols import Split
+from outlierviz.matching.settings import Settings
 from outlierviz.reports.batch import BatchReport
 from outlierviz.reports.rates import rate_lines
 

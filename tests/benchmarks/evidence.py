@@ -5,9 +5,9 @@ from unittest.mock import patch
 import numpy as np
 
 import outlierviz as ov
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.gui.model import compare_pipeline
+from outlierviz.gui.model import pipeline
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from tests.benchmarks.drags import GESTURES, timed
 from tests.benchmarks.inputs import faces
 from tests.gui.driver import Driver
@@ -15,7 +15,7 @@ from tests.gui.driver import Driver
 
 def without_the_map(ui, path):
     """The card keeps its room, so that the rows are as large, but no map is made or drawn."""
-    with patch.object(compare_pipeline, "_with_evidence", lambda scene, find: scene):
+    with patch.object(pipeline, "_with_evidence", lambda scene, find: scene):
         return timed(ui, path)
 
 

@@ -6,7 +6,7 @@ import time
 import numpy as np
 from PySide6.QtCore import QEvent, QObject
 
-from outlierviz.core import memory_cache
+from outlierviz.core.cache import _caches
 
 KEPT = 4
 """How many results each stage of the cache keeps between two steps."""
@@ -66,7 +66,7 @@ def content(workspace):
 
 def forget_all_but_the_newest():
     """So that a step which comes round again is computed again. Each stage keeps what the two rows show."""
-    for cache in memory_cache._caches:
+    for cache in _caches:
         with cache._lock:
             while len(cache._kept) > KEPT:
                 cache._bytes -= cache._size_of(cache._kept.popitem(last=False)[1])

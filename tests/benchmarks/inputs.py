@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from outlierviz.core.memory_cache import clear_cache
+from outlierviz.core.cache import clear_cache
 from outlierviz.core.threads import thread_map
-from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Source
+from outlierviz.data.faces import face
 from outlierviz.data.loading import load
 from outlierviz.imaging.geometry import CropTemplate
 

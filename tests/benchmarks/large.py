@@ -7,8 +7,8 @@ import time
 import numpy as np
 
 import outlierviz as ov
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from tests.benchmarks.drags import gallery_eye, slider, timed
 from tests.benchmarks.frames import eye_path
 from tests.benchmarks.inputs import put_sized

@@ -16,9 +16,9 @@ import psutil
 from outlierviz.core.app_folders import london_folder
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.dataset_opening import open_dataset
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.matching.opening import open_dataset
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from tests.gui.driver import Driver
 from tests.videos import frame, london, write_video
 

@@ -9,9 +9,9 @@ import numpy as np
 
 import outlierviz as ov
 from outlierviz.core.app_folders import LONDON
-from outlierviz.core.memory_cache import clear_cache
-from outlierviz.evaluation.settings import EYES, MESH, Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.core.cache import clear_cache
+from outlierviz.matching.settings import EYES, MESH, Settings
+from outlierviz.matching.workspace import Workspace
 from tests.benchmarks.drags import GESTURES, timed
 from tests.gui.driver import Driver
 

@@ -14,13 +14,13 @@ import numpy as np
 
 import outlierviz as ov
 from outlierviz.core.app_folders import LONDON
-from outlierviz.core.memory_cache import clear_cache
+from outlierviz.core.cache import clear_cache
 from outlierviz.core.threads import thread_map
-from outlierviz.data.aligned_faces import mesh
-from outlierviz.evaluation.pixel_evidence_by_blurring import COARSE, SHARP
-from outlierviz.evaluation.probe_vs_gallery_builder import compare
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.data.faces import mesh
+from outlierviz.explain.compare import compare
+from outlierviz.explain.pixel_evidence_by_blurring import COARSE, SHARP
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.network.runtime import embedder
 from tests.benchmarks.drags import on_face
 from tests.gui.driver import Driver

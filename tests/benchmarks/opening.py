@@ -44,8 +44,8 @@ def make_crops(folder):
 
 def make_named_crops(folder):
     """2,600 aligned crops of the demo's people, under names that the faces have to check."""
-    from outlierviz.data.aligned_faces import face
     from outlierviz.data.dataset import Source
+    from outlierviz.data.faces import face
     from outlierviz.data.loading import load
 
     demo = load(Source())
@@ -72,8 +72,8 @@ def _open(folder, stage):
     import psutil
 
     from outlierviz.data.dataset import Source
-    from outlierviz.evaluation.dataset_opening import open_dataset
-    from outlierviz.evaluation.enrol_and_rank import enrol
+    from outlierviz.matching.enrol_and_rank import enrol
+    from outlierviz.matching.opening import open_dataset
 
     start = time.perf_counter()
     dataset = open_dataset(Source(Path(folder) if folder else None, trust=stage == "trust"))

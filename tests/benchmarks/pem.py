@@ -11,18 +11,18 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
-from outlierviz.core.memory_cache import clear_cache
+from outlierviz.core.cache import clear_cache
 from outlierviz.core.threads import task
-from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Source
+from outlierviz.data.faces import sample
 from outlierviz.data.loading import load
-from outlierviz.evaluation.enrol_and_rank import Enrolment, enrol, rank
-from outlierviz.evaluation.protocols import split
-from outlierviz.imaging.aligned_samples import Face, Gallery
 from outlierviz.imaging.geometry import CropTemplate
+from outlierviz.imaging.samples import Face, Gallery
+from outlierviz.matching.enrol_and_rank import Enrolment, enrol, rank
+from outlierviz.matching.protocols import split
 from outlierviz.methods.pem import Pem
 from outlierviz.methods.pem.mixture import ROUNDS, padded, start
-from outlierviz.methods.pem.per_identity_model import PersonModel
+from outlierviz.methods.pem.person import PersonModel
 
 PEOPLE = 100
 PIXELS = 200

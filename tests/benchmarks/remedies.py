@@ -4,15 +4,15 @@ import time
 
 import numpy as np
 
-from outlierviz.core.memory_cache import clear_cache
+from outlierviz.core.cache import clear_cache
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.failed_match_remedy_search import remedies
-from outlierviz.evaluation.failure_diagnosis import remedies_in
-from outlierviz.evaluation.mean_heat_maps import group_maps
-from outlierviz.evaluation.probe_vs_gallery_builder import compare
+from outlierviz.evaluation.diagnosis import remedies_in
+from outlierviz.evaluation.maps import group_maps
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.settings import Settings
+from outlierviz.explain.compare import compare
+from outlierviz.explain.search import remedies
+from outlierviz.matching.settings import Settings
 from tests.benchmarks.inputs import faces
 
 FAILURES = 300

@@ -17,14 +17,14 @@ from pathlib import Path
 
 import outlierviz as ov
 from outlierviz.core.app_folders import london_folder
-from outlierviz.data.aligned_faces import photo
 from outlierviz.data.crowd import person_name
 from outlierviz.data.dataset import Entry
-from outlierviz.data.eyes.detections import guessed
-from outlierviz.evaluation.matcher import Matcher
-from outlierviz.evaluation.pair_match import PairMatch
-from outlierviz.evaluation.settings import EYES, MESH, RISK, Settings
+from outlierviz.data.eyes.detect import guessed
+from outlierviz.data.faces import photo
 from outlierviz.imaging.geometry import CropTemplate
+from outlierviz.matching.matcher import Matcher
+from outlierviz.matching.pair_match import PairMatch
+from outlierviz.matching.settings import EYES, MESH, RISK, Settings
 
 SIZES = 1, 3, 15, 50
 PAIRS = 40

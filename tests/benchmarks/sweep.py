@@ -3,7 +3,7 @@
 import time
 from functools import partial
 
-from outlierviz.evaluation.sweep.runner import sweep
+from outlierviz.evaluation.sweep.run import sweep
 from tests.benchmarks.batch import from_files
 from tests.benchmarks.inputs import faces
 

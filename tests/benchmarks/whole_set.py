@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, QObject
 
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from outlierviz.reports.text import accuracy_text
 from tests.benchmarks.inputs import faces
 from tests.gui.driver import Driver

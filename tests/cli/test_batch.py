@@ -7,7 +7,7 @@ import pytest
 
 from outlierviz.cli.main import main
 from outlierviz.documents import results_reader
-from tests.evaluation.small import truncate, write_faces
+from tests.small import truncate, write_faces
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_several_methods_and_repeats(run):
 def test_batch_out_is_checked_before_the_run(folder, run, capsys):
     out = folder / "results"  # Among the data, whose next reading it must not disturb.
     record, _ = run("batch", "--out", out, "--json")
-    assert results_reader.read(out).runs[0].accuracy == record["accuracy"]
+    assert results_reader.read_results(out).runs[0].accuracy == record["accuracy"]
     assert "<html" in (out / "report.html").read_text(encoding="utf-8")
     with pytest.raises(SystemExit):
         run("batch", "--out", out)

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from outlierviz.cli.main import main
-from tests.evaluation.small import write_faces
+from tests.small import write_faces
 
 posix = pytest.mark.skipif(os.name != "posix", reason="It needs POSIX signals and shells")
 

@@ -5,12 +5,12 @@ import pytest
 import outlierviz as ov
 from outlierviz.cli.main import main
 from outlierviz.core.errors import UserError
-from outlierviz.documents.workspace_file import save_workspace
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.documents.workspace import save_workspace
 from outlierviz.figures.export import save_numbers
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from outlierviz.reports.folder import save_results
-from tests.evaluation.small import write_faces
+from tests.small import write_faces
 
 SWEEP = "--vary", "threshold=1,2"
 HERE = "--out", ".", "--overwrite"

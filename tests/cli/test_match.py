@@ -7,9 +7,9 @@ import sys
 import pytest
 
 import outlierviz as ov
-from outlierviz.cli.command_group import COMMANDS
+from outlierviz.cli.group import COMMANDS
 from outlierviz.cli.main import main
-from tests.evaluation.small import truncate, write_faces
+from tests.small import truncate, write_faces
 
 
 def run(*arguments, prelude="", **environment):

@@ -5,12 +5,12 @@ from PIL import Image
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from outlierviz.documents.workspace_file import save_workspace
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.figures.headless_figure import missing_scripts
-from outlierviz.imaging.paint_strokes import Painting, Sticker, Stroke
-from tests.evaluation.small import small, write_faces
+from outlierviz.documents.workspace import save_workspace
+from outlierviz.figures.canvas import missing_scripts
+from outlierviz.imaging.degrade.painting import Painting, Sticker, Stroke
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
+from tests.small import small, write_faces
 
 
 def test_given_eyes_silence_the_missing_face(tmp_path, capsys):

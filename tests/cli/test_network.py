@@ -11,17 +11,17 @@ from outlierviz.cli.main import main
 from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.core.threads import task
-from outlierviz.documents.results_reader import read
-from outlierviz.documents.results_schema import SavedMethod
-from outlierviz.documents.teaching_lesson_file import open_lesson
-from outlierviz.documents.workspace_file import open_workspace, save_workspace
-from outlierviz.evaluation.probe_vs_gallery_builder import compare
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.documents.lessons import open_lesson
+from outlierviz.documents.results import SavedMethod
+from outlierviz.documents.results_reader import read_results
+from outlierviz.documents.workspace import open_workspace, save_workspace
+from outlierviz.explain.compare import compare
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.network import runtime, sface_download
-from outlierviz.reports.equivalent_command import command_words
-from tests.evaluation.small import small, write_faces
+from outlierviz.reports.command import command_words
 from tests.methods.tiny_network import counted_passes, hub, tiny_network
+from tests.small import small, write_faces
 
 
 @pytest.fixture
@@ -43,12 +43,14 @@ def test_results_hold_the_checksum_and_no_path_and_open_without_the_file(tmp_pat
     assert [each["parameters"]["model"] for each in record["methods"]] == [saved, saved]
     assert not any(b"secret" in each.read_bytes() for each in out.rglob("*") if each.is_file())
 
-    runs = read(out).runs
+    runs = read_results(out).runs
     again = batch(capsys, *command_words(runs[0].dataset, [run.settings for run in runs])[2:])
     assert again["methods"] == record["methods"]
     shutil.rmtree(models)
     runtime._loaded.cache_clear()
-    assert [run.accuracy for run in read(out).runs] == [each["accuracy"] for each in record["methods"]]
+    assert [run.accuracy for run in read_results(out).runs] == [
+        each["accuracy"] for each in record["methods"]
+    ]
     with pytest.raises(UserError, match=r"tiny\.onnx .* is not on this computer"):
         runs[0].settings.method.model.contents()
 

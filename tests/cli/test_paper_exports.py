@@ -10,7 +10,7 @@ from PIL import Image
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from tests.evaluation.small import write_faces
+from tests.small import write_faces
 
 QUICK = ["--size", "32x24", "--shifts", "0"]
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from outlierviz.cli.main import main
-from tests.evaluation.small import write_faces
+from tests.small import write_faces
 
 
 @pytest.fixture

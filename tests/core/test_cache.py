@@ -2,7 +2,7 @@ import weakref
 
 import numpy as np
 
-from outlierviz.core.memory_cache import cached, clear_cache
+from outlierviz.core.cache import cached, clear_cache
 from outlierviz.core.threads import task, thread_map
 
 

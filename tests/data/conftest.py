@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from outlierviz.data.aligned_faces import face
 from outlierviz.data.dataset import Source
+from outlierviz.data.faces import face
 from outlierviz.data.loading import load
 from outlierviz.imaging.geometry import CropTemplate
 

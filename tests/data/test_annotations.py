@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from outlierviz.core.errors import UserError
-from outlierviz.data.csv_table import CsvTable, read_table
 from outlierviz.data.dataset import Source
 from outlierviz.data.eyes.sidecars import read_sidecar
 from outlierviz.data.loading import load
+from outlierviz.data.tables import CsvTable, read_table
 
 EYES = ((26.5, 50.25), (62.0, 49.0))
 HEADER = "path,left_x,left_y,right_x,right_y\n"

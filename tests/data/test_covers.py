@@ -6,15 +6,15 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.core.app_folders import london_folder
-from outlierviz.data import aligned_faces
+from outlierviz.data import faces
 from outlierviz.data.covers import cover_of
 from outlierviz.data.crowd import crowd
 from outlierviz.data.dataset import Entry
-from outlierviz.data.eyes.detections import guessed
-from outlierviz.evaluation.pixel_evidence_map import BORDER
-from outlierviz.imaging.degradation_kinds import Degradations
+from outlierviz.data.eyes.detect import guessed
+from outlierviz.explain.evidence import BORDER
+from outlierviz.imaging.degrade.kinds import Degradations
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.mesh.pose_views import turned
+from outlierviz.imaging.mesh.views import turned
 
 STANDARD = CropTemplate.standard()
 WIDE = CropTemplate((112, 112), ((38.3, 51.7), (73.5, 51.5)), layout=STANDARD)
@@ -27,7 +27,7 @@ def layers_of(text):
 
 def saved_with(entry, degradation, *, grey=False):
     """The entry with a cover in its very pixels, of which the program knows nothing."""
-    pixels = aligned_faces.photo(entry, 1, STANDARD, layers_of(degradation), display=True).pixels
+    pixels = faces.photo(entry, 1, STANDARD, layers_of(degradation), display=True).pixels
     if grey:
         pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     return Entry.in_memory(pixels, "covered", entry.person).with_eyes(entry.eyes)
@@ -53,9 +53,9 @@ def test_a_cover_in_the_picture_is_found_where_it_was_drawn(degradation, region,
     covered = saved_with(bare, degradation, grey=grey)
     cover = cover_of(covered, STANDARD)
     assert region in cover.regions and cover.words == words
-    found = cover.mask_in(aligned_faces.sample(covered, STANDARD, (), 0))
+    found = cover.mask_in(faces.sample(covered, STANDARD, (), 0))
     drawn = cover_of(bare, STANDARD, layers_of(degradation))
-    truth = drawn.mask_in(aligned_faces.sample(bare, STANDARD, (), 0))
+    truth = drawn.mask_in(faces.sample(bare, STANDARD, (), 0))
     assert (found & truth).sum() > 0.5 * (found | truth).sum()
 
 
@@ -86,7 +86,7 @@ def test_a_drawn_cover_has_its_name_and_its_pixels_in_any_crop(template):
     entry, layers = crowd()[0], layers_of("white:0.2@mouth")
     cover = cover_of(entry, template, layers)
     assert cover.words == "the block" and MOUTH in cover.regions and "eyes" not in cover.regions
-    sample = aligned_faces.sample(entry, template, layers, 0)
+    sample = faces.sample(entry, template, layers, 0)
     white, hidden = sample.crop > 0.95, cover.mask_in(sample)
     shown = True if sample.seen is None else sample.seen
     assert (white & hidden & shown).sum() > 0.85 * ((white | hidden) & shown).sum()
@@ -102,7 +102,7 @@ def test_a_drawn_cover_joins_a_real_one_and_blur_is_none():
 def test_a_comparison_and_a_batch_tell_of_a_real_cover(tmp_path):
     data = ov.load().filter(lambda entry: int(entry.person[1:]) <= 20)
     entry = data.named["s7/9.png"]
-    pixels = aligned_faces.photo(entry, 1, STANDARD, layers_of("black:0.35@bottom"), display=True).pixels
+    pixels = faces.photo(entry, 1, STANDARD, layers_of("black:0.35@bottom"), display=True).pixels
     cv2.imwrite(str(tmp_path / "book.png"), pixels)
     result = ov.match(data, tmp_path / "book.png", eyes=entry.eyes)
     assert MOUTH in result.covered and "despite a cover over the mouth" in result.verdict

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from outlierviz.core.app_folders import london_folder
-from outlierviz.data import aligned_faces
+from outlierviz.data import faces
 from outlierviz.data.crowd import crowd, crowd_without, person_name, person_shown
 from outlierviz.data.dataset import Entry
-from outlierviz.data.file_scanning import stamp
+from outlierviz.data.files import stamp
 from outlierviz.imaging.geometry import CropTemplate, to_photo, transform
 from outlierviz.imaging.mesh.mean_shape import eyes_of
 
@@ -22,7 +22,7 @@ def entry_of(path):
 def test_every_member_brings_a_frontal_mesh_that_lies_on_their_eyes():
     assert len({member.person for member in crowd()}) == 102
     for member in crowd():
-        mesh = aligned_faces.mesh(member, CropTemplate.standard())
+        mesh = faces.mesh(member, CropTemplate.standard())
         assert mesh is member.tracked_mesh
         assert abs(mesh.turn) < 12
         assert np.abs(eyes_of(mesh.points) - member.eyes).max() < 4

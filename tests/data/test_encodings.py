@@ -2,9 +2,9 @@
 
 import pytest
 
-from outlierviz.data.csv_table import read_table
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
+from outlierviz.data.tables import read_table
 
 ENCODINGS = [("cp1252", ";"), ("utf-16", "\t"), ("utf-8-sig", ","), ("utf-8", ",")]
 TABLE = "path,person,left_x,left_y,right_x,right_y\r\nZoë/1.png,Šárka Müller,30,50,60,51\r\n"

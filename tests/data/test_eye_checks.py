@@ -5,11 +5,11 @@ import pytest
 from PIL import Image
 
 from outlierviz.core.errors import UserError
-from outlierviz.data import aligned_faces
+from outlierviz.data import faces
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes.saving import export_eyes, save_eyes
+from outlierviz.data.eyes.write import export_eyes, save_eyes
 from outlierviz.data.loading import load
-from outlierviz.imaging.degradation_kinds import Degradation
+from outlierviz.imaging.degrade.kinds import Degradation
 
 NAMES = [f"s{person}/{image}.png" for person in range(1, 5) for image in (1, 2, 3)]
 
@@ -65,7 +65,7 @@ def test_sidecars_from_smaller_copies_stop(make):
 def test_roughly_clicked_eyes_on_covered_faces_raise_no_alarm(make, demo, covers):
     layers, random = tuple(Degradation(kind, 1) for kind in covers), np.random.default_rng(0)
     for name in NAMES:
-        pixels = aligned_faces.photo(demo.named[name], 1, demo.template, layers, display=True).pixels
+        pixels = faces.photo(demo.named[name], 1, demo.template, layers, display=True).pixels
         Image.fromarray(pixels).save(make.path(name))
     clicks = {name: np.round(make.eyes(name) + random.normal(0, 1, (2, 2))) for name in NAMES}
     make.table("eyes.csv", clicks)
@@ -106,7 +106,7 @@ def test_a_photo_on_its_side_or_head_gives_an_upright_crop(make, demo, eyes):
         save_eyes(dataset, [entry.with_eyes(entry.eyes) for entry in dataset.entries])
     elif eyes == "listed":
         make.table("eyes.csv", listed)
-    upright = aligned_faces.face(demo.named["s1/1.png"], demo.template).crop[40:130, 25:95]
+    upright = faces.face(demo.named["s1/1.png"], demo.template).crop[40:130, 25:95]
     for entry in load(source).entries:
-        crop = aligned_faces.face(entry, demo.template).crop[40:130, 25:95]
+        crop = faces.face(entry, demo.template).crop[40:130, 25:95]
         assert np.corrcoef(crop.ravel(), upright.ravel())[0, 1] > 0.9 and entry.confidence > 0.5

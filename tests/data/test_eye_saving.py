@@ -9,10 +9,10 @@ from filelock import FileLock
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes import saving
-from outlierviz.data.eyes.annotated_image_hashes import fingerprint
-from outlierviz.data.eyes.annotations import own_table
-from outlierviz.data.eyes.saving import SaveReport, save_eyes
+from outlierviz.data.eyes import write
+from outlierviz.data.eyes.fingerprint import fingerprint
+from outlierviz.data.eyes.read import own_table
+from outlierviz.data.eyes.write import SaveReport, save_eyes
 from outlierviz.data.loading import load
 
 EYES, OTHER = ((20.125, 40.0), (1 / 3 + 60, 41.0)), ((22.0, 44.0), (66.0, 44.0))
@@ -104,7 +104,7 @@ def test_inputs_are_never_rewritten(make, name, field):
 
 @pytest.mark.parametrize("obstacle", ["folder", "file", "spreadsheet", "lock"])
 def test_eyes_go_to_the_users_folder_until_the_data_can_be_written(make, obstacle, monkeypatch):
-    monkeypatch.setattr(saving, "PATIENCE", 0.05)
+    monkeypatch.setattr(write, "PATIENCE", 0.05)
     source, table = Source(make.people()), make.path("eyes.csv")
     before, lock, mark = (
         table.read_bytes(),
@@ -164,8 +164,8 @@ SAVER = """
 import itertools, sys
 from pathlib import Path
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes.saving import save_eyes
-from outlierviz.data.eyes.annotated_image_hashes import fingerprint
+from outlierviz.data.eyes.write import save_eyes
+from outlierviz.data.eyes.fingerprint import fingerprint
 from outlierviz.data.loading import load
 
 dataset = load(Source(Path(sys.argv[1])))

@@ -10,14 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
+from outlierviz.core.cache import clear_cache
 from outlierviz.core.errors import UserError
-from outlierviz.core.memory_cache import clear_cache
-from outlierviz.data import aligned_faces, image_decoding, image_sources
+from outlierviz.data import faces, image_sources, images
 from outlierviz.data.dataset import Source
-from outlierviz.data.image_decoding import read_photo, read_size
+from outlierviz.data.images import read_photo, read_size
 from outlierviz.data.loading import load
-from outlierviz.imaging.crop_kernels import normalise
 from outlierviz.imaging.geometry import CropTemplate
+from outlierviz.imaging.kernels import normalise
 
 
 def levels(path, reduction=1):
@@ -201,7 +201,7 @@ def test_a_png_may_give_its_orientation_after_its_pixels(make, depth):
 
 def test_heic_without_its_extra_names_it(make, monkeypatch):
     monkeypatch.setitem(sys.modules, "pillow_heif", None)
-    monkeypatch.setattr(image_decoding, "_has_heic", image_decoding._has_heic.__wrapped__)
+    monkeypatch.setattr(images, "_has_heic", images._has_heic.__wrapped__)
     make.path("a.heic").write_bytes(b"\0\0\0\x18ftypheic" + bytes(40))
     with pytest.raises(UserError, match=r"outlierviz\[heic\]"):
         read_size(make.path("a.heic"))
@@ -225,8 +225,8 @@ def test_bad_files_are_named_with_their_reasons(make, align):
     }
     for name, reason in (reasons | {"nan.tif": "NaN", "gone.jpg": "cannot be read"}).items():
         with pytest.raises(UserError, match=f"al/{name}: .*{reason}"):
-            aligned_faces.sample(dataset.named[f"al/{name}"], dataset.template, (), 0)
-    assert aligned_faces.face(dataset.named["al/good.png"], dataset.template).crop.std() > 0.05
+            faces.sample(dataset.named[f"al/{name}"], dataset.template, (), 0)
+    assert faces.face(dataset.named["al/good.png"], dataset.template).crop.std() > 0.05
 
 
 def test_pure_blocks_give_finite_pixels(make):
@@ -235,7 +235,7 @@ def test_pure_blocks_give_finite_pixels(make):
     image.paste(255, (46, 60, 92, 112))
     image.save(make.path("al/1.png"))
     dataset = load(Source(make.root, align="none"))
-    assert np.isfinite(normalise(aligned_faces.face(dataset.entries[0], dataset.template).crop, (9, 7))).all()
+    assert np.isfinite(normalise(faces.face(dataset.entries[0], dataset.template).crop, (9, 7))).all()
 
 
 @pytest.mark.parametrize(("side", "allowed"), [(14_400, True), (14_500, False), (60_000, False)])
@@ -263,24 +263,22 @@ def phone(make):
 
 
 def test_a_phone_photo_neither_aliases_nor_stays_in_memory(phone):
-    large, small = (aligned_faces.sample(entry, CropTemplate.standard(), (), 0) for entry in phone)
+    large, small = (faces.sample(entry, CropTemplate.standard(), (), 0) for entry in phone)
     assert np.abs(large.crop - small.crop).mean() < 0.012
     assert large.image.size < phone[0].size[0] * phone[0].size[1] / 10
 
 
 def test_a_large_photo_is_decoded_once_for_the_gallery(phone, monkeypatch):
     large, template = phone[0], CropTemplate.standard()
-    first = aligned_faces.face(large, template)
+    first = faces.face(large, template)
     clear_cache()
     with monkeypatch.context() as patch:
         patch.delattr(image_sources, "read_photo")
-        again = aligned_faces.face(large, template)
+        again = faces.face(large, template)
     assert again == first
     assert np.array_equal(again.crop, first.crop)
     moved = replace(large, eyes=((700.0, 1500.0), large.eyes[1]))
-    assert np.array_equal(
-        aligned_faces.face(moved, template).crop, aligned_faces.sample(moved, template, (), 0).crop
-    )
+    assert np.array_equal(faces.face(moved, template).crop, faces.sample(moved, template, (), 0).crop)
 
 
 @given(st.sampled_from(["PNG", "JPEG", "BMP", "GIF", "PPM"]), st.integers(0, 700), st.binary(max_size=8))

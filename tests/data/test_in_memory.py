@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from outlierviz.core.errors import UserError
-from outlierviz.data.eyes.saving import save_eyes
+from outlierviz.data.eyes.write import save_eyes
 from outlierviz.data.image_sources import ImageArray
 from outlierviz.data.in_memory import dataset_of, entries_of
 

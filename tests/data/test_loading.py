@@ -7,16 +7,16 @@ import pytest
 
 from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.core.threads import task
-from outlierviz.data.aligned_faces import face, sample
 from outlierviz.data.dataset import Source
-from outlierviz.data.dataset_summary import summary
+from outlierviz.data.faces import face, sample
 from outlierviz.data.image_sources import ImageFile
 from outlierviz.data.loading import load
-from outlierviz.evaluation.dataset_opening import refreshed
+from outlierviz.data.summary import summary
 from outlierviz.evaluation.protocol_summary import understood
-from outlierviz.evaluation.protocols import split
-from outlierviz.imaging.degradation_kinds import Degradations
+from outlierviz.imaging.degrade.kinds import Degradations
 from outlierviz.imaging.geometry import CropTemplate
+from outlierviz.matching.opening import refreshed
+from outlierviz.matching.protocols import split
 
 
 def column(dataset, field):

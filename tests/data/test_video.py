@@ -12,10 +12,10 @@ import pytest
 
 from outlierviz.core.errors import UserError
 from outlierviz.data import video
-from outlierviz.data.aligned_faces import mesh, sample
+from outlierviz.data.faces import mesh, sample
 from outlierviz.data.video import EyeFollower, VideoFile
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.mesh.pose_views import turned
+from outlierviz.imaging.mesh.views import turned
 from outlierviz.imaging.mesh.warp import MeshWarp
 from tests.videos import frame, london, write_video
 

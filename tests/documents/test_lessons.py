@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from outlierviz.core.errors import UserError
-from outlierviz.documents.teaching_lesson_file import built_in, open_lesson, read_lesson
-from outlierviz.documents.workspace_file import WorkspaceDocument, restore, save_workspace
+from outlierviz.documents.lessons import built_in, open_lesson, read_lesson
+from outlierviz.documents.workspace import WorkspaceDocument, restore, save_workspace
 
 HEAD = 'format = "outlierviz lesson"\nversion = 1\ntitle = "Mine"\n'
 STEP = '[[step]]\ntitle = "a"\ntext = "b"\n'

@@ -14,15 +14,15 @@ from outlierviz.cli.main import main
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
 from outlierviz.documents import results_reader
-from outlierviz.documents.workspace_file import open_workspace, save_workspace
-from outlierviz.evaluation.dataset_opening import open_dataset, up_to_date
-from outlierviz.evaluation.probe_vs_gallery_builder import compare
+from outlierviz.documents.workspace import open_workspace, save_workspace
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.imaging.paint_strokes import Painting, Sticker, Stroke
-from outlierviz.reports.equivalent_command import batch_words, match_words, quoted
-from tests.evaluation.small import write_faces
+from outlierviz.explain.compare import compare
+from outlierviz.imaging.degrade.painting import Painting, Sticker, Stroke
+from outlierviz.matching.opening import open_dataset, up_to_date
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
+from outlierviz.reports.command import batch_words, match_words, quoted
+from tests.small import write_faces
 
 FORMAT_1 = Path(__file__).with_name("workspace1.json")
 PAINTING = Painting(
@@ -112,7 +112,7 @@ def test_the_copied_batch_gives_the_scores_of_the_window(tmp_path, change):
     workspace = edited(workspace) if change == "everything" else workspace
     main([*batch_words(workspace)[1:], "--out", str(tmp_path / "out")])
     expected = evaluate(workspace.dataset, workspace.settings).scores
-    assert (results_reader.read(tmp_path / "out").runs[0].scores == expected).all()
+    assert (results_reader.read_results(tmp_path / "out").runs[0].scores == expected).all()
 
 
 def test_an_option_that_a_workspace_would_ignore_is_refused(capsys):

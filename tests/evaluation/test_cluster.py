@@ -12,11 +12,11 @@ import outlierviz as ov
 from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import task
-from outlierviz.evaluation import dask_cluster
+from outlierviz.evaluation import cluster
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.sweep.runner import sweep
-from tests.evaluation.small import QUICK, small, truncate
+from outlierviz.evaluation.sweep.run import sweep
 from tests.methods.tiny_network import tiny_network
+from tests.small import QUICK, small, truncate
 
 WORKER = """
 import asyncio, sys
@@ -66,7 +66,7 @@ def test_a_worker_needs_no_copy_of_a_network_and_keeps_no_embedding(tmp_path, lo
     monkeypatch.setenv("OUTLIERVIZ_HOME", str(tmp_path / "worker"))
     start()
     monkeypatch.setenv("OUTLIERVIZ_HOME", str(tmp_path / "client"))
-    with dask_cluster.connected(made.scheduler_address):
+    with cluster.connected(made.scheduler_address):
         there = ov.evaluate(data, chosen, protocol="first:1")
     assert np.array_equal(here.scores, there.scores) and here.notes == there.notes
     assert not list(tmp_path.glob("worker/cache/embeddings"))
@@ -79,7 +79,7 @@ def test_a_cluster_gives_the_same_results_with_the_mesh(tmp_path, local):
         )
     (made, start), data = local, ov.load(tmp_path / "faces")
     start()
-    with dask_cluster.connected(made.scheduler_address):
+    with cluster.connected(made.scheduler_address):
         there = ov.evaluate(data, degrade="texture:0.05")
     here = ov.evaluate(data, degrade="texture:0.05")
     assert np.array_equal(there.scores, here.scores) and there.turns == here.turns
@@ -103,7 +103,7 @@ def test_a_cluster_gives_the_same_results_also_when_a_worker_is_killed(tmp_path,
 
     with (
         task(report=report, stop=lambda: time.monotonic() > deadline),
-        dask_cluster.connected(made.scheduler_address),
+        cluster.connected(made.scheduler_address),
     ):
         run, swept = evaluate(data, settings), sweep(data, settings, vary)
     assert first.returncode
@@ -118,9 +118,9 @@ def test_a_cluster_gives_the_same_results_also_when_a_worker_is_killed(tmp_path,
 
 def test_a_cluster_without_workers_and_a_lost_scheduler(tmp_path, local, monkeypatch):
     made, data = local[0], small(tmp_path)
-    monkeypatch.setattr(dask_cluster, "LONELY", 0)
-    monkeypatch.setattr(dask_cluster, "PATIENCE", 3)
-    with pytest.raises(UserError, match="was lost"), dask_cluster.connected(made.scheduler_address):
+    monkeypatch.setattr(cluster, "LONELY", 0)
+    monkeypatch.setattr(cluster, "PATIENCE", 3)
+    with pytest.raises(UserError, match="was lost"), cluster.connected(made.scheduler_address):
         with pytest.raises(UserError, match="no worker"):
             evaluate(data, QUICK)
         made.close()
@@ -149,7 +149,7 @@ def test_a_worker_of_another_version_is_named(tmp_path, local, before, said):
     start(before)
     with (
         pytest.raises(UserError, match=f"The worker at .* has {said}"),
-        dask_cluster.connected(made.scheduler_address),
+        cluster.connected(made.scheduler_address),
     ):
         evaluate(small(tmp_path), QUICK)
 
@@ -161,7 +161,7 @@ def test_a_scheduler_of_another_version_is_named(local):
     }
     with (
         pytest.raises(UserError, match=r"The scheduler at .* has distributed 1, and this machine"),
-        dask_cluster.connected(made.scheduler_address),
+        cluster.connected(made.scheduler_address),
     ):
         pass
 
@@ -169,21 +169,21 @@ def test_a_scheduler_of_another_version_is_named(local):
 def test_a_run_says_when_a_worker_rounds_otherwise(tmp_path, local):
     made, start = local
     start("import platform; platform.machine = lambda: 'another'")
-    with dask_cluster.connected(made.scheduler_address):
-        assert evaluate(small(tmp_path), QUICK).notes == (dask_cluster.UNLIKE,)
+    with cluster.connected(made.scheduler_address):
+        assert evaluate(small(tmp_path), QUICK).notes == (cluster.UNLIKE,)
 
 
 def test_a_scheduler_that_does_not_answer(monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(dask_cluster, "PATIENCE", 0.2)
+    monkeypatch.setattr(cluster, "PATIENCE", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         for address in (f"tcp://127.0.0.1:{deaf.getsockname()[1]}", ""):
-            with pytest.raises(UserError, match="No scheduler answers"), dask_cluster.connected(address):
+            with pytest.raises(UserError, match="No scheduler answers"), cluster.connected(address):
                 pass
 
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(UserError, match=r"outlierviz\[cluster\]"), dask_cluster.connected(""):
+    with pytest.raises(UserError, match=r"outlierviz\[cluster\]"), cluster.connected(""):
         pass

@@ -7,16 +7,16 @@ import pytest
 from matplotlib.text import Text
 
 import outlierviz as ov
-from outlierviz.evaluation.eye_move_search import moved_eyes
-from outlierviz.evaluation.failed_match_remedy_search import remedies
-from outlierviz.evaluation.failure_diagnosis import diagnose
-from outlierviz.evaluation.mean_heat_maps import group_maps
-from outlierviz.evaluation.probe_vs_gallery_builder import compare
+from outlierviz.evaluation.diagnosis import diagnose
+from outlierviz.evaluation.maps import group_maps
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.settings import Settings
+from outlierviz.explain.compare import compare
+from outlierviz.explain.moves import moved_eyes
+from outlierviz.explain.search import remedies
 from outlierviz.figures.html_report import batch_page
+from outlierviz.matching.settings import Settings
 from outlierviz.reports.batch import BatchReport
-from tests.evaluation.small import mirror, small
+from tests.small import mirror, small
 
 SETTINGS = Settings(protocol="first:1")
 

@@ -10,10 +10,10 @@ from outlierviz.core.threads import task
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation import experiments
-from outlierviz.evaluation.experiments import synthetic_sets
+from outlierviz.evaluation.experiments import synthetic
 from outlierviz.evaluation.metrics import outlier_shares
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.settings import Settings
+from outlierviz.matching.settings import Settings
 from outlierviz.methods.registry import method
 
 
@@ -94,10 +94,10 @@ def test_table_4_measures_the_matching_rows_and_quotes_the_rest(yale):
 
 
 def test_the_synthetic_figures_agree_with_each_other_and_with_batches(few, monkeypatch):
-    monkeypatch.setattr(synthetic_sets, "WINDOWS", (5, 9))
-    monkeypatch.setattr(synthetic_sets, "SIDES", (30, 60))
-    monkeypatch.setattr(synthetic_sets, "FRACTIONS", (0.15,))
-    monkeypatch.setattr(synthetic_sets, "SHIFTS", (1, 3))
+    monkeypatch.setattr(synthetic, "WINDOWS", (5, 9))
+    monkeypatch.setattr(synthetic, "SIDES", (30, 60))
+    monkeypatch.setattr(synthetic, "FRACTIONS", (0.15,))
+    monkeypatch.setattr(synthetic, "SHIFTS", (1, 3))
     sets = experiments.run("outlier-fig6", few)
     assert [len(row.panels) for row in sets.rows] == [6, 6, 5]
     a, b, c, pooled = (row[1] for row in sets.tables[0].cells)

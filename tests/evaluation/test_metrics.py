@@ -5,15 +5,15 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import roc_curve
 
-from outlierviz.core.memory_cache import clear_cache
+from outlierviz.core.cache import clear_cache
 from outlierviz.evaluation import metrics
-from outlierviz.evaluation.probe_outcomes import Tally
+from outlierviz.evaluation.outcomes import Tally
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.run_difference import RunDifference, corrected, mcnemar
 from outlierviz.methods.base import Method, Model
 from outlierviz.methods.panels import Curves, Grid, Note
 from outlierviz.reports.batch import BatchReport
-from tests.evaluation.small import QUICK, Likeness, small, with_scores
+from tests.small import QUICK, Likeness, small, with_scores
 
 # Two test images each of three people, whose own ranks are 1, 2, 1, 3, 2 and 2.
 SCORES = np.array([[1, 2, 4], [2, 1, 4], [5, 4, 8], [1, 4, 2], [1, 4, 2], [2, 8, 4]])

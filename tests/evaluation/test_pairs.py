@@ -10,19 +10,19 @@ from click.testing import CliRunner
 from PIL import Image
 
 import outlierviz as ov
-from outlierviz.cli.command_group import outlierviz
+from outlierviz.cli.group import outlierviz
 from outlierviz.core.app_folders import resource
-from outlierviz.core.memory_cache import clear_cache
+from outlierviz.core.cache import clear_cache
 from outlierviz.data.image_sources import ImageFile
-from outlierviz.data.pair_list import read_pairs
-from outlierviz.documents.workspace_file import open_workspace, save_workspace
+from outlierviz.data.manifests import read_pairs
+from outlierviz.documents.workspace import open_workspace, save_workspace
+from outlierviz.evaluation import pairs
 from outlierviz.evaluation.false_accepts_rejects import ErrorList, counted_errors
-from outlierviz.evaluation.pairs import pair_similarity
-from outlierviz.evaluation.pairs.run import best_threshold
-from outlierviz.evaluation.pairs.two_photos_as_gallery_and_probe import two_photos
-from outlierviz.evaluation.probe_vs_gallery_builder import compare
+from outlierviz.evaluation.pairs_run import best_threshold
 from outlierviz.evaluation.run import evaluate
-from tests.evaluation.small import QUICK, Likeness, small, write_faces
+from outlierviz.evaluation.verification import two_photos
+from outlierviz.explain.compare import compare
+from tests.small import QUICK, Likeness, small, write_faces
 
 DEMO = resource("demo")
 SMALL = {"size": "48x36"}
@@ -172,13 +172,11 @@ def test_each_image_is_prepared_once_and_never_scored_against_itself(faces, monk
 
             return Checked()
 
-    monkeypatch.setattr(pair_similarity, "BLOCK", 3)
+    monkeypatch.setattr(pairs, "BLOCK", 3)
     dataset = ov.verify_pairs(write_pairs(faces), faces, Likeness(), **SMALL)
     clear_cache()
     monkeypatch.setattr(ImageFile, "read", lambda self, *a: reads.append(self.path) or read(self, *a))
-    pair_similarity.score_pairs(
-        dataset.pairs, dataset.dataset.template, replace(dataset.settings, method=Watched())
-    )
+    pairs.score_pairs(dataset.pairs, dataset.dataset.template, replace(dataset.settings, method=Watched()))
     assert sorted(path for path in reads if path.is_relative_to(faces)) == sorted(faces.glob("*/*.png"))
 
 

@@ -4,22 +4,22 @@ from dataclasses import FrozenInstanceError, replace
 import numpy as np
 import pytest
 
+from outlierviz.core.cache import clear_cache
 from outlierviz.core.errors import Cancelled, UserError
-from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.accuracy_caveats import warnings
-from outlierviz.evaluation.dataset_opening import refreshed
-from outlierviz.evaluation.probe_outcomes import Status
-from outlierviz.evaluation.probe_vs_gallery_builder import compare
-from outlierviz.evaluation.repeated_runs import evaluate_batch
+from outlierviz.evaluation.groups import evaluate_batch
+from outlierviz.evaluation.outcomes import Status
 from outlierviz.evaluation.run import evaluate, evaluate_all
-from outlierviz.evaluation.settings import Settings
+from outlierviz.explain.compare import compare
+from outlierviz.matching.opening import refreshed
+from outlierviz.matching.settings import Settings
 from outlierviz.methods.registry import method
 from outlierviz.reports.batch import BatchReport
 from outlierviz.reports.text import run_caveats
-from tests.evaluation.small import QUICK, Likeness, mirror, small, truncate, write_faces
+from tests.small import QUICK, Likeness, mirror, small, truncate, write_faces
 
 
 def statuses(run):

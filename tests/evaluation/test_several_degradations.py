@@ -7,16 +7,16 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from outlierviz.data.aligned_faces import sample
 from outlierviz.data.covers import cover_of
+from outlierviz.data.faces import sample
 from outlierviz.documents import results_reader
-from outlierviz.documents.workspace_file import open_workspace, save_workspace
-from outlierviz.evaluation.settings import DEGRADE, Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.imaging.degrade import degrade
+from outlierviz.documents.workspace import open_workspace, save_workspace
+from outlierviz.imaging.degrade.apply import degrade
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.reports.equivalent_command import batch_words
-from tests.evaluation.small import small
+from outlierviz.matching.settings import DEGRADE, Settings
+from outlierviz.matching.workspace import Workspace
+from outlierviz.reports.command import batch_words
+from tests.small import small
 
 BOTH = "scarf:1+blur:3"
 QUICK = {"size": 32, "shifts": 0}
@@ -72,7 +72,7 @@ def test_commands_and_saved_files_keep_them_all(tmp_path, capsys):
     for words in (("batch", data.source.data, *twice), copied):
         main([*map(str, words), "--json", "--out", str(tmp_path / "out"), "--overwrite"])
         assert json.loads(capsys.readouterr().out)["parameters"]["degrade"] == BOTH
-        (run,) = results_reader.read(tmp_path / "out").runs
+        (run,) = results_reader.read_results(tmp_path / "out").runs
         assert str(run.settings.degrade) == BOTH and (run.scores == expected).all()
 
 

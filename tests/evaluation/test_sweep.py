@@ -8,15 +8,15 @@ from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.dataset_opening import refreshed
-from outlierviz.evaluation.prepared_split import PreparedSplit
 from outlierviz.evaluation.run import evaluate
+from outlierviz.evaluation.split import PreparedSplit
+from outlierviz.evaluation.sweep.axes import axes_for_each
 from outlierviz.evaluation.sweep.holdout import holdout
-from outlierviz.evaluation.sweep.parameter_axes import axes_for_each
 from outlierviz.evaluation.sweep.result import STATUSES
-from outlierviz.evaluation.sweep.runner import sweep, sweep_all
+from outlierviz.evaluation.sweep.run import sweep, sweep_all
+from outlierviz.matching.opening import refreshed
 from outlierviz.reports.sweep import point_in_cell, point_near, sweep_chart
-from tests.evaluation.small import QUICK, Likeness, mirror, small, truncate, write_faces
+from tests.small import QUICK, Likeness, mirror, small, truncate, write_faces
 
 COVERED = replace(QUICK, degrade="black:0.3")
 

@@ -9,13 +9,13 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.core.errors import Cancelled, UserError
-from outlierviz.core.text_formatting import strict_json
+from outlierviz.core.text import strict_json
 from outlierviz.evaluation.run import evaluate_all
 from outlierviz.evaluation.sweep.holdout import holdout
-from outlierviz.evaluation.sweep.runner import sweep_all
+from outlierviz.evaluation.sweep.run import sweep_all
 from outlierviz.methods.registry import method
 from outlierviz.reports.sweep import SweepReport, point_in_cell, sweep_caveats, sweep_chart
-from tests.evaluation.small import QUICK, small
+from tests.small import QUICK, small
 
 COVERED = replace(QUICK, degrade="black:0.5")
 PLAN = [COVERED, replace(COVERED, method=method("pca"))]

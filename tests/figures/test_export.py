@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import score_text
+from outlierviz.core.text import score_text
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.probe_vs_gallery_builder import compare, explained, own_view
-from outlierviz.evaluation.probe_vs_gallery_inputs import Case
-from outlierviz.evaluation.protocols import split
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.explain.compare import compare, explained, own_view
+from outlierviz.figures.comparison import comparison_figure, comparison_rows
 from outlierviz.figures.export import save_figure, save_numbers
 from outlierviz.figures.panel_layout import panels_figure
-from outlierviz.figures.probe_vs_gallery_figure import comparison_figure, comparison_rows
+from outlierviz.matching.case import Case
+from outlierviz.matching.protocols import split
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.panels import Curves, Grid, Row, Series
 from outlierviz.methods.registry import method
 

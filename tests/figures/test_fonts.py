@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from outlierviz.figures.headless_figure import font_warning, missing_scripts
+from outlierviz.figures.canvas import font_warning, missing_scripts
 from outlierviz.figures.panel_layout import panels_figure
 from outlierviz.methods.panels import Picture, Row
 

@@ -10,14 +10,14 @@ import pytest
 from PIL import Image
 
 from outlierviz.data.dataset import Source
-from outlierviz.data.file_scanning import stamp
+from outlierviz.data.files import stamp
 from outlierviz.data.loading import load
 from outlierviz.documents.user_notes_on_images import CaseNote
-from outlierviz.evaluation.repeated_runs import evaluate_batch
+from outlierviz.evaluation.groups import evaluate_batch
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.run_difference import RunDifference
-from outlierviz.evaluation.settings import Settings
 from outlierviz.figures.html_report import batch_page
+from outlierviz.matching.settings import Settings
 from outlierviz.methods.registry import method
 from outlierviz.reports.batch import BatchReport
 from outlierviz.reports.text import interval_text, run_caveats

@@ -8,10 +8,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 import outlierviz as ov
-from outlierviz.evaluation.probe_vs_gallery_builder import explained
+from outlierviz.explain.compare import explained
+from outlierviz.figures.comparison import comparison_figure
 from outlierviz.figures.panel_layout import panels_figure
-from outlierviz.figures.probe_vs_gallery_figure import comparison_figure
-from outlierviz.figures.size_presets import FigureFormat
+from outlierviz.figures.sizes import FigureFormat
 from outlierviz.methods.panels import Curves, Grid, Row, Series
 from outlierviz.reports.base import chosen_names
 from outlierviz.reports.charts import legend_names, with_legend_names

@@ -8,9 +8,9 @@ from PySide6.QtGui import QImage, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QStyle, QStyleOptionSlider
 
-from outlierviz.gui.app import file_actions
+from outlierviz.gui.app import opening
+from outlierviz.gui.app.closing import Answer
 from outlierviz.gui.app.startup import application
-from outlierviz.gui.app.unsaved_changes_guard import Answer
 from outlierviz.gui.app.window import Window
 from outlierviz.gui.widgets import theme
 
@@ -34,7 +34,7 @@ def is_red(colours):
 
 def scarf():
     """The demo on the face whose numbers most tests know."""
-    return file_actions.demo().showing("s7/8.png")
+    return opening.demo().showing("s7/8.png")
 
 
 class Driver:

@@ -4,7 +4,7 @@ import re
 
 from PySide6.QtWidgets import QDoubleSpinBox
 
-from outlierviz.documents.teaching_lesson_file import built_in
+from outlierviz.documents.lessons import built_in
 
 NUMBER = re.compile(r"(?<![\w.√/])\d+(?:\.\d+)?")
 

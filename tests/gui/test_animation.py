@@ -4,17 +4,17 @@ import pytest
 from PIL import Image, ImageSequence
 from PySide6.QtWidgets import QInputDialog
 
-from outlierviz.gui.app import slider_animation
-from outlierviz.gui.widgets import file_dialogs
+from outlierviz.gui.app import animation
+from outlierviz.gui.widgets import dialogs
 from tests.gui.driver import is_red
 
 
 def record(ui, monkeypatch, path):
-    monkeypatch.setattr(slider_animation, "MOST_FRAMES", 4)
+    monkeypatch.setattr(animation, "MOST_FRAMES", 4)
     monkeypatch.setattr(QInputDialog, "getItem", lambda *_, **__: ("Threshold θ", True))
-    monkeypatch.setattr(file_dialogs, "ask_target", lambda *_: path)
+    monkeypatch.setattr(dialogs, "ask_target", lambda *_: path)
     ui.action("Export Animation of a Slider…").trigger()
-    return ui.window.findChild(slider_animation.Recording)
+    return ui.window.findChild(animation.Recording)
 
 
 def frames_of(path):

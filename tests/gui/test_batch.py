@@ -13,10 +13,10 @@ from PySide6.QtWidgets import QApplication, QLabel
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.gui.model import run_history
+from outlierviz.gui.model import history
 from outlierviz.gui.widgets import image_cache
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.base import Method, Model
 from outlierviz.reports.text import accuracy_text
 from tests.benchmarks.inputs import make_faces
@@ -221,7 +221,7 @@ def test_cancelling_leaves_no_run_and_old_batches_are_forgotten(drive, folder, m
     ui.settle()
     assert tab.run_history.records == [] and run_button.go.isVisible() and tab.empty.isVisible()
 
-    monkeypatch.setattr(run_history, "MOST_BATCHES", 2)
+    monkeypatch.setattr(history, "MOST_BATCHES", 2)
     tick(ui, tab.side, "gated")
     for _ in range(3):
         ui.click(run_button.go)

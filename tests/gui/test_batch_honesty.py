@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QApplication
 
 from outlierviz.documents import results_reader
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.settings import Settings
-from outlierviz.gui.widgets import file_dialogs
+from outlierviz.gui.widgets import dialogs
+from outlierviz.matching.settings import Settings
 from outlierviz.reports.folder import save_results
 from tests.gui.test_batch import SPOILT, Gated, click_cell, opening, ran, shown, spoilt_faces, tick
 from tests.gui.test_batch_keeping import mend
@@ -38,12 +38,12 @@ def test_a_correction_rescores_both_methods_and_is_declared_when_saved(drive, fo
     assert of_eyes.startswith(f"{100 * firsts[0].accuracy:.1f} → ") and "after 1 correction" in of_eyes
     assert of_methods.startswith("From Batch #1 (nearest), corrected") and "correction" not in of_methods
 
-    monkeypatch.setattr(file_dialogs, "_answer", lambda _: tmp_path / "out")
+    monkeypatch.setattr(dialogs, "_answer", lambda _: tmp_path / "out")
     ui.click(tab.save)
     said = [f"{run.settings.method.name} got {run.accuracy:.1%} right" for run in firsts]
     report, reopened = (
         (tmp_path / "out/report.html").read_text(),
-        drive(lambda: results_reader.read(tmp_path / "out")),
+        drive(lambda: results_reader.read_results(tmp_path / "out")),
     )
     assert all(words in report for words in ("the eyes of 1 image were moved", *said))
     assert all(words in reopened.window.page().notes.text() for words in ("1 image were moved", said[0]))
@@ -53,7 +53,7 @@ def test_a_case_of_a_method_that_is_not_installed_shows_its_saved_ranking(drive,
     Gated.gate.set()
     workspace = opening(folder, Settings(Gated()))()
     save_results([run := evaluate(workspace.dataset, workspace.settings)], tmp_path / "out")
-    ui = drive(lambda: results_reader.read(tmp_path / "out"))
+    ui = drive(lambda: results_reader.read_results(tmp_path / "out"))
     tab, failure = ui.window.page(), run.failures[0]
     click_cell(ui, tab.cases.table, 0)
     ranking, people = tab.saved_ranking, shown(tab.saved_ranking.table, 1)
@@ -67,7 +67,7 @@ def test_a_view_that_shows_a_table_exports_that_table(drive, folder, tmp_path, m
         ui.menu(action)
         return list(csv.reader((tmp_path / "table.csv").read_text(encoding="utf-8-sig").splitlines()))
 
-    monkeypatch.setattr(file_dialogs, "_answer", lambda _: tmp_path / "table.csv")
+    monkeypatch.setattr(dialogs, "_answer", lambda _: tmp_path / "table.csv")
     tab = ran(ui := drive(opening(folder)))
     assert [line[0] for line in exported("Export Numbers…")] == ["Test image", *shown(tab.cases.table)]
     ui.click(tab.views.buttons["tables"])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtTest import QTest
 
-from outlierviz.evaluation.mean_heat_maps import group_maps
+from outlierviz.evaluation.maps import group_maps
 from tests.gui.driver import pixels
 from tests.gui.test_batch import SPOILT, click_cell, opening, ran, shown, spoilt_faces
 

@@ -65,7 +65,7 @@ def test_a_saved_case_whose_picture_has_changed_gets_new_eyes(drive, make):
         make.photo(name).save(make.path(f"faces/{name}"))
     main(["batch", str(make.root / "faces"), "--out", str(make.root / "out")])
     make.photo("s1/2.png", at=(20, 90)).save(make.path("faces/s1/2.png"))
-    ui = drive(lambda: results_reader.read(make.root / "out"))
+    ui = drive(lambda: results_reader.read_results(make.root / "out"))
     ui.window.page().cases.table.opened.emit("s1/2.png")
     ui.settle()
     assert ui.comparison.case.probe.eyes == load(Source(make.root / "faces")).named["s1/2.png"].eyes

@@ -9,16 +9,16 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 
 import outlierviz as ov
-from outlierviz.core import memory_cache
-from outlierviz.evaluation.probe_vs_gallery_builder import compare
+from outlierviz.core import cache
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.explain.compare import compare
 from outlierviz.figures import style
 from outlierviz.gui.widgets import theme
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.outlier import Outlier
-from tests.evaluation.small import write_faces
 from tests.gui.driver import is_red, pixels
+from tests.small import write_faces
 
 
 def views(ui, row=0):
@@ -31,7 +31,7 @@ def beyond_theta(pairs):
 
 
 def afresh(ui):
-    memory_cache.clear_cache()
+    cache.clear_cache()
     return compare(ui.workspace.case()).ranking
 
 
@@ -101,7 +101,7 @@ def test_the_windows_scores_are_the_batchs(ui):
         "s7/9.png",
     )
     shown = ui.comparison
-    memory_cache.clear_cache()
+    cache.clear_cache()
     run = evaluate(ui.workspace.dataset, settings)
     scores = run.scores[run.split.probes.index(ui.workspace.test)]
     assert [each.score for each in shown.ranking] == [scores[each.index] for each in shown.ranking]
@@ -212,7 +212,9 @@ def test_a_failure_keeps_the_true_person_in_row_a_and_in_view(ui):
     ui.type(ui.control("degrade").editor.box, "1")
     ui.key("PgDown").key("PgDown").key("PgDown")
     result, strip = ui.comparison, ui.compare.ranking
-    assert result.true_rank > 1 and ui.compare.verdict.text().startswith(f"✗  {result.ranking[0].person} wins")
+    assert result.true_rank > 1 and ui.compare.verdict.text().startswith(
+        f"✗  {result.ranking[0].person} wins"
+    )
     assert ui.compare.verdict.reason.startswith("Nobody is named")
     assert [row.candidate.person for row in result.rows] == ["s8", result.ranking[0].person]
     assert strip.viewport().rect().contains(strip.cards()[result.true_rank - 1])

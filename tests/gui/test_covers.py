@@ -4,14 +4,14 @@ import pytest
 from PySide6.QtCore import QPointF
 
 import outlierviz as ov
-from outlierviz.data import aligned_faces
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.data import faces
 from outlierviz.figures import style
-from outlierviz.gui.model import compare_pipeline
+from outlierviz.gui.model import pipeline
 from outlierviz.gui.model.workers import Rest
 from outlierviz.gui.widgets.face_overlay import COVER
-from outlierviz.imaging.degradation_kinds import Degradation
+from outlierviz.imaging.degrade.kinds import Degradation
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from tests.gui.driver import pixels
 
 
@@ -19,7 +19,7 @@ from tests.gui.driver import pixels
 def with_book(tmp_path):
     """The demo's gallery, and a photo of s7 with something plain and white held over the mouth."""
     data, book = ov.load(), Degradation("white", 0.35, "bottom")
-    photo = aligned_faces.photo(data.named["s7/9.png"], 1, data.template, (book,), display=True)
+    photo = faces.photo(data.named["s7/9.png"], 1, data.template, (book,), display=True)
     cv2.imwrite(str(tmp_path / "book.png"), photo.pixels)
     return Workspace.of(ov.load(probes=tmp_path / "book.png"), Settings())
 
@@ -43,12 +43,12 @@ def test_a_real_cover_is_outlined_named_and_explained(drive, with_book):
 
 
 def test_a_drag_leans_on_the_last_cover_until_it_rests(with_book, monkeypatch):
-    pipeline = compare_pipeline.ComparePipeline()
-    list(pipeline.steps(with_book, (0.5, 0.5), 0))
+    comparing = pipeline.ComparePipeline()
+    list(comparing.steps(with_book, (0.5, 0.5), 0))
     left, right = with_book.test.eyes
     moved = with_book.with_entries(with_book.test.with_eyes(((left[0] + 1, left[1]), right)))
-    monkeypatch.setattr(compare_pipeline, "found_cover", lambda *image: pytest.fail("sought during a drag"))
-    for step in pipeline.steps(moved, (0.5, 0.5), 0):
+    monkeypatch.setattr(pipeline, "found_cover", lambda *image: pytest.fail("sought during a drag"))
+    for step in comparing.steps(moved, (0.5, 0.5), 0):
         if isinstance(step, Rest):
             break
         assert "mouth and chin" in step.comparison.covered

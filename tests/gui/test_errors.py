@@ -5,13 +5,13 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.core.app_folders import resource
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.gui.model.undoable_state import Tab
-from outlierviz.gui.tabs.batch.case_table import CaseFilter
-from outlierviz.gui.widgets import file_dialogs
-from tests.evaluation.small import QUICK, small, write_faces
+from outlierviz.gui.model.state import Tab
+from outlierviz.gui.tabs.batch.cases import CaseFilter
+from outlierviz.gui.widgets import dialogs
+from outlierviz.matching.workspace import Workspace
 from tests.evaluation.test_pairs import write_pairs
 from tests.gui.driver import pixels
+from tests.small import QUICK, small, write_faces
 
 
 def point_on(curve, place):
@@ -65,7 +65,7 @@ def test_a_batch_lists_the_strangers_who_are_named(drive, tmp_path):
 )
 def test_two_photos_are_compared_by_elastic(ui, monkeypatch, second, words):
     paths = [resource("demo") / name for name in ("s7/1.png", second)]
-    monkeypatch.setattr(file_dialogs, "ask_file", lambda *_: paths.pop(0))
+    monkeypatch.setattr(dialogs, "ask_file", lambda *_: paths.pop(0))
     ui.menu("Compare Two Photos…")
     assert words in ui.compare.verdict.text() and ui.comparison.case.method.name == "elastic"
     assert [row.heading.lines[1] for row in ui.compare.rows] == ["first photo", "closest stranger"]

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.evaluation.pixel_evidence_by_blurring import SHARP
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.gui.app import file_actions
-from tests.evaluation.small import write_faces
+from outlierviz.explain.pixel_evidence_by_blurring import SHARP
+from outlierviz.gui.app import opening
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from tests.gui.driver import is_red, pixels
+from tests.small import write_faces
 
 
 def drawn_map(ui):
@@ -27,7 +27,7 @@ def blueness(view):
 
 
 def test_the_first_screen_says_who_won_why_and_what_red_means(drive):
-    ui = drive(file_actions.demo)
+    ui = drive(opening.demo)
     tab, card = ui.compare, ui.compare.evidence
     assert "Recognised as s12" in tab.verdict.text()
     plain = ov.match(ov.load(), ui.workspace.test.name, degrade="scarf:1", threshold="inf")

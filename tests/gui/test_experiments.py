@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QLabel
 
 from outlierviz.evaluation import experiments
 from outlierviz.evaluation.run import evaluate
-from outlierviz.gui.app.paper_experiment_window import OutcomeWindow
-from outlierviz.gui.widgets import file_dialogs
+from outlierviz.gui.app.experiments import OutcomeWindow
+from outlierviz.gui.widgets import dialogs
 from tests.gui.test_batch import opening, spoilt_faces
 
 
@@ -34,7 +34,7 @@ def test_our_table_stands_beside_the_papers_and_is_saved(drive, tmp_path, monkey
     assert texts[texts.index("ours") :][:3] == ["ours", "faces", f"{ours} ({low}–{high})"]
     assert texts[texts.index("paper") :][:4] == ["paper", "AR", "91.0", "80.0"]
     assert set(window.outcome.remarks) <= set(texts)
-    monkeypatch.setattr(file_dialogs, "ask_folder", lambda *_: tmp_path / "out")
+    monkeypatch.setattr(dialogs, "ask_folder", lambda *_: tmp_path / "out")
     ui.click(window.save)
     assert json.loads((tmp_path / "out/outlier-table1.json").read_text())["tables"][0]["rows"][0][2] == ours
     assert window.message.text() == f"Saved in {tmp_path / 'out'}"

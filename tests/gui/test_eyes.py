@@ -10,13 +10,14 @@ from PIL import Image
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtWidgets import QApplication
 
-from outlierviz.data import aligned_faces, image_decoding, image_sources
+from outlierviz.data import faces, image_sources
 from outlierviz.data.dataset import Source
+from outlierviz.data.images import read_photo
 from outlierviz.data.loading import load
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.tabs.eyes.review_status import kind_of, worst_first
 from outlierviz.gui.widgets import image_cache, photo_qimage, theme
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from tests.data.conftest import Maker
 from tests.gui.driver import is_red, pixels
 
@@ -144,9 +145,7 @@ def test_the_crop_follows_a_drag_and_the_guess_comes_back(work, folder):
     path = [photo.position_of(guess.eyes[0]), photo.position_of((140, 110))]
     ui.drag(photo, path, release=False)
     assert tab.entry.eyes == ((140, 110), guess.eyes[1]) and tab.readout.text() == "x 140, y 110"
-    assert np.array_equal(
-        tab.side.crop.crop, aligned_faces.sample(tab.entry, ui.workspace.template, (), 0).crop
-    )
+    assert np.array_equal(tab.side.crop.crop, faces.sample(tab.entry, ui.workspace.template, (), 0).crop)
     assert abs(pixels(tab.side.crop) - before).mean() > 3
     assert count_of(photo_qimage.PLACED, pixels(photo)) > 20 and not count_of(
         photo_qimage.GUESSED, pixels(photo)
@@ -254,7 +253,7 @@ def test_a_large_set_is_decoded_in_the_background_and_only_where_it_is_seen(driv
 
     def watched(path, *how):
         read.append((path.stem, threading.current_thread()))
-        return image_decoding.read_photo(path, *how)
+        return read_photo(path, *how)
 
     monkeypatch.setattr(image_sources, "read_photo", watched)
     monkeypatch.setattr(image_cache, "BUDGET", 300_000)

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QApplication
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes.annotations import own_table
+from outlierviz.data.eyes.read import own_table
 from outlierviz.data.loading import load
-from outlierviz.gui.model import eye_autosave
+from outlierviz.gui.model import autosave
 from tests.data.conftest import Maker
 from tests.gui.driver import NO_KEY
 from tests.gui.test_eyes import click_eyes, eyes_tab, on, saved
@@ -32,14 +32,14 @@ def work(drive, make):
 @pytest.fixture
 def full(monkeypatch):
     """The folders that are put in this set cannot be saved to, nor can the user's own stand in."""
-    folders, save = set(), eye_autosave.save_eyes
+    folders, save = set(), autosave.save_eyes
 
     def save_eyes(dataset, entries):
         if dataset.source.data in folders:
             raise UserError("No space is left.")
         return save(dataset, entries)
 
-    monkeypatch.setattr(eye_autosave, "save_eyes", save_eyes)
+    monkeypatch.setattr(autosave, "save_eyes", save_eyes)
     return folders
 
 

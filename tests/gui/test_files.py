@@ -14,10 +14,10 @@ from PySide6.QtWidgets import QApplication, QLabel
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from outlierviz.gui.tabs.common.exporting import Export
-from outlierviz.gui.widgets import file_dialogs
-from tests.evaluation.small import write_faces
+from outlierviz.gui.tabs.export import Export
+from outlierviz.gui.widgets import dialogs
 from tests.gui.driver import LEFT, NO_KEY, is_red, pixels
+from tests.small import write_faces
 
 
 @pytest.fixture
@@ -150,14 +150,14 @@ def test_the_comparison_is_exported_and_copied(ui, tmp_path):
     assert ui.comparison.verdict in (tmp_path / "whole.svg").read_text(encoding="utf-8")
     ui.menu("Copy Figure")
     assert is_red(pixels(QApplication.clipboard().image())).sum() > 10_000
-    assert file_dialogs.preferences().value("folder") == str(tmp_path)
+    assert dialogs.preferences().value("folder") == str(tmp_path)
 
 
 def test_exported_numbers_never_replace_the_eye_table(ui, folder, monkeypatch):
     drop(ui, folder)
     before, warnings = (folder / "eyes.csv").read_bytes(), []
     ui.session.warned.connect(warnings.append)
-    monkeypatch.setattr(file_dialogs, "ask_target", lambda *_: folder / "eyes.csv")
+    monkeypatch.setattr(dialogs, "ask_target", lambda *_: folder / "eyes.csv")
     ui.window.exporter.save_numbers(lambda: Export("numbers", ui.comparison))
     ui.settle()
     assert (folder / "eyes.csv").read_bytes() == before and "is an input" in warnings[0]

@@ -9,9 +9,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from outlierviz.data.dataset import Source
-from outlierviz.data.gallery_editing import GalleryChange
-from outlierviz.evaluation.dataset_opening import open_dataset
-from outlierviz.gui.model.undoable_state import Tab
+from outlierviz.data.gallery import GalleryChange
+from outlierviz.gui.model.state import Tab
+from outlierviz.matching.opening import open_dataset
 from tests.gui.driver import is_red, pixels
 from tests.gui.test_files import answer, drop
 from tests.gui.test_live import frames_pass, leader

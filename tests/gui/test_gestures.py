@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from outlierviz.core import memory_cache
+from outlierviz.core import cache
 from outlierviz.evaluation.run import evaluate
-from outlierviz.gui.tabs.compare.photo_panel import photo_point
+from outlierviz.gui.tabs.compare.photo import photo_point
 from tests.gui.driver import pixels
 
 
@@ -92,7 +92,7 @@ def test_a_picture_is_laid_on_and_the_painting_masks_a_whole_batch(clean, tmp_pa
     assert ui.settle().comparison.sample.crop[85:110, 30:90].min() == 1
     ui.session.change({"shifts": 0})
     shown = ui.settle().comparison
-    memory_cache.clear_cache()
+    cache.clear_cache()
     run = evaluate(ui.workspace.dataset, ui.workspace.settings)
     assert run.scores[run.split.probes.index(ui.workspace.test)].min() == shown.ranking[0].score
     assert run.case("s20/8.png").sample().crop[85:110, 30:90].min() > 0.999

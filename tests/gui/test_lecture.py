@@ -6,10 +6,10 @@ from PySide6.QtGui import QContextMenuEvent, QScreen
 from PySide6.QtWidgets import QMenu
 
 from outlierviz.figures import style
-from outlierviz.figures.draw_panels import coloured
+from outlierviz.figures.panels import coloured
 from outlierviz.gui.panels.array_colouring import picture_pixels
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.qpainter_helpers import haloed
+from outlierviz.gui.widgets.drawing import haloed
 from outlierviz.methods.panels import Picture
 from tests.gui.driver import is_red, pixels
 

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from outlierviz.core.text_formatting import ordinal
-from outlierviz.documents.teaching_lesson_file import built_in, read_lesson
+from outlierviz.core.text import ordinal
+from outlierviz.documents.lessons import built_in, read_lesson
 from tests.gui.driver import pixels
 from tests.gui.student import Student, lesson_bar
 

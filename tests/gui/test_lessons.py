@@ -5,8 +5,8 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QFontMetrics
 from PySide6.QtTest import QTest
 
-from outlierviz.documents.teaching_lesson_file import built_in
-from outlierviz.gui.widgets import file_dialogs, theme
+from outlierviz.documents.lessons import built_in
+from outlierviz.gui.widgets import dialogs, theme
 from tests.gui.student import lesson_bar, start
 
 HEAD = 'format = "outlierviz lesson"\nversion = 1\ntitle = "Mine"\n'
@@ -80,10 +80,10 @@ def test_a_teacher_adds_a_view_as_a_step_and_hands_the_lesson_out(ui, tmp_path, 
     QTest.keyClicks(dialog.lines["title"], 'A "narrow" band')
     QTest.keyClicks(dialog.text, "Look at the red.")
     dialog.controls["threshold"].click()
-    monkeypatch.setattr(file_dialogs, "ask_target", lambda *_, **__: lesson)
+    monkeypatch.setattr(dialogs, "ask_target", lambda *_, **__: lesson)
     assert not ui.click(dialog.add).window.menus.step_dialog.isVisible()
-    monkeypatch.setattr(file_dialogs, "ask_file", lambda *_: lesson)
-    monkeypatch.setattr(file_dialogs, "ask_target", lambda *_: packed)
+    monkeypatch.setattr(dialogs, "ask_file", lambda *_: lesson)
+    monkeypatch.setattr(dialogs, "ask_target", lambda *_: packed)
     ui.menu("Export Lesson with Its Photos…").menu("Open Demo")
     for each in tmp_path.glob("Week*"):
         each.unlink()
@@ -132,7 +132,7 @@ def test_a_teachers_own_lesson_keeps_text_as_text_and_writes_nothing(ui, tmp_pat
     step = f'[[step]]\nworkspace = "faces.json"\ntitle = "<i>&t"\ntext = "<b>x</b> {"w" * 300}"\n'
     (path := tmp_path / "mine.toml").write_text(HEAD + step)
     files = set(tmp_path.rglob("*"))
-    monkeypatch.setattr(file_dialogs, "ask_file", lambda *_: path)
+    monkeypatch.setattr(dialogs, "ask_file", lambda *_: path)
     bar = lesson_bar(ui)
     ui.menu("Open Lesson…")
     assert len(ui.comparison.ranking) == 2 and bar.title.text() == "<i>&t" and not bar.task.isVisible()

@@ -15,10 +15,10 @@ from PySide6.QtWidgets import QApplication
 
 from outlierviz.core.app_folders import london_folder
 from outlierviz.data.dataset import Source
-from outlierviz.evaluation.dataset_opening import open_dataset
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.gui.model.undoable_state import Tab
+from outlierviz.gui.model.state import Tab
+from outlierviz.matching.opening import open_dataset
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from tests.gui.driver import is_red, pixels
 from tests.gui.test_files import answer, drop
 from tests.videos import Cameras, london, write_video

@@ -7,9 +7,9 @@ import pytest
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 import outlierviz as ov
-from outlierviz.data.aligned_faces import face
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.data.faces import face
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.panels import Explanation, Picture
 from tests.gui.driver import is_red, pixels
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.gui.widgets import file_dialogs
-from tests.evaluation.small import small
+from outlierviz.gui.widgets import dialogs
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from tests.gui.driver import pixels
 from tests.methods.tiny_network import counted_passes, hub, tiny_network
+from tests.small import small
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_the_network_asks_for_a_file_and_a_bad_one_loses_nothing(opened, tmp_pat
     assert "Choose a network" in ui.session.scene.problem and ui.control("model").name.text() == "none chosen"
     (tmp_path / "bad.onnx").write_text("not a model")
     paths = [tiny_network(tmp_path), tmp_path / "bad.onnx"]
-    monkeypatch.setattr(file_dialogs, "ask_file", lambda *_: paths.pop(0))
+    monkeypatch.setattr(dialogs, "ask_file", lambda *_: paths.pop(0))
     ui.click(ui.control("model").choose)
     assert ui.comparison.correct and "0 to 255" in ui.compare.notes.text()
     assert ui.compare.evidence.evidence.final and not ui.compare.evidence.evidence.exact

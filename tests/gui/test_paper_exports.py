@@ -9,9 +9,9 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
-from outlierviz.gui.tabs.common.figure_dialog import FigureDialog
-from outlierviz.gui.tabs.common.scroll_pages import TableWidget
-from outlierviz.gui.widgets import file_dialogs
+from outlierviz.gui.tabs.figure_dialog import FigureDialog
+from outlierviz.gui.tabs.pages import TableWidget
+from outlierviz.gui.widgets import dialogs
 from tests.gui.test_batch import opening, ran, spoilt_faces
 
 
@@ -41,12 +41,12 @@ def test_every_kind_of_table_has_the_three_formats(drive, tmp_path, monkeypatch)
     pick(ui, "Copy the table as LaTeX")
     assert all(each.entry.name in QApplication.clipboard().text() for each in run.failures) and run.failures
 
-    monkeypatch.setattr(file_dialogs, "_answer", lambda _: tmp_path / "table.tex")
+    monkeypatch.setattr(dialogs, "_answer", lambda _: tmp_path / "table.tex")
     ui.click(tab.views.buttons["tables"]).click(tab.findChild(TableWidget).export)
     pick(ui, "Export the table…")
     assert f"{100 * run.accuracy:.1f} (" in (tmp_path / "table.tex").read_text(encoding="utf-8")
 
-    monkeypatch.setattr(file_dialogs, "_answer", lambda _: tmp_path / "scores.csv")
+    monkeypatch.setattr(dialogs, "_answer", lambda _: tmp_path / "scores.csv")
     ui.menu("Long Form…")
     lines = list(csv.DictReader((tmp_path / "scores.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert len(lines) == run.scores.size
@@ -64,7 +64,7 @@ def test_a_figure_is_shaped_beside_its_preview(drive, tmp_path, monkeypatch):
     ui.until(lambda: dialog.note.text().endswith("inches"))
     assert dialog.note.text().startswith("3.4 × 2.") and dialog.preview.pixmap().width() == round(3.4 * 96)
     for name in ("figure.svg", "figure.png"):
-        monkeypatch.setattr(file_dialogs, "_answer", lambda _, name=name: tmp_path / name)
+        monkeypatch.setattr(dialogs, "_answer", lambda _, name=name: tmp_path / name)
         ui.click(dialog.save)
     drawn = (tmp_path / "figure.svg").read_text(encoding="utf-8")
     assert ">Ours<" in drawn and "outlier" not in drawn and "How often" not in drawn and "ROC" not in drawn

@@ -21,8 +21,8 @@ from PySide6.QtWidgets import (
 )
 
 from outlierviz.core.app_folders import manual_folder
-from outlierviz.documents.teaching_lesson_file import built_in
-from outlierviz.gui.model.undoable_state import Tab
+from outlierviz.documents.lessons import built_in
+from outlierviz.gui.model.state import Tab
 from outlierviz.gui.widgets.glossary import definitions
 from tests.gui.driver import is_red, pixels
 from tests.gui.student import lesson_bar, start

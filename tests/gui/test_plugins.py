@@ -7,21 +7,21 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 import outlierviz as ov
 from outlierviz.core.errors import MethodError
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.result_workspace_diff import differences, restore_result
-from outlierviz.gui.model.undoable_state import Tab
-from outlierviz.gui.widgets import file_dialogs
+from outlierviz.gui.model.state import Tab
+from outlierviz.gui.widgets import dialogs
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from outlierviz.methods import plugins
-from tests.evaluation.small import small
 from tests.plugin_files import edit
+from tests.small import small
 
 
 @pytest.fixture
 def loaded(drive, plugin, tmp_path, monkeypatch):
     """The window, after the plug-in was loaded through the menu and its method was chosen."""
     ui = drive(lambda: Workspace.of(small(tmp_path), Settings(ov.method("nearest"))))
-    monkeypatch.setattr(file_dialogs, "ask_file", lambda *_: plugin)
+    monkeypatch.setattr(dialogs, "ask_file", lambda *_: plugin)
     ui.menu("Load Plug-in…")
     assert not ui.session.unsaved_work()
     return ui.choose(ui.window.parameters.method, "gap")

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from outlierviz.core.errors import UserError
-from outlierviz.gui.model import eye_autosave
-from outlierviz.gui.model.recovery_writer import recovery_root
+from outlierviz.gui.app.recovery_writer import recovery_root
+from outlierviz.gui.model import autosave
 from tests.gui.test_batch import opening, ran, spoilt_faces
 from tests.gui.test_files import filed, nudged
 from tests.gui.test_unsaved import marked, paint
@@ -20,8 +20,8 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="It uses POSIX s
 SCRIPT = """
 import signal, sys
 from PySide6.QtCore import QTimer
-from outlierviz.gui.app import file_actions, startup
-from outlierviz.gui.model.recovery_writer import recovery_root
+from outlierviz.gui.app import opening, startup
+from outlierviz.gui.app.recovery_writer import recovery_root
 
 app, number = startup.application(), int(sys.argv[1])
 
@@ -35,7 +35,7 @@ def step():
 
 timer = QTimer(interval=20, timeout=step)
 timer.start()
-startup.launch(file_actions.demo)
+startup.launch(opening.demo)
 """
 
 
@@ -62,7 +62,7 @@ def test_every_kind_of_work_comes_back(drive, tmp_path, monkeypatch):
     painting, run = paint(ui), ran(ui).run_history.shown.run
     swept = ui.click(ui.menu("Sweep").window.page().side.run_button.go).session.sweep.result
     with monkeypatch.context() as patch:
-        patch.setattr(eye_autosave, "save_eyes", full)
+        patch.setattr(autosave, "save_eyes", full)
         entry = nudged(ui.menu("Compare").click(ui.compare.tools.tools.buttons["select"]))
         ui.window.close_unasked()
     assert ui.questions == [] and filed(folder, entry.name) != entry.eyes

@@ -5,9 +5,9 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtTest import QTest
 
-from outlierviz.documents.note_store import own_notes
-from outlierviz.evaluation.failed_match_remedies import NOTHING, Cause
-from outlierviz.evaluation.failed_match_remedy_search import remedies
+from outlierviz.documents.notes import own_notes
+from outlierviz.explain.remedies import NOTHING, Cause
+from outlierviz.explain.search import remedies
 from outlierviz.gui.model.pixel_selection import Selection
 from tests.gui.driver import pixels
 from tests.gui.test_batch import opening, ran, shown, spoilt_faces

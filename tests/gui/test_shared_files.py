@@ -6,7 +6,7 @@ import pytest
 
 from outlierviz.documents import results_reader
 from outlierviz.documents.user_notes_on_images import CaseNote
-from outlierviz.gui.widgets import file_dialogs
+from outlierviz.gui.widgets import dialogs
 from outlierviz.reports.folder import save_results
 from tests.gui.test_batch import click_cell, opening, ran, shown, spoilt_faces
 from tests.gui.test_files import filed, nudged
@@ -31,7 +31,7 @@ def test_older_results_do_not_replace_a_newer_note(drive, folder, tmp_path):
     name = shown(tab.cases.table)[0]
     save_results([tab.run_history.shown.run], tmp_path / "out", annotations={name: CaseNote("", "old")})
     typed(ui, NOTE, "new").window.close()
-    later = typed(drive(lambda: results_reader.read(tmp_path / "out")), TAG, "pose")
+    later = typed(drive(lambda: results_reader.read_results(tmp_path / "out")), TAG, "pose")
     assert shown(later.window.page().cases.table, NOTE)[0] == "new"
     later.window.close()
     table = ran(drive(opening(folder))).cases.table
@@ -57,7 +57,7 @@ def test_eyes_wait_for_a_renamed_folder_and_the_user_is_asked_where_it_is(drive,
     asked = press(ui, "Cancel")
     assert ui.key("Ctrl+Q").window.isVisible() and "The eyes of 1 image" in asked[0]
     places = [folder.parent, renamed]
-    monkeypatch.setattr(file_dialogs, "_answer", lambda _: places.pop(0))
+    monkeypatch.setattr(dialogs, "_answer", lambda _: places.pop(0))
     assert "does not hold the same" in ui.click(bar.buttons[0]).window.banner.text.text()
     ui.click(bar.buttons[0])
     assert not bar.isVisible() and filed(renamed, name) == ui.workspace.test.eyes and ui.comparison

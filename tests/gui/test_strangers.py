@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtCore import QPointF
 
 import outlierviz as ov
-from outlierviz.evaluation.settings import RISK, Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from tests.evaluation.small import QUICK, small
+from outlierviz.matching.settings import RISK, Settings
+from outlierviz.matching.workspace import Workspace
 from tests.gui.driver import pixels
+from tests.small import QUICK, small
 
 
 def at(strip, x):

@@ -8,13 +8,13 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.sweep import runner as engine
+from outlierviz.evaluation.sweep import run
+from outlierviz.evaluation.sweep.axes import axes_for_each, variable
 from outlierviz.evaluation.sweep.holdout import holdout
-from outlierviz.evaluation.sweep.parameter_axes import axes_for_each, variable
 from outlierviz.figures import style
 from outlierviz.gui.tabs.sweep.sidebar import suggested
-from outlierviz.gui.widgets import file_dialogs, theme
+from outlierviz.gui.widgets import dialogs, theme
+from outlierviz.matching.settings import Settings
 from outlierviz.methods.registry import METHODS
 from outlierviz.reports.text import accuracy_text
 from tests.gui.driver import pixels
@@ -91,7 +91,7 @@ def test_a_click_on_a_curve_sets_the_sliders(ui, tmp_path, monkeypatch):
     ui.click(view.plot.viewport(), view.position_of(x[1], y[1]))
     assert ui.control("degrade").editor.box.value() == 0.4
     assert copied(ui)[-3:] == ["--vary", "amount=0:0.8:0.4", "--holdout"]
-    monkeypatch.setattr(file_dialogs, "ask_folder", lambda *_: tmp_path / "out")
+    monkeypatch.setattr(dialogs, "ask_folder", lambda *_: tmp_path / "out")
     ui.click(tab.save)
     assert {each.name for each in (tmp_path / "out").iterdir()} == {
         "points.csv",
@@ -128,14 +128,14 @@ def test_several_methods_get_curves_with_error_bars(ui):
 
 
 def test_a_heat_map_fills_as_it_goes_and_resumes(ui, monkeypatch):
-    tab, gate, passes, winners = ui.window.page(), threading.Event(), [], engine._winners
+    tab, gate, passes, winners = ui.window.page(), threading.Event(), [], run._winners
 
     def held_up(prepared, values):
         passes.append(prepared.settings.method.window)
         assert len(passes) == 1 or gate.wait(60)
         return winners(prepared, values)
 
-    monkeypatch.setattr(engine, "_winners", held_up)
+    monkeypatch.setattr(run, "_winners", held_up)
     vary(ui, 0, "Threshold θ", "1,2,inf")
     vary(ui, 1, "Window", "5,9")
     run_button = tab.side.run_button

@@ -10,9 +10,9 @@ from PySide6.QtGui import QImage
 
 import outlierviz as ov
 from outlierviz.core.app_folders import london_folder
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.figures import style
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from outlierviz.reports.batch import BatchReport
 
 TEST = "013/neutral_right_3quarter.jpg"

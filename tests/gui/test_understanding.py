@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QScrollArea
 
 from outlierviz.cli.main import main
 from outlierviz.data.dataset import Source
-from outlierviz.evaluation.dataset_opening import open_dataset
-from outlierviz.gui.widgets import file_dialogs
-from tests.evaluation.small import write_faces
+from outlierviz.gui.widgets import dialogs
+from outlierviz.matching.opening import open_dataset
 from tests.gui.driver import Driver
+from tests.small import write_faces
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def people(ui):
 def test_a_stop_is_corrected_with_a_manifest(stopped, tmp_path, monkeypatch):
     rows = "".join(f"faces/IMG_{number:04}.png;{number // 4}\n" for number in range(24))
     (tmp_path / "list.csv").write_text(rows)
-    monkeypatch.setattr(file_dialogs, "ask_file", lambda *_: tmp_path / "list.csv")
+    monkeypatch.setattr(dialogs, "ask_file", lambda *_: tmp_path / "list.csv")
     stopped.window.data_dialog.close()
     stopped.click(stopped.window.banner.review).click(stopped.window.data_dialog.choose_manifest)
     assert people(stopped) == 6

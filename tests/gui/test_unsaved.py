@@ -5,10 +5,10 @@ from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QApplication
 
 from outlierviz.documents import results_reader
-from outlierviz.documents.teaching_lesson_file import built_in
-from outlierviz.documents.workspace_file import open_workspace
-from outlierviz.gui.model import run_history
-from outlierviz.gui.widgets import file_dialogs
+from outlierviz.documents.lessons import built_in
+from outlierviz.documents.workspace import open_workspace
+from outlierviz.gui.model import history
+from outlierviz.gui.widgets import dialogs
 from outlierviz.reports.folder import save_results
 from tests.gui.student import start
 from tests.gui.test_batch import click_cell, opening, ran, spoilt_faces
@@ -63,7 +63,7 @@ def test_looking_around_asks_nothing(ui, folder):
 def test_the_mark_follows_changes_undo_and_saving(ui, tmp_path, monkeypatch):
     ui.type(ui.control("threshold").editor.box, "1.25")
     assert marked(ui) and not marked(ui.menu("Undo")) and marked(ui.menu("Redo"))
-    monkeypatch.setattr(file_dialogs, "_answer", lambda _: tmp_path / "mine.json")
+    monkeypatch.setattr(dialogs, "_answer", lambda _: tmp_path / "mine.json")
     assert ui.menu("Save Workspace").window.windowHandle().title() == "mine.json – outlierviz"
     nudged(ui)
     ui.window.close()
@@ -103,19 +103,19 @@ def test_save_saves_every_piece_and_then_closes(drive, folder, tmp_path, monkeyp
     painting, run = paint(ui), ran(ui).run_history.shown.run
     ui.click(ui.menu("Sweep").window.page().side.run_button.go)
     places = [tmp_path / "mine.json", None, tmp_path / "batch", tmp_path / "sweep"]
-    monkeypatch.setattr(file_dialogs, "_answer", lambda _: places.pop(0))
+    monkeypatch.setattr(dialogs, "_answer", lambda _: places.pop(0))
     first = press(ui, "Save…")
     assert not ui.window.close() and all(each in first[0] for each in (PAINTING, "Batch #1", "The sweep of"))
     second = press(ui, "Save…")
     assert ui.window.close() and PAINTING not in second[0]
     assert open_workspace(tmp_path / "mine.json").settings.paint == painting
-    assert results_reader.read(tmp_path / "batch").runs[0].correct == run.correct
+    assert results_reader.read_results(tmp_path / "batch").runs[0].correct == run.correct
     assert (tmp_path / "sweep/points.csv").exists()
 
 
 def test_a_saved_batch_makes_room_first_and_an_unsaved_one_is_asked_for(drive, folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(run_history, "MOST_BATCHES", 2)
-    monkeypatch.setattr(file_dialogs, "_answer", lambda _: tmp_path / "out")
+    monkeypatch.setattr(history, "MOST_BATCHES", 2)
+    monkeypatch.setattr(dialogs, "_answer", lambda _: tmp_path / "out")
     ui = drive(opening(folder))
     ran(ui)
     tab = ran(ui)
@@ -133,7 +133,7 @@ def test_a_sweep_is_not_replaced_unasked(drive, folder):
 
 
 def test_quit_asks_about_a_note_that_cannot_be_written(drive, folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(file_dialogs, "_answer", lambda _: tmp_path / "out")
+    monkeypatch.setattr(dialogs, "_answer", lambda _: tmp_path / "out")
     ui = drive(opening(folder))
     tab = ran(ui)
     ui.click(tab.save)

@@ -25,10 +25,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from outlierviz.core import memory_cache
+from outlierviz.core import cache
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.probe_vs_gallery_builder import compare, explained
-from outlierviz.gui.app.gallery_bar import GalleryBar
+from outlierviz.explain.compare import compare, explained
+from outlierviz.gui.app.gallery import GalleryBar
 from outlierviz.gui.model import video_frame_reader
 from outlierviz.gui.panels.base import PanelView
 from outlierviz.gui.tabs.compare.score_strip import ScoreStrip
@@ -37,8 +37,8 @@ from outlierviz.gui.widgets.onnx_model_picker import ModelControl
 from outlierviz.gui.widgets.video_timeline import Timeline
 from outlierviz.methods.network import sface_download
 from outlierviz.methods.panels import Picture
-from tests.evaluation.small import write_faces
 from tests.gui.walk_starts import STARTS, own_folder
+from tests.small import write_faces
 
 MENUS = (
     *("Undo", "Undo", "Redo", "Next Image", "Previous Image", "Next Failure", "Copy as Command"),
@@ -235,7 +235,7 @@ class Walk:
             ui.key("Esc", ui.compare)
         shown = ui.compare.ranking.comparison.ranking
         drawn = [view.panel for row in ui.compare.rows for view in row.panel_grid.all_views]
-        memory_cache.clear_cache()
+        cache.clear_cache()
         fresh = explained(compare(ui.workspace.case()))
         panels = zip(drawn, (panel for row in fresh.panels for panel in row), strict=True)
         alike = all((one.values == other.values).all() for one, other in panels if isinstance(one, Picture))

@@ -4,7 +4,7 @@ import shutil
 from unittest.mock import patch
 
 from outlierviz.core.app_folders import london_folder
-from outlierviz.gui.widgets import file_dialogs
+from outlierviz.gui.widgets import dialogs
 from tests.evaluation.test_pairs import write_pairs
 from tests.gui.test_batch import opening
 from tests.videos import london, write_video
@@ -12,8 +12,8 @@ from tests.videos import london, write_video
 
 def _answering(walk, text, files, folder=None):
     with (
-        patch.object(file_dialogs, "ask_file", side_effect=files),
-        patch.object(file_dialogs, "ask_folder", return_value=folder),
+        patch.object(dialogs, "ask_file", side_effect=files),
+        patch.object(dialogs, "ask_folder", return_value=folder),
     ):
         walk.ui.menu(text)
 

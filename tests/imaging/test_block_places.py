@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.settings import DEGRADE, Settings
-from outlierviz.evaluation.sweep.parameter_axes import axes_for_each
-from outlierviz.imaging.degrade import degrade
-from outlierviz.imaging.face_regions import EYES, MOUTH, NOSE, REGIONS, region_map
+from outlierviz.evaluation.sweep.axes import axes_for_each
+from outlierviz.imaging.degrade.apply import degrade
 from outlierviz.imaging.geometry import CropTemplate
+from outlierviz.imaging.regions import EYES, MOUTH, NOSE, REGIONS, region_map
+from outlierviz.matching.settings import DEGRADE, Settings
 
 TEMPLATE = CropTemplate((160, 120), ((33, 60), (87, 60)))
 

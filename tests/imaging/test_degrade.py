@@ -6,15 +6,15 @@ from PIL import Image
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Number
-from outlierviz.data.aligned_faces import photo
 from outlierviz.data.dataset import Source
+from outlierviz.data.faces import photo
 from outlierviz.data.loading import load
-from outlierviz.imaging.aligned_samples import cut
-from outlierviz.imaging.degradation_kinds import AMOUNTS, PLACES, Amount, Degradation, Degradations
-from outlierviz.imaging.degrade import EFFECTS, degrade
+from outlierviz.imaging.degrade.apply import EFFECTS, degrade
+from outlierviz.imaging.degrade.kinds import AMOUNTS, PLACES, Amount, Degradation, Degradations
+from outlierviz.imaging.degrade.painting import Painting, Sticker, Stroke
+from outlierviz.imaging.degrade.render import packed
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.paint_strokes import Painting, Sticker, Stroke
-from outlierviz.imaging.painted_occlusion_renderer import packed
+from outlierviz.imaging.samples import cut
 
 FRAME = CropTemplate.standard((64, 64))
 GREY = np.full((64, 64), 0.5, np.float32)

@@ -13,13 +13,13 @@ from PIL import Image
 
 from outlierviz.core.app_folders import london_folder
 from outlierviz.data.dataset import DOUBT
-from outlierviz.imaging.crop_kernels import warp
-from outlierviz.imaging.degradation_kinds import Degradation
-from outlierviz.imaging.degrade import degrade
+from outlierviz.imaging.degrade.apply import degrade
+from outlierviz.imaging.degrade.kinds import Degradation
 from outlierviz.imaging.eyes import find_faces, networks
 from outlierviz.imaging.eyes.detector import detect_faces
 from outlierviz.imaging.eyes.finder import DETECTORS_EYES, with_pupils
 from outlierviz.imaging.geometry import CropTemplate, to_photo, transform
+from outlierviz.imaging.kernels import warp
 
 
 @pytest.fixture(scope="module")

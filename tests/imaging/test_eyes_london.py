@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from outlierviz.core.threads import thread_map
-from outlierviz.imaging.degradation_kinds import Degradation
-from outlierviz.imaging.degrade import degrade
+from outlierviz.imaging.degrade.apply import degrade
+from outlierviz.imaging.degrade.kinds import Degradation
 from outlierviz.imaging.eyes import find_faces
 from outlierviz.imaging.geometry import CropTemplate, transform
 

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.core.memory_cache import clear_cache
-from outlierviz.data import aligned_faces
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.imaging.aligned_samples import cut
+from outlierviz.core.cache import clear_cache
+from outlierviz.data import faces
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.reports.equivalent_command import setting_words
-from tests.evaluation.small import Likeness
+from outlierviz.imaging.samples import cut
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
+from outlierviz.reports.command import setting_words
+from tests.small import Likeness
 
 EYES = (120.0, 140.0), (180.0, 140.0)
 USUAL = CropTemplate.standard()
@@ -63,11 +63,11 @@ def test_commands_name_it():
 
 
 def test_a_large_photo_keeps_its_whole_crop_on_disk_beside_that_of_its_face(monkeypatch):
-    monkeypatch.setattr(aligned_faces, "SMALL", 1000)
+    monkeypatch.setattr(faces, "SMALL", 1000)
     entry, templates = ov.load().entries[0], (USUAL, replace(USUAL, face_only=True))
     clear_cache()
-    made = [aligned_faces.face(entry, each).crop for each in templates]
+    made = [faces.face(entry, each).crop for each in templates]
     clear_cache()
-    monkeypatch.setattr(aligned_faces, "sample", None)  # Decoding again would now fail.
-    assert all(map(np.array_equal, made, (aligned_faces.face(entry, each).crop for each in templates)))
+    monkeypatch.setattr(faces, "sample", None)  # Decoding again would now fail.
+    assert all(map(np.array_equal, made, (faces.face(entry, each).crop for each in templates)))
     clear_cache()

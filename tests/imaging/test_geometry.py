@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.ndimage import map_coordinates, uniform_filter
 
-from outlierviz.imaging.aligned_samples import cut
-from outlierviz.imaging.crop_kernels import normalise, warp
 from outlierviz.imaging.geometry import CropTemplate, shift_grid, to_photo, transform
+from outlierviz.imaging.kernels import normalise, warp
+from outlierviz.imaging.samples import cut
 
 FRAME = CropTemplate.standard()
 odd = st.integers(1, 25).map(lambda n: 2 * n + 1)

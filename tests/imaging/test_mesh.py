@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from outlierviz.imaging.face_regions import REGIONS, view_region_map
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.mesh.fitting import FaceMesh, SearchArea, fit_face
+from outlierviz.imaging.mesh.fit import FaceMesh, SearchArea, fit_face
 from outlierviz.imaging.mesh.mean_shape import Pose, eyes_of, mean_shape
-from outlierviz.imaging.mesh.pose_views import halfway, turned
+from outlierviz.imaging.mesh.views import halfway, turned
 from outlierviz.imaging.mesh.warp import MeshWarp
+from outlierviz.imaging.regions import REGIONS, view_region_map
 
 ROWS, COLUMNS = np.indices((300, 300), dtype=np.float32)
 

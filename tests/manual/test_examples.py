@@ -9,15 +9,15 @@ import pytest
 from PIL import Image
 
 import outlierviz as ov
-from outlierviz.cli.command_group import outlierviz
+from outlierviz.cli.group import outlierviz
 from outlierviz.cli.main import main
 from outlierviz.core import app_folders
 from outlierviz.core.app_folders import resource
 from outlierviz.data import crowd
-from outlierviz.data.eyes.annotations import demo_folder
-from outlierviz.documents.teaching_lesson_file import open_lesson
+from outlierviz.data.eyes.read import demo_folder
+from outlierviz.documents.lessons import open_lesson
 from outlierviz.evaluation.experiments import experiment
-from tests.evaluation.small import write_faces
+from tests.small import write_faces
 
 MANUAL = Path(__file__).with_name("examples-0.1.0.md").read_text(encoding="utf-8")
 

@@ -13,7 +13,7 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from tests.evaluation.small import write_faces
+from tests.small import write_faces
 
 PAGE = (Path(__file__).parents[2] / "docs/plug-ins.md").read_text(encoding="utf-8")
 EDGES, EMBEDDING = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from outlierviz.imaging.aligned_samples import Face, Gallery, cut
 from outlierviz.imaging.geometry import CropTemplate
+from outlierviz.imaging.samples import Face, Gallery, cut
 
 SIZE = (40, 32)
 

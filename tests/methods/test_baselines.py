@@ -9,8 +9,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from threadpoolctl import threadpool_info
 
 from outlierviz.core.errors import UserError
-from outlierviz.imaging.aligned_samples import Gallery
-from outlierviz.imaging.crop_kernels import normalise
+from outlierviz.imaging.kernels import normalise
+from outlierviz.imaging.samples import Gallery
 from outlierviz.methods.baselines import (
     Correlation,
     Ica,
@@ -24,8 +24,8 @@ from outlierviz.methods.baselines import (
     lbph,
     subspaces,
 )
-from outlierviz.methods.baselines.shared_helpers import unit
-from outlierviz.methods.blas_threads import serial_blas
+from outlierviz.methods.baselines.common import unit
+from outlierviz.methods.blas import serial_blas
 from outlierviz.methods.outlier import Outlier
 from outlierviz.methods.pem import Pem
 from tests.methods.invented import face_of, gallery_of, picture, probe_of, sample_of, winner

@@ -11,13 +11,13 @@ import outlierviz as ov
 from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Number, Parameter
-from outlierviz.evaluation.failed_match_remedy_search import remedies
-from outlierviz.evaluation.pixel_evidence_computation import _carried
-from outlierviz.evaluation.pixel_evidence_row_layout import PENDING
-from outlierviz.evaluation.probe_vs_gallery_builder import compare, explained
-from outlierviz.methods.score_blend import blend_of
-from tests.evaluation.small import Likeness, small
+from outlierviz.explain.compare import compare, explained
+from outlierviz.explain.contest import _carried
+from outlierviz.explain.pixel_evidence_row_layout import PENDING
+from outlierviz.explain.search import remedies
+from outlierviz.methods.blend import blend_of
 from tests.methods.tiny_network import tiny_network
+from tests.small import Likeness, small
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from outlierviz.core.cache import clear_cache
 from outlierviz.core.errors import Cancelled
-from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
-from outlierviz.imaging.aligned_samples import Gallery
+from outlierviz.imaging.samples import Gallery
 from outlierviz.methods.elastic import Elastic
 from outlierviz.methods.elastic import scoring as stages
 from outlierviz.methods.panels import Explanation, Note

@@ -5,7 +5,7 @@ import pytest
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.settings import Settings
+from outlierviz.matching.settings import Settings
 from outlierviz.methods.elastic import Elastic
 from outlierviz.methods.outlier import Outlier
 

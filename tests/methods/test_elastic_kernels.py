@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import uniform_filter
 
 from outlierviz.methods.elastic.tile_matching_features import features, mirrored, working_size
-from outlierviz.methods.elastic.tile_search import cell_words, place_tiles, span_of
+from outlierviz.methods.elastic.tiles import cell_words, place_tiles, span_of
 from tests.methods.invented import picture
 
 

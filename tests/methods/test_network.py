@@ -11,22 +11,22 @@ from onnx import TensorProto, helper
 
 import outlierviz as ov
 from outlierviz.core.app_folders import london_folder, user_folder
+from outlierviz.core.cache import clear_cache
 from outlierviz.core.errors import UserError
-from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
-from outlierviz.data.aligned_faces import face, sample
 from outlierviz.data.dataset import NOMINAL, Source
-from outlierviz.data.eyes.detections import detections_in
+from outlierviz.data.eyes.detect import detections_in
+from outlierviz.data.faces import face, sample
 from outlierviz.data.loading import load
-from outlierviz.evaluation.probe_vs_gallery_builder import compare
-from outlierviz.imaging.aligned_samples import Gallery, Photo
+from outlierviz.explain.compare import compare
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.landmark_alignment import ByLandmarks, cut_by_landmarks
-from outlierviz.methods.network.input_conventions import FRAMINGS, SFACE
-from outlierviz.methods.network.model_file import ModelFile
+from outlierviz.imaging.landmarks import ByLandmarks, cut_by_landmarks
+from outlierviz.imaging.samples import Gallery, Photo
+from outlierviz.methods.network.conventions import FRAMINGS, SFACE
+from outlierviz.methods.network.files import ModelFile
 from outlierviz.methods.network.runtime import embedder
-from tests.evaluation.small import small
 from tests.methods.tiny_network import Graph, counted_passes, thumbnail, tiny_network
+from tests.small import small
 
 GIVEN = {"framing": "arcface", "levels": "0..255", "channels": "rgb", "distance": "cosine"}
 

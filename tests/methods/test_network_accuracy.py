@@ -8,8 +8,8 @@ import pytest
 from onnx import helper
 
 import outlierviz as ov
-from outlierviz.imaging.degradation_kinds import COVERS
-from outlierviz.methods.network.input_conventions import DLIB
+from outlierviz.imaging.degrade.kinds import COVERS
+from outlierviz.methods.network.conventions import DLIB
 from tests.methods.tiny_network import Graph
 
 

@@ -11,8 +11,8 @@ from scipy.ndimage import gaussian_filter, map_coordinates, uniform_filter
 
 import outlierviz as ov
 from outlierviz.core.threads import task
-from outlierviz.imaging.aligned_samples import Face, Gallery, cut
 from outlierviz.imaging.geometry import CropTemplate
+from outlierviz.imaging.samples import Face, Gallery, cut
 from outlierviz.methods.outlier import Outlier
 from outlierviz.methods.outlier.sigma import stranger_pairs
 

@@ -3,10 +3,10 @@ import math
 import numpy as np
 import pytest
 
+from outlierviz.core.cache import clear_cache
 from outlierviz.core.errors import Cancelled, UserError
-from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
-from outlierviz.imaging.aligned_samples import Gallery
+from outlierviz.imaging.samples import Gallery
 from outlierviz.methods.panels import Note
 from outlierviz.methods.pem import Pem
 from outlierviz.methods.pem.preprocessing import prepare

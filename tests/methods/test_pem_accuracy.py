@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from outlierviz.data.aligned_faces import sample
 from outlierviz.data.dataset import Source
+from outlierviz.data.faces import sample
 from outlierviz.data.loading import load
-from outlierviz.evaluation.enrol_and_rank import enrol
-from outlierviz.evaluation.protocols import split
-from outlierviz.imaging.degradation_kinds import Degradation
+from outlierviz.imaging.degrade.kinds import Degradation
+from outlierviz.matching.enrol_and_rank import enrol
+from outlierviz.matching.protocols import split
 from outlierviz.methods.pem import Pem
 from tests.methods.invented import winner
 

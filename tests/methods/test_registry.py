@@ -8,10 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from outlierviz.core.cache import clear_cache
 from outlierviz.core.errors import UserError
-from outlierviz.core.memory_cache import clear_cache
 from outlierviz.core.threads import task
-from outlierviz.imaging.aligned_samples import Gallery
+from outlierviz.imaging.samples import Gallery
 from outlierviz.methods.base import Model
 from outlierviz.methods.registry import METHODS, method, parameters
 from tests.methods.invented import face_of, flat, gallery_of, picture, probe_of, sample_of, winner

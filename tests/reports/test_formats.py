@@ -7,7 +7,7 @@ import math
 import pytest
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_table import Estimate, Formatted, Mean, TextTable
+from outlierviz.core.tables import Estimate, Formatted, Mean, TextTable
 from outlierviz.reports.formats import as_csv, as_latex, as_markdown, save_tables
 
 FIGURES = TextTable(

@@ -15,7 +15,7 @@ from outlierviz.methods.panels import Grid
 from outlierviz.reports import batch
 from outlierviz.reports.batch import BatchReport
 from outlierviz.reports.charts import with_legend_names
-from tests.evaluation.small import write_faces
+from tests.small import write_faces
 
 QUICK = {"size": "32x24"}
 CONDITIONS = r"(?P<person>s\d)/(?P<condition>\d)"

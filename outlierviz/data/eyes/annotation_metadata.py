@@ -11,9 +11,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from outlierviz.core.types import Eyes
-from outlierviz.data.csv_table import ADDED_COLUMNS, CsvRow
 from outlierviz.data.dataset import FOUND, PLACED, Entry
-from outlierviz.data.eyes.annotated_image_hashes import fingerprint, is_fingerprint
+from outlierviz.data.eyes.fingerprint import fingerprint, is_fingerprint
+from outlierviz.data.tables import ADDED_COLUMNS, CsvRow
 from outlierviz.imaging.geometry import direction, ordered
 
 LISTED, MANIFEST, EYES_FILE, SIDECAR = "listed", "manifest", "eyes file", "sidecar"

@@ -9,7 +9,7 @@ from statistics import fmean
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.types import Eyes, Size
-from outlierviz.data.csv_table import eyes_from, read_text
+from outlierviz.data.tables import eyes_from, read_text
 
 _PUPIL = re.compile(r"pupil|iris", re.IGNORECASE)
 _EYE = re.compile(r"eye(?!.?(?:brow|lid|lash|glass|wear|corner))", re.IGNORECASE)

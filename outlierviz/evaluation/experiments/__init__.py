@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from outlierviz.core.text_table import TextTable
+from outlierviz.core.tables import TextTable
 from outlierviz.core.types import Size
 from outlierviz.data.dataset import Dataset
 from outlierviz.evaluation.experiments.catalogue import EXPERIMENTS, experiment
+from outlierviz.evaluation.experiments.context import Experiment, ExperimentContext
 from outlierviz.evaluation.experiments.result import ExperimentResult
-from outlierviz.evaluation.experiments.shared_data_and_settings import Experiment, ExperimentContext
 
 __all__ = ["EXPERIMENTS", "Experiment", "ExperimentResult", "TextTable", "experiment", "run"]
 

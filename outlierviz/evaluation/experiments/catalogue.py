@@ -1,11 +1,9 @@
 """The papers' tables and figures that can be reproduced, by name."""
 
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.experiments import outlier_fraction_figures as fractions
+from outlierviz.evaluation.experiments import outlier, pem, synthetic
 from outlierviz.evaluation.experiments import outlier_paper_tables as tables
-from outlierviz.evaluation.experiments import pem_paper_tables as pem
-from outlierviz.evaluation.experiments import synthetic_sets as synthetic
-from outlierviz.evaluation.experiments.shared_data_and_settings import Experiment
+from outlierviz.evaluation.experiments.context import Experiment
 
 _AR = "the AR set, with files named like M-001-01.bmp"
 _YALE = "the Yale B set, with files named like yaleB01_P00A+000E+00.pgm"
@@ -20,11 +18,9 @@ EXPERIMENTS = {
         Experiment("outlier-fig7", "Outlier paper, Fig. 7: window and threshold", synthetic.windows),
         Experiment("outlier-fig8", "Outlier paper, Fig. 8: stable windows by image size", synthetic.sizes),
         Experiment("outlier-fig9", "Outlier paper, Fig. 9: shifts", synthetic.shifts),
-        Experiment("outlier-fig13", "Outlier paper, Fig. 13: outliers by occlusion", fractions.occlusion),
-        Experiment(
-            "outlier-fig14", "Outlier paper, Fig. 14: outliers by lighting", fractions.lighting, _YALE
-        ),
-        Experiment("outlier-fig15", "Outlier paper, Fig. 15: outliers by pose", fractions.pose),
+        Experiment("outlier-fig13", "Outlier paper, Fig. 13: outliers by occlusion", outlier.occlusion),
+        Experiment("outlier-fig14", "Outlier paper, Fig. 14: outliers by lighting", outlier.lighting, _YALE),
+        Experiment("outlier-fig15", "Outlier paper, Fig. 15: outliers by pose", outlier.pose),
         Experiment("pem-table2", "PEM paper, Table 2: black, white and noise blocks", pem.blocks),
         Experiment("pem-table3", "PEM paper, Table 3: sunglasses and scarves", pem.disguises),
     )

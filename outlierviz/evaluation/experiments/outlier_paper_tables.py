@@ -1,9 +1,8 @@
 """Tables 1 to 4 of the outlier paper (James and Dimitrijev, 2010)."""
 
-from outlierviz.core.text_table import Cell, TextTable
-from outlierviz.data.discovery.public_sets import AR_CONDITIONS
-from outlierviz.evaluation.experiments.result import ExperimentResult
-from outlierviz.evaluation.experiments.shared_data_and_settings import (
+from outlierviz.core.tables import Cell, TextTable
+from outlierviz.data.public_sets import AR_CONDITIONS
+from outlierviz.evaluation.experiments.context import (
     AR,
     RAW,
     WHY_RAW,
@@ -11,7 +10,8 @@ from outlierviz.evaluation.experiments.shared_data_and_settings import (
     ExperimentContext,
     rate,
 )
-from outlierviz.evaluation.probe_outcomes import Tally
+from outlierviz.evaluation.experiments.result import ExperimentResult
+from outlierviz.evaluation.outcomes import Tally
 
 PUT = "PUT"
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from outlierviz.core.text_table import TextTable
+from outlierviz.core.tables import TextTable
 from outlierviz.methods.panels import Row
 
 

@@ -19,13 +19,13 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from outlierviz.core.app_folders import user_folder
-from outlierviz.core.atomic_write import atomic_write
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import atomic_write
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Integers
 from outlierviz.data.dataset import Dataset, Entry
-from outlierviz.data.file_scanning import current_digest, stamp
-from outlierviz.evaluation.prepared_split import PreparedSplit
+from outlierviz.data.files import current_digest, stamp
+from outlierviz.evaluation.split import PreparedSplit
 from outlierviz.methods.base import Method
 from outlierviz.methods.plugins import PLUGINS
 from outlierviz.methods.registry import is_registered
@@ -50,7 +50,7 @@ class Winners:
 def _program() -> tuple[str, list[tuple[int, int]]]:
     """The version alone would miss a change to the code in a checkout."""
     package = Path(__file__).parents[2]
-    layers = ("core", "imaging", "data", "methods", "evaluation")
+    layers = ("core", "imaging", "data", "methods", "matching", "evaluation")
     return version("outlierviz"), [
         stamp(f) for layer in layers for f in sorted((package / layer).rglob("*.py"))
     ]

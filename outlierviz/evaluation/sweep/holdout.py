@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.prepared_split import checked_split
-from outlierviz.evaluation.probe_outcomes import Tally
-from outlierviz.evaluation.protocols import Split
+from outlierviz.evaluation.outcomes import Tally
+from outlierviz.evaluation.split import checked_split
 from outlierviz.evaluation.sweep.result import Sweep, SweepPoint
+from outlierviz.matching.protocols import Split
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from outlierviz.core.jupyter_display import Drawn
+from outlierviz.core.jupyter import Drawn
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.dataset import Dataset, Entry
-from outlierviz.evaluation.probe_outcomes import Status, Tally
-from outlierviz.evaluation.repeated_runs import pooled, standard_deviation
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.sweep.parameter_axes import Axis
+from outlierviz.evaluation.groups import pooled, standard_deviation
+from outlierviz.evaluation.outcomes import Status, Tally
+from outlierviz.evaluation.sweep.axes import Axis
+from outlierviz.matching.settings import Settings
 
 STATUSES = tuple(Status)
 _COUNTED = np.array([status.counted for status in STATUSES])

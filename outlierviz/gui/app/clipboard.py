@@ -7,7 +7,7 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 
 from outlierviz.data.dataset import Entry
-from outlierviz.data.eyes.detections import guessed
+from outlierviz.data.eyes.detect import guessed
 from outlierviz.data.video import frame_entry
 
 NO_PICTURE = "The clipboard holds no picture: copy a photo or its file first."

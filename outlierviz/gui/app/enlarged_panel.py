@@ -7,12 +7,12 @@ from typing import NamedTuple
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QFrame, QWidget
 
-from outlierviz.core.text_formatting import ordinal, score_text
+from outlierviz.core.text import ordinal, score_text
 from outlierviz.gui.panels.base import PanelView
-from outlierviz.gui.panels.panel_grid import PanelGrid
-from outlierviz.gui.tabs.common.tab_base import Page
+from outlierviz.gui.panels.grid import PanelGrid
+from outlierviz.gui.tabs.base import Page
 from outlierviz.gui.tabs.compare.tab import CompareTab
-from outlierviz.gui.widgets.labels_and_buttons import STRETCH, column, label, row, small_button
+from outlierviz.gui.widgets.basic import STRETCH, column, label, row, small_button
 from outlierviz.methods.panels import Picture, Row
 
 _MOUSE_SIGNALS = "pointed", "selected", "painted", "adjusted", "released", "picked"

@@ -8,13 +8,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QGridLayout, QLineEdit, QPlainTextEdit
 
 from outlierviz.documents.lesson_authoring import add_step
-from outlierviz.documents.teaching_lesson_file import Step
-from outlierviz.gui.app.central_widget import WindowBody
+from outlierviz.documents.lessons import Step
+from outlierviz.gui.app.body import WindowBody
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.undoable_state import Tab
+from outlierviz.gui.model.state import Tab
 from outlierviz.gui.tabs.compare.tab import CompareTab
-from outlierviz.gui.widgets import file_dialogs, theme
-from outlierviz.gui.widgets.labels_and_buttons import (
+from outlierviz.gui.widgets import dialogs, theme
+from outlierviz.gui.widgets.basic import (
     STRETCH,
     ElidedLine,
     button,
@@ -80,7 +80,7 @@ class StepDialog(QDialog):
         self.setWindowModality(Qt.WindowModality.WindowModal)
 
     def _choose(self) -> None:
-        if path := file_dialogs.ask_target(
+        if path := dialogs.ask_target(
             self, "Lesson to add to", "lesson", {"Lesson": "toml"}, replacing=False
         ):
             self.path = path

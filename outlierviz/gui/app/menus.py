@@ -12,19 +12,21 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QMessageBox
 
-from outlierviz.core.text_formatting import plural
-from outlierviz.data.disk_cache import clear_disk_cache
+from outlierviz.core.text import plural
+from outlierviz.data.cache import clear_disk_cache
 from outlierviz.documents.lesson_authoring import export_lesson
-from outlierviz.documents.teaching_lesson_file import built_in, read_lesson
+from outlierviz.documents.lessons import built_in, read_lesson
 from outlierviz.evaluation.experiments import EXPERIMENTS, Experiment
-from outlierviz.gui.app import file_actions
-from outlierviz.gui.app.central_widget import WindowBody
-from outlierviz.gui.app.gallery_bar import GalleryBar
-from outlierviz.gui.app.lesson_bar import LessonBar
+from outlierviz.gui.app import opening
+from outlierviz.gui.app.animation import export_animation
+from outlierviz.gui.app.body import WindowBody
+from outlierviz.gui.app.experiments import start_experiment
+from outlierviz.gui.app.gallery import GalleryBar
+from outlierviz.gui.app.help import ManualDialog
 from outlierviz.gui.app.lesson_step_editor import StepDialog
-from outlierviz.gui.app.manual import ManualDialog
+from outlierviz.gui.app.lessons import LessonBar
+from outlierviz.gui.app.live import LiveBar
 from outlierviz.gui.app.open_pair_dialogs import ask_pair_list, ask_two_photos
-from outlierviz.gui.app.paper_experiment_window import start_experiment
 from outlierviz.gui.app.plugin_loader import PluginLoader
 from outlierviz.gui.app.shortcuts_help import (
     LEAVE_LESSON,
@@ -33,13 +35,11 @@ from outlierviz.gui.app.shortcuts_help import (
     RESTART_STEP,
     ShortcutsDialog,
 )
-from outlierviz.gui.app.slider_animation import export_animation
-from outlierviz.gui.app.video_source_bar import LiveBar
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.undoable_state import Mode, State, Tab
-from outlierviz.gui.tabs.common.exporting import Exporter
-from outlierviz.gui.widgets import file_dialogs, theme
-from outlierviz.reports.equivalent_command import quoted
+from outlierviz.gui.model.state import Mode, State, Tab
+from outlierviz.gui.tabs.export import Exporter
+from outlierviz.gui.widgets import dialogs, theme
+from outlierviz.reports.command import quoted
 from outlierviz.reports.scores import SCORE_FORMATS
 
 _ABOUT = """outlierviz {}
@@ -59,7 +59,7 @@ class Menus(QObject):
         bar: QMenuBar,
         session: Session,
         body: WindowBody,
-        opener: file_actions.Opener,
+        opener: opening.Opener,
         exporter: Exporter,
         review: Callable[[], object],
     ) -> None:
@@ -109,7 +109,7 @@ class Menus(QObject):
         export_animation(self._session, self._body)
 
     def _open(self) -> None:
-        if path := file_dialogs.ask_anything(self._window):
+        if path := dialogs.ask_anything(self._window):
             self._opener.open_anything(path)
 
     @cached_property
@@ -136,17 +136,17 @@ class Menus(QObject):
         roles = menu.addMenu("Open for One Purpose")
         for text, kinds, use, *keys in (
             ("Open Gallery Folder…", "", opener.open_gallery, "Ctrl+G"),
-            ("Open Test Image…", file_dialogs.IMAGES, opener.open_tests, "Ctrl+T"),
+            ("Open Test Image…", dialogs.IMAGES, opener.open_tests, "Ctrl+T"),
             ("Open Folder of Test Images…", "", opener.open_tests, ""),
         ):
             self._add(roles, text, partial(self._ask, text.removesuffix("…"), kinds, use), *keys, always=True)
         self._add(menu, "Compare Two Photos…", partial(self._ask_pairs, listed=False), always=True)
         self._add(menu, "Verify a List of Pairs…", partial(self._ask_pairs, listed=True), always=True)
-        self._add(menu, "Open Demo", partial(opener.open, file_actions.demo), always=True)
+        self._add(menu, "Open Demo", partial(opener.open, opening.demo), always=True)
         self._add(
             menu,
             "Open Colour Demo (Turned Heads)",
-            partial(opener.open, file_actions.colour_demo),
+            partial(opener.open, opening.colour_demo),
             always=True,
         )
         self.recent = menu.addMenu("Open Recent")
@@ -157,9 +157,7 @@ class Menus(QObject):
         self._add(menu, "New Gallery…", lambda: self.gallery_bar.new_gallery(), "Ctrl+N", always=True)
         self._add(menu, "Add Person…", lambda: self.gallery_bar.add_person(), "Ctrl+Shift+N")
         self._add(menu, "Start Camera", lambda: self.live_bar.start_camera(), "Ctrl+K")
-        self._add(
-            roles, "Open Video…", partial(self._ask, "Open Video", file_dialogs.VIDEOS, opener.open_tests)
-        )
+        self._add(roles, "Open Video…", partial(self._ask, "Open Video", dialogs.VIDEOS, opener.open_tests))
         menu.addSeparator()
         self._add(menu, "Save Workspace", lambda: opener.save(opener.path), "Ctrl+S")
         self._add(menu, "Save Workspace As…", lambda: opener.save(None), "Ctrl+Shift+S")
@@ -208,7 +206,7 @@ class Menus(QObject):
             action = self._add(themes, choice.title(), partial(self._choose_theme, choice), always=True)
             action.setCheckable(True)
             group.addAction(action)
-            if choice == file_dialogs.preferences().value("theme", theme.current.choice):
+            if choice == dialogs.preferences().value("theme", theme.current.choice):
                 action.setChecked(True)
                 if choice != theme.current.choice:
                     theme.choose(choice)
@@ -227,9 +225,9 @@ class Menus(QObject):
     def _ask(self, title: str, kinds: str, use: Callable[[Path], None]) -> None:
         """Ask for a file of these kinds or, without any, for a folder."""
         if kinds:
-            path = file_dialogs.ask_file(self._window, title, kinds)
+            path = dialogs.ask_file(self._window, title, kinds)
         else:
-            path = file_dialogs.ask_folder(self._window, title)
+            path = dialogs.ask_folder(self._window, title)
         if path:
             use(path)
 
@@ -269,7 +267,7 @@ class Menus(QObject):
         for number, path in enumerate(built_in(), 1):
             self._add(menu, f"{number}. {read_lesson(path).title}", partial(start, path), always=True)
         menu.addSeparator()
-        ask = partial(self._ask, "Open Lesson", file_dialogs.LESSONS, start)
+        ask = partial(self._ask, "Open Lesson", dialogs.LESSONS, start)
         self._add(menu, "Open Lesson…", ask, always=True)
         self._add(menu, "Add This View as a Step…", self._add_step)
         self._add(menu, "Export Lesson with Its Photos…", self._export_lesson, always=True)
@@ -300,12 +298,10 @@ class Menus(QObject):
     def _export_lesson(self) -> None:
         """Pack the lesson on show, or else one that the user chooses."""
         session, window = self._session, self._window
-        lesson = self.lesson_bar.path or file_dialogs.ask_file(
-            window, "Lesson to export", file_dialogs.LESSONS
-        )
+        lesson = self.lesson_bar.path or dialogs.ask_file(window, "Lesson to export", dialogs.LESSONS)
         if lesson is None:
             return
-        path = file_dialogs.ask_target(window, "Export lesson", lesson.stem, {"Packed lesson": "zip"})
+        path = dialogs.ask_target(window, "Export lesson", lesson.stem, {"Packed lesson": "zip"})
         if path is None:
             return
 
@@ -331,7 +327,7 @@ class Menus(QObject):
         self._session.jobs.start("Clearing the cache", clear_disk_cache, self._session.said.emit)
 
     def _choose_theme(self, choice: str) -> None:
-        file_dialogs.preferences().setValue("theme", choice)
+        dialogs.preferences().setValue("theme", choice)
         theme.choose(choice)
 
     def _lecture(self, on: bool) -> None:

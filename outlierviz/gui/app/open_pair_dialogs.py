@@ -7,12 +7,12 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from outlierviz.data.dataset import Source
-from outlierviz.evaluation.pairs.run import evaluate_pairs
-from outlierviz.evaluation.pairs.two_photos_as_gallery_and_probe import two_photos
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.gui.app.file_actions import Opener
-from outlierviz.gui.widgets import file_dialogs
+from outlierviz.evaluation.pairs_run import evaluate_pairs
+from outlierviz.evaluation.verification import two_photos
+from outlierviz.gui.app.opening import Opener
+from outlierviz.gui.widgets import dialogs
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.registry import FOR_PAIRS, method
 
 
@@ -29,12 +29,12 @@ def _two_photos(first: Path, second: Path, current: Workspace | None) -> Workspa
 
 
 def ask_two_photos(window: QWidget, opener: Opener, current: Workspace | None) -> None:
-    first = file_dialogs.ask_file(window, "The first photo", file_dialogs.IMAGES)
-    if first and (second := file_dialogs.ask_file(window, "The second photo", file_dialogs.IMAGES)):
+    first = dialogs.ask_file(window, "The first photo", dialogs.IMAGES)
+    if first and (second := dialogs.ask_file(window, "The second photo", dialogs.IMAGES)):
         opener.open(partial(_two_photos, first, second, current))
 
 
 def ask_pair_list(window: QWidget, opener: Opener, current: Workspace | None) -> None:
-    path = file_dialogs.ask_file(window, "The list of pairs", "Lists (*.txt *.csv *.tsv);;All files (*)")
-    if path and (folder := file_dialogs.ask_folder(window, "The folder of the listed images")):
+    path = dialogs.ask_file(window, "The list of pairs", "Lists (*.txt *.csv *.tsv);;All files (*)")
+    if path and (folder := dialogs.ask_folder(window, "The folder of the listed images")):
         opener.open(partial(evaluate_pairs, path, Source(folder), _settings(current)))

@@ -6,11 +6,11 @@ from pathlib import Path
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
 from outlierviz.core.errors import UserError
-from outlierviz.data.file_scanning import stamp
-from outlierviz.evaluation.refresh_after_plugin_reload import lags_behind, with_latest_plugins
+from outlierviz.data.files import stamp
 from outlierviz.gui.model.error_message import Problem
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.workers import LatestJob
+from outlierviz.matching.refresh_after_plugin_reload import lags_behind, with_latest_plugins
 from outlierviz.methods import plugins
 
 _Stamps = dict[Path, tuple[int, int]]

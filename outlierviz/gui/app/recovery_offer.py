@@ -8,18 +8,18 @@ from typing import NamedTuple
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, EyeEdit
 from outlierviz.documents import results_reader
-from outlierviz.documents.crash_recovery import RecoveryFolder, RecoveryIndex
-from outlierviz.documents.workspace_file import open_workspace
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.gui.app.central_widget import WindowBody
+from outlierviz.documents.recovery import RecoveryFolder, RecoveryIndex
+from outlierviz.documents.workspace import open_workspace
+from outlierviz.gui.app.body import WindowBody
+from outlierviz.gui.app.recovery_writer import RecoveryWriter, recovery_root
 from outlierviz.gui.model.current_sweep import SweepPlan
 from outlierviz.gui.model.note_autosave import Typed
-from outlierviz.gui.model.recovery_writer import RecoveryWriter, recovery_root
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.undoable_state import Tab
+from outlierviz.gui.model.state import Tab
 from outlierviz.gui.model.unsaved import WorkspacePart, unsaved_workspace
 from outlierviz.gui.widgets.inline_confirmation_bar import OfferBar
 from outlierviz.imaging.geometry import CropTemplate
+from outlierviz.matching.workspace import Workspace
 
 
 class _Recovered(NamedTuple):
@@ -44,7 +44,8 @@ def _read(folder: RecoveryFolder) -> _Recovered:
     own = workspace(folder.workspace) if index.changed_parts else None
     swept = [each for n in range(index.sweep_methods) if (each := workspace(folder.sweep_workspace(n)))]
     batches = [
-        results_reader.read(folder.batch(number), suffix=results_reader.BINARY) for number in index.batches
+        results_reader.read_results(folder.batch(number), suffix=results_reader.BINARY)
+        for number in index.batches
     ]
     plan = [each.settings for each in swept]
     sweep = SweepPlan(swept[0].dataset, plan, index.sweep, index.sweep_repeats) if swept else None

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QFormLayout, QScrollArea, QWidget
 
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.labels_and_buttons import STRETCH, boxed, column, label, row
+from outlierviz.gui.widgets.basic import STRETCH, boxed, column, label, row
 
 NEXT_STEP, PREVIOUS_STEP, RESTART_STEP, LEAVE_LESSON = "PgDown", "PgUp", "Ctrl+R", "Ctrl+L"
 

@@ -10,12 +10,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from outlierviz.gui.app.qt_startup_check import check_display
+from outlierviz.gui.app.qt_check import check_display
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
-    from outlierviz.gui.app.file_actions import Opened
+    from outlierviz.gui.app.opening import Opened
 
 _log = logging.getLogger(__name__)
 
@@ -80,10 +80,10 @@ def launch(opener: "Callable[[], Opened]", path: Path | None = None) -> bool:
 
     from PySide6.QtCore import QTimer
 
-    from outlierviz.data.disk_cache import tidy_cache
-    from outlierviz.gui.app.file_actions import LESSONS
+    from outlierviz.data.cache import tidy_cache
+    from outlierviz.gui.app.opening import LESSONS
     from outlierviz.gui.app.window import Window
-    from outlierviz.imaging.opencv_threads import serial_opencv
+    from outlierviz.imaging.opencv import serial_opencv
 
     window = Window()
     window.show()

@@ -24,21 +24,21 @@ from PySide6.QtWidgets import (
 
 from outlierviz.data.dataset import Source
 from outlierviz.documents.results_reader import Results
-from outlierviz.evaluation.dataset_opening import OpeningStopped
-from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.gui.app.banner_and_status_bar import StatusBar
-from outlierviz.gui.app.central_widget import WindowBody
-from outlierviz.gui.app.dataset_review_dialog import DataDialog
+from outlierviz.evaluation.pairs_run import PairRun
+from outlierviz.gui.app.body import WindowBody
+from outlierviz.gui.app.closing import WorkGuard
 from outlierviz.gui.app.enlarged_panel import panel_around
-from outlierviz.gui.app.file_actions import Opener
 from outlierviz.gui.app.menus import Menus
-from outlierviz.gui.app.unsaved_changes_guard import WorkGuard
+from outlierviz.gui.app.opening import Opener
+from outlierviz.gui.app.review import DataDialog
+from outlierviz.gui.app.status import StatusBar
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.undoable_state import Mode
-from outlierviz.gui.tabs.common.exporting import Exporter
+from outlierviz.gui.model.state import Mode
+from outlierviz.gui.tabs.export import Exporter
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.file_dialogs import preferences
-from outlierviz.gui.widgets.labels_and_buttons import STRETCH, boxed, row
+from outlierviz.gui.widgets.basic import STRETCH, boxed, row
+from outlierviz.gui.widgets.dialogs import preferences
+from outlierviz.matching.opening import OpeningStopped
 
 _NARROW = 760
 """Pixels. In a narrower window the left column would leave the faces no room."""

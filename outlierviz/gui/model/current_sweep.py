@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from outlierviz.data.dataset import Dataset
-from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.sweep.holdout import Holdout
 from outlierviz.evaluation.sweep.result import SweepGroup
+from outlierviz.matching.settings import Settings
 
 
 class SweepPlan(NamedTuple):

@@ -4,10 +4,10 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from outlierviz.evaluation.decision import Decision
-from outlierviz.evaluation.probe_vs_gallery_result import Comparison
-from outlierviz.gui.model.compare_pipeline import Scene
+from outlierviz.explain.comparison import Comparison
+from outlierviz.gui.model.pipeline import Scene
 from outlierviz.gui.model.workers import Jobs, LatestJob
+from outlierviz.matching.decision import Decision
 
 _SETTLED = 150
 """Milliseconds without a new ranking, after which a drag is taken to rest."""

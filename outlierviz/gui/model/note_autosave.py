@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset, Source
-from outlierviz.documents.note_store import notes_folder, own_notes, record_pictures
+from outlierviz.documents.notes import notes_folder, own_notes, record_pictures
 from outlierviz.documents.user_notes_on_images import CaseNote, CaseNotes, read_notes, write_notes
 from outlierviz.gui.model.workers import Jobs
 
@@ -19,8 +19,8 @@ Typed: TypeAlias = dict[tuple[str, str], str]
 
 def _with_typed(notes: CaseNotes, typed: Typed) -> dict[str, CaseNote]:
     merged = dict(notes)
-    for (name, field), text in typed.items():
-        merged[name] = replace(merged.get(name, CaseNote()), **{field: text})
+    for (name, part), text in typed.items():
+        merged[name] = replace(merged.get(name, CaseNote()), **{part: text})
     return merged
 
 

@@ -5,17 +5,17 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import some
+from outlierviz.core.text import some
 from outlierviz.data.dataset import Dataset
-from outlierviz.data.file_scanning import stamp
-from outlierviz.evaluation.dataset_opening import refreshed
-from outlierviz.evaluation.refresh_after_plugin_reload import is_outdated, with_latest_plugins
-from outlierviz.evaluation.settings import Settings
-from outlierviz.evaluation.sweep.parameter_axes import AMOUNT
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.data.files import stamp
+from outlierviz.evaluation.sweep.axes import AMOUNT
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.undoable_state import Mode, Tab
+from outlierviz.gui.model.state import Mode, Tab
 from outlierviz.gui.model.unsaved import WorkspacePart, unsaved_workspace
+from outlierviz.matching.opening import refreshed
+from outlierviz.matching.refresh_after_plugin_reload import is_outdated, with_latest_plugins
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 
 
 def scores_agree(one: Dataset, other: Dataset) -> bool:

@@ -14,17 +14,16 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import plural
+from outlierviz.core.text import plural
 from outlierviz.core.types import Point
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.gui.model.compare_pipeline import ComparePipeline, Scene
+from outlierviz.gui.model.autosave import EyeAutosaver
 from outlierviz.gui.model.current_sweep import SweepRecord
 from outlierviz.gui.model.decider import Decider
 from outlierviz.gui.model.error_message import Problem
-from outlierviz.gui.model.eye_autosave import EyeAutosaver
+from outlierviz.gui.model.history import RunHistory
 from outlierviz.gui.model.note_autosave import Notebook
-from outlierviz.gui.model.run_history import RunHistory
-from outlierviz.gui.model.undoable_state import State, Store, Tab
+from outlierviz.gui.model.pipeline import ComparePipeline, Scene
+from outlierviz.gui.model.state import State, Store, Tab
 from outlierviz.gui.model.unsaved import (
     UnsavedWork,
     WorkKind,
@@ -34,6 +33,7 @@ from outlierviz.gui.model.unsaved import (
     unsaved_workspace,
 )
 from outlierviz.gui.model.workers import Jobs, LatestWorker
+from outlierviz.matching.workspace import Workspace
 
 _LULL = 1500
 """Milliseconds of quiet before memory is handed back, which would be felt between two drags."""

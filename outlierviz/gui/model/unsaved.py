@@ -7,8 +7,8 @@ from pathlib import Path
 
 from outlierviz.core.app_folders import in_demo
 from outlierviz.data.dataset import PLACED
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.gui.model.run_history import Batch
+from outlierviz.gui.model.history import Batch
+from outlierviz.matching.workspace import Workspace
 
 
 class WorkKind(Enum):

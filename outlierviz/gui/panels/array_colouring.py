@@ -7,7 +7,7 @@ import numpy as np
 
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.figures import style
-from outlierviz.gui.widgets.qpainter_helpers import levels
+from outlierviz.gui.widgets.drawing import levels
 from outlierviz.methods.panels import Pairs, Picture
 
 SELECTED = (255, 221, 64)

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter
 from outlierviz.figures import style
 from outlierviz.gui.panels.base import PanelView
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.qpainter_helpers import SMALL, draw_text
+from outlierviz.gui.widgets.drawing import SMALL, draw_text
 from outlierviz.methods.panels import Bars
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter

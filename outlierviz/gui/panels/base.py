@@ -12,8 +12,8 @@ from outlierviz.core.types import Integers, Point
 from outlierviz.figures import style
 from outlierviz.gui.model.pixel_selection import Selection
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.labels_and_buttons import defining_tip
-from outlierviz.gui.widgets.qpainter_helpers import CENTRE, SMALL, draw_text, draw_upright, qimage
+from outlierviz.gui.widgets.basic import defining_tip
+from outlierviz.gui.widgets.drawing import CENTRE, SMALL, draw_text, draw_upright, qimage
 from outlierviz.methods.panels import Curves, Note
 
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from outlierviz.figures import style
 from outlierviz.gui.panels.base import ColourKey, PanelView
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.qpainter_helpers import SMALL, draw_text, draw_upright, haloed, levels, qimage
+from outlierviz.gui.widgets.drawing import SMALL, draw_text, draw_upright, haloed, levels, qimage
 from outlierviz.methods.panels import Grid
 
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QGraphicsItem, QWidget
 
 from outlierviz.gui.panels.base import PanelView
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.qpainter_helpers import SMALL
+from outlierviz.gui.widgets.drawing import SMALL
 
 __all__ = ["PlotView", "pg"]
 

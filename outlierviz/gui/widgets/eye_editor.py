@@ -16,14 +16,14 @@ from PySide6.QtGui import (
 )
 
 from outlierviz.core.types import Eyes, Floats, Point
-from outlierviz.data.csv_table import LEAST_DISTANCE
 from outlierviz.data.dataset import Entry
-from outlierviz.data.eyes.annotation_mismatch_check import upright
+from outlierviz.data.eyes.check import upright
+from outlierviz.data.tables import LEAST_DISTANCE
 from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.drawing import CENTRE, SMALL, draw_outline, draw_text, haloed
 from outlierviz.gui.widgets.face_overlay import Tint, Wireframe, draw_cover
+from outlierviz.gui.widgets.photo import PhotoViewport
 from outlierviz.gui.widgets.photo_qimage import draw_eye
-from outlierviz.gui.widgets.photo_viewport import PhotoViewport
-from outlierviz.gui.widgets.qpainter_helpers import CENTRE, SMALL, draw_outline, draw_text, haloed
 from outlierviz.imaging.geometry import CropTemplate, direction, ordered, to_photo, transform
 
 _GRIP = 10  # Screen pixels within which the mouse takes an eye.

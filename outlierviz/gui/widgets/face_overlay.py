@@ -10,9 +10,9 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygon
 
 from outlierviz.core.types import Integers
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.qpainter_helpers import qimage
+from outlierviz.gui.widgets.drawing import qimage
 from outlierviz.imaging.alignment import Patch
-from outlierviz.imaging.mesh.fitting import FaceMesh
+from outlierviz.imaging.mesh.fit import FaceMesh
 from outlierviz.imaging.mesh.mean_shape import mean_shape, triangle_areas
 
 _WIRE = QColor(120, 235, 255)

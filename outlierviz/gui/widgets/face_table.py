@@ -16,12 +16,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from outlierviz.core.text_table import TextTable
+from outlierviz.core.tables import TextTable
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.labels_and_buttons import defining_tip, tip
-from outlierviz.gui.widgets.qpainter_helpers import CENTRE, SMALL, draw_text
-from outlierviz.gui.widgets.thumbnail_loader import Portrait, Thumbnails
+from outlierviz.gui.widgets.basic import defining_tip, tip
+from outlierviz.gui.widgets.drawing import CENTRE, SMALL, draw_text
+from outlierviz.gui.widgets.thumbnails import Portrait, Thumbnails
 
 Index: TypeAlias = QModelIndex | QPersistentModelIndex
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from outlierviz.gui.widgets.labels_and_buttons import button, label, row
+from outlierviz.gui.widgets.basic import button, label, row
 
 
 class OfferBar(QFrame):

@@ -4,11 +4,11 @@ from PySide6.QtCore import Signal
 
 from outlierviz.core.parameters import Parameter
 from outlierviz.core.types import Size
-from outlierviz.gui.widgets import file_dialogs
-from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, button, column, row, tip
-from outlierviz.gui.widgets.parameter_controls import Control
+from outlierviz.gui.widgets import dialogs
+from outlierviz.gui.widgets.basic import ElidedLine, button, column, row, tip
+from outlierviz.gui.widgets.controls import Control
 from outlierviz.methods.network import sface_download
-from outlierviz.methods.network.model_file import ModelFile
+from outlierviz.methods.network.files import ModelFile
 
 
 class ModelControl(Control):
@@ -36,7 +36,5 @@ class ModelControl(Control):
         self.name.setToolTip(tip(f"{value.name}\nSHA-256 {value.sha256}" if value else ""))
 
     def _choose(self) -> None:
-        if path := file_dialogs.ask_file(
-            self, "Choose a Face Network", "ONNX models (*.onnx);;All files (*)"
-        ):
+        if path := dialogs.ask_file(self, "Choose a Face Network", "ONNX models (*.onnx);;All files (*)"):
             self.requested.emit(path)

@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter, QTransform
 
-from outlierviz.gui.widgets.qpainter_helpers import draw_image, haloed, qimage
-from outlierviz.imaging.aligned_samples import Photo
+from outlierviz.gui.widgets.drawing import draw_image, haloed, qimage
 from outlierviz.imaging.geometry import shrink
+from outlierviz.imaging.samples import Photo
 
 GROUND = "#14161a"
 """Behind photos, in either theme."""

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QComboBox
 
-from outlierviz.evaluation.protocols import offered
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.widgets.labels_and_buttons import combo
+from outlierviz.gui.widgets.basic import combo
+from outlierviz.matching.protocols import offered
 
 
 def protocol_box(session: Session) -> QComboBox:

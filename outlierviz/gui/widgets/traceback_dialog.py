@@ -5,7 +5,7 @@ from PySide6.QtGui import QFontDatabase, QTextCursor
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QWidget
 
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.labels_and_buttons import STRETCH, button, column, label, row
+from outlierviz.gui.widgets.basic import STRETCH, button, column, label, row
 
 
 def show_details(parent: QWidget, message: str, details: str) -> None:

@@ -8,10 +8,10 @@ from PySide6.QtGui import QBrush, QColor, QHelpEvent, QKeyEvent, QMouseEvent, QP
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from outlierviz.figures import style
-from outlierviz.gui.model.video_top_matches import Leader
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.labels_and_buttons import tip
-from outlierviz.gui.widgets.qpainter_helpers import SMALL, draw_text, haloed
+from outlierviz.gui.widgets.basic import tip
+from outlierviz.gui.widgets.drawing import SMALL, draw_text, haloed
+from outlierviz.gui.widgets.timeline import Leader
 
 _COLOURS = style.SERIES[2:]
 _LEGEND = (

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from outlierviz.core.types import Eyes, Floats, Point, Size
 from outlierviz.imaging.eyes.landmarks import NOSE_AND_MOUTH, fit_mesh
 from outlierviz.imaging.eyes.networks import Pool, Pyramid, Square, model_bytes
-from outlierviz.imaging.opencv_threads import serial_opencv
+from outlierviz.imaging.opencv import serial_opencv
 
 _CLOSE_UP, _COARSE, _FINE = 128, 192, 640
 """The pixels along a view's side: of one face, of the whole image, and of the same for its small faces."""

@@ -11,7 +11,7 @@ from outlierviz.core.types import Eyes, Size
 from outlierviz.imaging.eyes.detector import Detection, detect_faces
 from outlierviz.imaging.eyes.landmarks import find_pupils, fit_mesh
 from outlierviz.imaging.eyes.networks import Pyramid
-from outlierviz.imaging.opencv_threads import serial_opencv
+from outlierviz.imaging.opencv import serial_opencv
 
 DETECTORS_EYES = 0.3
 """The confidence in eyes that the mesh did not confirm. It is low enough to list them for checking."""

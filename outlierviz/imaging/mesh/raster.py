@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from outlierviz.core.numba_kernel import kernel
+from outlierviz.core.kernel import kernel
 from outlierviz.core.types import Floats, Integers, Mask, Size
 from outlierviz.imaging.mesh.mean_shape import mean_shape
 

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from outlierviz.core.types import Floats, Mask, Point, Size
 from outlierviz.imaging.alignment import Alignment, Patch, TwoEyes
 from outlierviz.imaging.geometry import filled
-from outlierviz.imaging.mesh.fitting import FaceMesh
+from outlierviz.imaging.mesh.fit import FaceMesh
 from outlierviz.imaging.mesh.mean_shape import mean_shape, triangle_areas
-from outlierviz.imaging.mesh.pose_views import pixels_per_unit, view_points
 from outlierviz.imaging.mesh.raster import Raster
-from outlierviz.imaging.opencv_threads import serial_opencv
+from outlierviz.imaging.mesh.views import pixels_per_unit, view_points
+from outlierviz.imaging.opencv import serial_opencv
 
 MARGIN = 6
 """Pixels that are warped beyond each side of the crop, for its shifts to read."""

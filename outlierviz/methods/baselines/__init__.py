@@ -13,7 +13,7 @@ from outlierviz.methods.outlier import Outlier
 from outlierviz.methods.outlier.parameters import PIXELS, SHIFT_MODE, SHIFTS, WINDOW
 
 if TYPE_CHECKING:
-    from outlierviz.imaging.aligned_samples import Gallery, Sample
+    from outlierviz.imaging.samples import Gallery, Sample
     from outlierviz.methods.panels import Explanation
 
 DIMENSIONS = Parameter(
@@ -48,12 +48,12 @@ class Nearest(TemplateMatching):
     score_is = "the mean difference of all pixels"
 
     def fit(self, gallery: Gallery) -> Model:
-        from outlierviz.methods.baselines.template_matching import NearestModel
+        from outlierviz.methods.baselines.templates import NearestModel
 
         return NearestModel(self.outlier.fit(gallery))
 
     def preview(self, sample: Sample, person: Gallery, index: int, last: Explanation) -> Explanation | None:
-        from outlierviz.methods.baselines.template_matching import without_threshold
+        from outlierviz.methods.baselines.templates import without_threshold
 
         return without_threshold(self.outlier.preview(sample, person, index, last))
 
@@ -70,7 +70,7 @@ class Correlation(TemplateMatching):
     higher_wins = True
 
     def fit(self, gallery: Gallery) -> Model:
-        from outlierviz.methods.baselines.template_matching import fit_correlation
+        from outlierviz.methods.baselines.templates import fit_correlation
 
         return fit_correlation(self.outlier, gallery)
 

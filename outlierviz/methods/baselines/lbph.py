@@ -7,7 +7,7 @@ import numpy as np
 
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
-from outlierviz.imaging.aligned_samples import Gallery, Sample
+from outlierviz.imaging.samples import Gallery, Sample
 from outlierviz.methods.base import Model
 
 RADIUS = 2

@@ -8,11 +8,11 @@ from scipy.sparse import csr_array
 
 from outlierviz.core.threads import raise_if_cancelled, thread_map
 from outlierviz.core.types import Floats, Integers
-from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.imaging.geometry import shrink, shrunk_size
+from outlierviz.imaging.samples import Gallery, Sample
 from outlierviz.methods.base import Model
-from outlierviz.methods.baselines.shared_helpers import owners, unit
-from outlierviz.methods.blas_threads import serial_blas
+from outlierviz.methods.baselines.common import owners, unit
+from outlierviz.methods.blas import serial_blas
 from outlierviz.methods.pem.preprocessing import prepare
 
 K = 1024

@@ -11,10 +11,10 @@ from sklearn.svm import LinearSVC
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import raise_if_cancelled, thread_map
 from outlierviz.core.types import Floats, Integers, Point
-from outlierviz.imaging.aligned_samples import Gallery, Sample
+from outlierviz.imaging.samples import Gallery, Sample
 from outlierviz.methods.base import Model
-from outlierviz.methods.baselines.shared_helpers import owners, unit
-from outlierviz.methods.blas_threads import serial_blas
+from outlierviz.methods.baselines.common import owners, unit
+from outlierviz.methods.blas import serial_blas
 from outlierviz.methods.panels import Picture, Row
 from outlierviz.methods.pem.parameters import MEND
 from outlierviz.methods.pem.preprocessing import prepare

@@ -10,7 +10,7 @@ from outlierviz.methods.base import Method, Model
 from outlierviz.methods.elastic.parameters import ElasticParameters
 
 if TYPE_CHECKING:
-    from outlierviz.imaging.aligned_samples import Gallery, Sample
+    from outlierviz.imaging.samples import Gallery, Sample
     from outlierviz.methods.panels import Explanation
 
 

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from outlierviz.core.types import Floats, Integers, Mask, Size
-from outlierviz.imaging.aligned_samples import Face, Sample
-from outlierviz.methods.elastic.numba_loops import CELL
+from outlierviz.imaging.samples import Face, Sample
+from outlierviz.methods.elastic.kernels import CELL
 from outlierviz.methods.elastic.parameters import ElasticParameters
 from outlierviz.methods.elastic.scoring import (
     among_seen,
@@ -20,7 +20,7 @@ from outlierviz.methods.elastic.scoring import (
     shared_tiles,
 )
 from outlierviz.methods.elastic.tile_matching_features import features, resized
-from outlierviz.methods.elastic.tile_search import cell_words, place_tiles, span_of
+from outlierviz.methods.elastic.tiles import cell_words, place_tiles, span_of
 
 _ARROW_SPACING = 3  # In cells.
 

@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from outlierviz.core.types import Floats
-from outlierviz.imaging.aligned_samples import Face, Sample
+from outlierviz.imaging.samples import Face, Sample
 from outlierviz.methods.elastic.displacement_field import TileMatch, match_tiles
 from outlierviz.methods.elastic.parameters import ElasticParameters
 from outlierviz.methods.elastic.scoring import ElasticScorer, both_ways
 from outlierviz.methods.elastic.tile_matching_features import GAIN, LARGEST, ZERO, resized, working_size
-from outlierviz.methods.elastic.tile_search import span_of, tile_grid
+from outlierviz.methods.elastic.tiles import span_of, tile_grid
 from outlierviz.methods.panels import Explanation, Note, Pairs, Picture, Row
 
 

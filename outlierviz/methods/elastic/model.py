@@ -1,7 +1,7 @@
 """The elastic method as a `Model`: its scores together with its pictures."""
 
 from outlierviz.core.types import Point
-from outlierviz.imaging.aligned_samples import Gallery, Sample
+from outlierviz.imaging.samples import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.elastic.explain import contest, explain
 from outlierviz.methods.elastic.parameters import ElasticParameters

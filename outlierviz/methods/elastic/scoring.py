@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from outlierviz.core.memory_cache import cached
+from outlierviz.core.cache import cached
 from outlierviz.core.threads import blocks, thread_map
 from outlierviz.core.types import Floats, Integers, Mask
-from outlierviz.imaging.aligned_samples import Gallery, Sample
 from outlierviz.imaging.geometry import shrink
-from outlierviz.methods.elastic.numba_loops import CELL, LANES
+from outlierviz.imaging.samples import Gallery, Sample
+from outlierviz.methods.elastic.kernels import CELL, LANES
 from outlierviz.methods.elastic.parameters import ElasticParameters
 from outlierviz.methods.elastic.tile_matching_features import features, mirrored, resized, working_size
-from outlierviz.methods.elastic.tile_search import blank_words, cell_words, place_tiles, span_of
+from outlierviz.methods.elastic.tiles import blank_words, cell_words, place_tiles, span_of
 
 MIRROR = 1.03
 """The factor on a mirrored match, which must be clearly the better one to count."""

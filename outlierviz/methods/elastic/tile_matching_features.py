@@ -7,8 +7,8 @@ import numpy as np
 
 from outlierviz.core.types import Floats, Integers, Size
 from outlierviz.imaging.geometry import shrink
-from outlierviz.imaging.opencv_threads import serial_opencv
-from outlierviz.methods.elastic.numba_loops import CELL
+from outlierviz.imaging.opencv import serial_opencv
+from outlierviz.methods.elastic.kernels import CELL
 
 PIXELS = 5000
 CHANNELS = 3

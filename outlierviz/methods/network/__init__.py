@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Self
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Choice, Parameter
 from outlierviz.methods.base import Input, Method, Model
-from outlierviz.methods.network.input_conventions import FRAMINGS, OPTIONS, Convention
-from outlierviz.methods.network.model_file import ModelFile, ModelFiles
+from outlierviz.methods.network.conventions import FRAMINGS, OPTIONS, Convention
+from outlierviz.methods.network.files import ModelFile, ModelFiles
 
 if TYPE_CHECKING:
-    from outlierviz.imaging.aligned_samples import Gallery
+    from outlierviz.imaging.samples import Gallery
 
 AUTO = "auto"
 

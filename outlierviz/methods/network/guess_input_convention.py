@@ -20,11 +20,11 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.core.user_cache_folder import keep_named, recall_named
-from outlierviz.imaging.aligned_samples import cut
 from outlierviz.imaging.eyes.detector import detect_faces
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.methods.network.input_conventions import ARCFACE, DLIB, FRAMINGS, OPTIONS, SFACE, Convention
-from outlierviz.methods.network.model_file import ModelFile
+from outlierviz.imaging.samples import cut
+from outlierviz.methods.network.conventions import ARCFACE, DLIB, FRAMINGS, OPTIONS, SFACE, Convention
+from outlierviz.methods.network.files import ModelFile
 from outlierviz.methods.network.runtime import Embedder, NotFinite, distances, embedder
 
 USELESS, POOR = 0.75, 0.97

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from outlierviz.core.memory_cache import cached
+from outlierviz.core.cache import cached
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
 from outlierviz.core.user_cache_folder import EMBEDDINGS, keep_named, mark_used, recall_named
-from outlierviz.imaging.aligned_samples import Face, Gallery, Sample
+from outlierviz.imaging.samples import Face, Gallery, Sample
 from outlierviz.methods.base import Model
-from outlierviz.methods.network.input_conventions import Convention
-from outlierviz.methods.network.model_file import ModelFile
+from outlierviz.methods.network.conventions import Convention
+from outlierviz.methods.network.files import ModelFile
 from outlierviz.methods.network.runtime import Embedder, distances, embedder
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from outlierviz.core.errors import UserError
 from outlierviz.core.types import Floats
 from outlierviz.imaging.geometry import MAX_SIDE
-from outlierviz.methods.network.input_conventions import LEVELS, Convention
-from outlierviz.methods.network.model_file import ModelFile
+from outlierviz.methods.network.conventions import LEVELS, Convention
+from outlierviz.methods.network.files import ModelFile
 
 USUAL_SIDE = 112
 """For a network that takes any size."""

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from outlierviz.core.app_folders import user_folder
-from outlierviz.core.atomic_write import draft_in, remove_abandoned_drafts
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import draft_in, remove_abandoned_drafts
 from outlierviz.core.threads import current, raise_if_cancelled
 
 NAME = "sface"

@@ -11,7 +11,7 @@ from outlierviz.methods.base import OUTLIERS, Method, Model
 from outlierviz.methods.outlier.parameters import OutlierParameters
 
 if TYPE_CHECKING:
-    from outlierviz.imaging.aligned_samples import Gallery, Sample
+    from outlierviz.imaging.samples import Gallery, Sample
     from outlierviz.methods.panels import Explanation
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from outlierviz.core.types import Floats, Integers, Mask
-from outlierviz.imaging.aligned_samples import Face, Sample
-from outlierviz.imaging.crop_kernels import FINE
 from outlierviz.imaging.geometry import shift_grid
+from outlierviz.imaging.kernels import FINE
+from outlierviz.imaging.samples import Face, Sample
+from outlierviz.methods.outlier.encoding import Encoding, face_rows, moved_rows
 from outlierviz.methods.outlier.parameters import THRESHOLD, OutlierParameters
-from outlierviz.methods.outlier.pixels_as_integers import Encoding, face_rows, moved_rows
 from outlierviz.methods.outlier.scoring import OutlierScorer, best_shifts, encoding_for, theta_for
 from outlierviz.methods.outlier.shift_search import score, search
 from outlierviz.methods.panels import Explanation, Grid, Pairs, Picture

@@ -1,11 +1,11 @@
 """The outlier method as a `Model`: its scores together with its pictures."""
 
 from outlierviz.core.types import Point
-from outlierviz.imaging.aligned_samples import Gallery, Sample
+from outlierviz.imaging.samples import Gallery, Sample
 from outlierviz.methods.base import Model
+from outlierviz.methods.outlier.encoding import gallery_rows
 from outlierviz.methods.outlier.explain import explain
 from outlierviz.methods.outlier.parameters import OutlierParameters
-from outlierviz.methods.outlier.pixels_as_integers import gallery_rows
 from outlierviz.methods.outlier.scoring import OutlierScorer, encoding_for
 from outlierviz.methods.outlier.sigma import TYPICAL, deviations
 from outlierviz.methods.outlier.threshold_charts import decision

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from outlierviz.core.memory_cache import cached
+from outlierviz.core.cache import cached
 from outlierviz.core.types import Floats, Size
-from outlierviz.imaging.aligned_samples import Gallery, Sample
+from outlierviz.imaging.samples import Gallery, Sample
+from outlierviz.methods.outlier.encoding import EncodedImages, Encoding, shifted_rows
 from outlierviz.methods.outlier.parameters import WINDOW, OutlierParameters
-from outlierviz.methods.outlier.pixels_as_integers import EncodedImages, Encoding, shifted_rows
 from outlierviz.methods.outlier.shift_search import ShiftScores, search
 
 

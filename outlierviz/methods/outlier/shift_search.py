@@ -8,11 +8,11 @@ import numpy as np
 
 from outlierviz.core.threads import blocks, thread_map
 from outlierviz.core.types import Floats, Integers
-from outlierviz.imaging.crop_kernels import FINE
-from outlierviz.methods.outlier.numba_loops import GROUP, kept_sums, kept_sums_over, rescore
-from outlierviz.methods.outlier.pixels_as_integers import EncodedImages, Encoding
+from outlierviz.imaging.kernels import FINE
+from outlierviz.methods.outlier.encoding import EncodedImages, Encoding
+from outlierviz.methods.outlier.kernels import GROUP, kept_sums, kept_sums_over, rescore
 
-_BLOCK = 200_000_000  # Pixel pairs between checkpoints: a few milliseconds.
+_SEARCH_BLOCK = 200_000_000  # Pixel pairs between checkpoints: a few milliseconds.
 _MOST_SUMS = 4096  # Gallery images times values of θ in a block, which bounds the memory of its sums.
 _HISTOGRAM = 10  # A histogram costs as much as so many plain passes.
 
@@ -82,7 +82,7 @@ def search(
         return score(gallery[block], tests, shifts, encoding, rising)
 
     passes = min(len(rising), _HISTOGRAM)
-    most = min(_BLOCK // (tests.coarse.size * passes), _MOST_SUMS // len(rising))
+    most = min(_SEARCH_BLOCK // (tests.coarse.size * passes), _MOST_SUMS // len(rising))
     parts = thread_map(part, blocks(len(gallery), most=most, multiple=GROUP))
     return ShiftScores(
         shifts=np.hstack([each.shifts for each in parts])[places],

@@ -5,17 +5,17 @@ from functools import lru_cache
 
 import numpy as np
 
-from outlierviz.core.memory_cache import cached
+from outlierviz.core.cache import cached
 from outlierviz.core.threads import blocks, thread_map
 from outlierviz.core.types import Integers
-from outlierviz.imaging.aligned_samples import Gallery
-from outlierviz.imaging.crop_kernels import LARGEST
-from outlierviz.methods.outlier.numba_loops import moments
-from outlierviz.methods.outlier.pixels_as_integers import Encoding, gallery_rows
+from outlierviz.imaging.kernels import LARGEST
+from outlierviz.imaging.samples import Gallery
+from outlierviz.methods.outlier.encoding import Encoding, gallery_rows
+from outlierviz.methods.outlier.kernels import moments
 
 MOST_PAIRS = 5000
 """It holds every pair of the paper's 100 gallery images, and bounds the time for a larger gallery."""
-_BLOCK = 50_000_000  # Pixel pairs between checkpoints: a few milliseconds.
+_SIGMA_BLOCK = 50_000_000  # Pixel pairs between checkpoints: a few milliseconds.
 
 TYPICAL = {
     ("normalised", "delta"): 0.39,
@@ -53,7 +53,7 @@ def deviations(gallery: Gallery, encoding: Encoding) -> dict[str, float]:
     # For each pair: the sums of the differences, of their sizes and of their squares, and the unseen pixels.
     sums = np.zeros((len(pairs), 4))
     high = LARGEST if encoding.masked else None
-    pieces = blocks(len(pairs), most=_BLOCK // encoding.count)
+    pieces = blocks(len(pairs), most=_SIGMA_BLOCK // encoding.count)
     thread_map(lambda block: moments(rows, pairs[block], high, sums[block]), pieces)
     signed, magnitude, square = sums.T[:3] / np.maximum(encoding.count - sums[:, 3], 1)
     return {

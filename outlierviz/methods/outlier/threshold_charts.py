@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from outlierviz.core.memory_cache import cached
+from outlierviz.core.cache import cached
 from outlierviz.core.types import Floats, Integers
-from outlierviz.imaging.aligned_samples import Gallery, Sample
-from outlierviz.methods.outlier.pixels_as_integers import Encoding, gallery_rows
+from outlierviz.imaging.samples import Gallery, Sample
+from outlierviz.methods.outlier.encoding import Encoding, gallery_rows
 from outlierviz.methods.outlier.scoring import OutlierScorer, best_shifts
 from outlierviz.methods.outlier.shift_search import search
 from outlierviz.methods.outlier.sigma import stranger_pairs

@@ -10,7 +10,7 @@ from outlierviz.methods.base import Method, Model
 from outlierviz.methods.pem.parameters import PemParameters
 
 if TYPE_CHECKING:
-    from outlierviz.imaging.aligned_samples import Gallery
+    from outlierviz.imaging.samples import Gallery
     from outlierviz.methods.panels import Explanation
 
 

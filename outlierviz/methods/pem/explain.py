@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from outlierviz.core.memory_cache import cached
+from outlierviz.core.cache import cached
 from outlierviz.core.types import Floats, Mask
-from outlierviz.imaging.aligned_samples import Sample
+from outlierviz.imaging.samples import Sample
 from outlierviz.methods.panels import Curves, Explanation, Mark, Note, Picture, Row, Series
 from outlierviz.methods.pem.mixture import densities, padded
 from outlierviz.methods.pem.parameters import MEND
-from outlierviz.methods.pem.per_identity_model import PersonModel, Similarity, similarity_to
+from outlierviz.methods.pem.person import PersonModel, Similarity, similarity_to
 from outlierviz.methods.pem.preprocessing import query
 
 TITLE = "PEM similarity"

@@ -10,12 +10,12 @@ import numpy as np
 from outlierviz.core.simd import blank
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Floats, Size
-from outlierviz.methods.pem.numba_loops import BLOCK, improve
+from outlierviz.methods.pem.kernels import BLOCK, improve
 
 ROUNDS = 15
 """Of EM. The paper gives no rule for stopping, and a fixed number lets all pixels be fitted in step."""
 
-_WORK = 250_000  # Samples between checkpoints: a few milliseconds.
+_MIXTURE_WORK = 250_000  # Samples between checkpoints: a few milliseconds.
 
 
 def padded(errors: Floats, neighbourhood: Size) -> Floats:
@@ -41,7 +41,7 @@ def fit_mixtures(errors: Floats, neighbourhood: Size, first: Floats, *, floor: f
     blocks = blank((math.ceil(length / BLOCK), *first.shape, BLOCK), np.float32)
     blocks[:] = first[..., None]
     work = blank((6, first.shape[1], BLOCK), np.float32)
-    stride = max(1, _WORK // (len(starts) * BLOCK))
+    stride = max(1, _MIXTURE_WORK // (len(starts) * BLOCK))
     for number in range(0, len(blocks), stride):
         raise_if_cancelled()
         some = blocks[number : number + stride]

@@ -6,15 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import some
+from outlierviz.core.text import some
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
-from outlierviz.imaging.aligned_samples import Gallery, Sample
+from outlierviz.imaging.samples import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.panels import Explanation, Row
 from outlierviz.methods.pem.explain import explain, inspect
 from outlierviz.methods.pem.parameters import MEND, PemParameters
-from outlierviz.methods.pem.per_identity_model import PersonModel, fit_person, similarity_to
+from outlierviz.methods.pem.person import PersonModel, fit_person, similarity_to
 from outlierviz.methods.pem.preprocessing import query
 
 MOST_IMAGES = 1000

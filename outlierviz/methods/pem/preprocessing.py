@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from outlierviz.core.memory_cache import cached
+from outlierviz.core.cache import cached
 from outlierviz.core.types import Floats
-from outlierviz.imaging.aligned_samples import Sample
-from outlierviz.imaging.crop_kernels import normalise
 from outlierviz.imaging.geometry import shrink, shrunk_size
+from outlierviz.imaging.kernels import normalise
+from outlierviz.imaging.samples import Sample
 
 K = 4096
 """Pixels of a face. The paper gives no size, but says that its 32×32 block is a quarter of one."""

@@ -6,15 +6,15 @@ import numpy as np
 
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Floats
-from outlierviz.methods.blas_threads import serial_blas
-from outlierviz.methods.pem.numba_loops import LANES, descend
+from outlierviz.methods.blas import serial_blas
+from outlierviz.methods.pem.kernels import LANES, descend
 
 STEPS = 100
 DECAY = 0.9
 LEAST = 1e-3
 """The penalty μ starts at ‖I‖₂, and falls by `DECAY` each step until it is this share of that."""
 
-_WORK = 50_000_000  # Products between checkpoints: a few milliseconds.
+_PCA_WORK = 50_000_000  # Products between checkpoints: a few milliseconds.
 
 
 def _schedule(largest: float, sparsity: float, width: int) -> Floats:
@@ -40,7 +40,7 @@ def robust_pca(images: Floats, sparsity: float) -> tuple[Floats, Floats, int]:
     # Momentum needs the last two steps, so L and E each have two copies, which take turns.
     lows, errors = np.zeros((2, 2, *padded.shape), np.float32)
     work, small = np.empty((2, *padded.shape)), np.empty((3, count, count))
-    stride, rank = max(1, _WORK // (count * padded.size)), 0
+    stride, rank = max(1, _PCA_WORK // (count * padded.size)), 0
     steps = STEPS if largest > 0 else 0  # Blank images need no splitting.
     for first in range(0, steps, stride):
         raise_if_cancelled()

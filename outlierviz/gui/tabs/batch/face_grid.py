@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QFrame, QListView, QStyledItemDelegate, QStyleOpti
 
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.drawing import CENTRE, SMALL, draw_text
 from outlierviz.gui.widgets.face_table import FaceTable, Index, TableCell, draw_face
-from outlierviz.gui.widgets.qpainter_helpers import CENTRE, SMALL, draw_text
-from outlierviz.gui.widgets.thumbnail_loader import Thumbnails
+from outlierviz.gui.widgets.thumbnails import Thumbnails
 
 LEAST_WIDTH = 13
 """Of a tile, in lines of text."""

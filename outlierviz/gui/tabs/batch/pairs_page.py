@@ -8,15 +8,15 @@ from PySide6.QtWidgets import QWidget
 
 from outlierviz.data.dataset import Entry
 from outlierviz.evaluation.false_accepts_rejects import ErrorList, Trial, counted_errors
-from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.evaluation.pairs.two_photos_as_gallery_and_probe import listed_pair
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.evaluation.pairs_run import PairRun
+from outlierviz.evaluation.verification import listed_pair
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.undoable_state import Tab
+from outlierviz.gui.model.state import Tab
 from outlierviz.gui.model.unsaved import unsaved_workspace
-from outlierviz.gui.tabs.batch.roc_threshold_page import ErrorsPage
-from outlierviz.gui.tabs.common.save_folder import save_folder
-from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, button, column, label, row
+from outlierviz.gui.tabs.batch.errors import ErrorsPage
+from outlierviz.gui.tabs.save_folder import save_folder
+from outlierviz.gui.widgets.basic import ElidedLine, button, column, label, row
+from outlierviz.matching.workspace import Workspace
 from outlierviz.reports.folder import check_pairs_folder, save_pairs
 from outlierviz.reports.pairs import PairsReport
 

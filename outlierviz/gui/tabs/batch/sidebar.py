@@ -2,14 +2,14 @@
 
 from PySide6.QtWidgets import QWidget
 
-from outlierviz.evaluation.prepared_split import is_random
-from outlierviz.evaluation.settings import Settings
+from outlierviz.evaluation.split import is_random
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.undoable_state import State, Tab
-from outlierviz.gui.tabs.common.methods_and_seeds import MethodList, repeats_box
-from outlierviz.gui.tabs.common.run_button import PaintAllBox, RunButton
-from outlierviz.gui.widgets.labels_and_buttons import column, label, row
+from outlierviz.gui.model.state import State, Tab
+from outlierviz.gui.tabs.controls import PaintAllBox, RunButton
+from outlierviz.gui.tabs.methods_and_seeds import MethodList, repeats_box
+from outlierviz.gui.widgets.basic import column, label, row
 from outlierviz.gui.widgets.protocol_box import protocol_box
+from outlierviz.matching.settings import Settings
 
 
 class BatchSidebar(QWidget):

@@ -8,37 +8,36 @@ from pathlib import Path
 from PySide6.QtWidgets import QStackedWidget
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import plural
-from outlierviz.core.text_table import TextTable
+from outlierviz.core.tables import TextTable
+from outlierviz.core.text import plural
 from outlierviz.data.dataset import Dataset, Entry, EyeEdit
-from outlierviz.data.eyes.saving import placed_since
+from outlierviz.data.eyes.write import placed_since
+from outlierviz.documents.results import MissingMethod
 from outlierviz.documents.results_reader import Results
-from outlierviz.documents.results_schema import MissingMethod
 from outlierviz.evaluation.accuracy_caveats import warnings
-from outlierviz.evaluation.dataset_opening import refreshed
 from outlierviz.evaluation.false_accepts_rejects import ErrorList, Trial
-from outlierviz.evaluation.pairs.run import PairRun
-from outlierviz.evaluation.repeated_runs import Repeats, RunGroup, evaluate_batch
+from outlierviz.evaluation.groups import Repeats, RunGroup, evaluate_batch
+from outlierviz.evaluation.pairs_run import PairRun
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.run_difference import RunDifference
+from outlierviz.gui.model.history import Batch, RunRecord, with_outcomes
 from outlierviz.gui.model.result_workspace_diff import Restored, differences, restore_result, scores_agree
-from outlierviz.gui.model.run_history import Batch, RunRecord, with_outcomes
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.undoable_state import Tab
+from outlierviz.gui.model.state import Tab
 from outlierviz.gui.model.unsaved import unsaved_batch
 from outlierviz.gui.model.workers import LatestJob
-from outlierviz.gui.panels.panel_grid import PanelGrid
-from outlierviz.gui.tabs.batch.case_table import CaseTable
-from outlierviz.gui.tabs.batch.causes_page import CausesPage, FailureGroup
+from outlierviz.gui.panels.grid import PanelGrid
+from outlierviz.gui.tabs.base import Page
+from outlierviz.gui.tabs.batch.cases import CaseTable
+from outlierviz.gui.tabs.batch.causes import CausesPage, FailureGroup
+from outlierviz.gui.tabs.batch.errors import ErrorsPage
 from outlierviz.gui.tabs.batch.pairs_page import PairsPage
-from outlierviz.gui.tabs.batch.roc_threshold_page import ErrorsPage
-from outlierviz.gui.tabs.batch.saved_scores_ranking import SavedRanking
-from outlierviz.gui.tabs.batch.saving import save_batch
+from outlierviz.gui.tabs.batch.ranking import SavedRanking
 from outlierviz.gui.tabs.batch.sidebar import BatchSidebar
-from outlierviz.gui.tabs.common.exporting import PROVISIONAL, Export
-from outlierviz.gui.tabs.common.scroll_pages import ChartPage, ScrollPage, TableWidget
-from outlierviz.gui.tabs.common.tab_base import Page
-from outlierviz.gui.widgets.labels_and_buttons import (
+from outlierviz.gui.tabs.export import PROVISIONAL, Export
+from outlierviz.gui.tabs.pages import ChartPage, ScrollPage, TableWidget
+from outlierviz.gui.tabs.saving import save_batch
+from outlierviz.gui.widgets.basic import (
     STRETCH,
     ElidedLine,
     Segments,
@@ -50,10 +49,11 @@ from outlierviz.gui.widgets.labels_and_buttons import (
     label,
     row,
 )
+from outlierviz.matching.opening import refreshed
 from outlierviz.methods.panels import Row
 from outlierviz.reports.batch import BatchReport
 from outlierviz.reports.charts import NO_COMPARISONS, run_charts
-from outlierviz.reports.equivalent_command import command_words, pairs_words
+from outlierviz.reports.command import command_words, pairs_words
 from outlierviz.reports.pairs import PairsReport
 from outlierviz.reports.rates import rate_lines
 from outlierviz.reports.text import accuracy_text, percent, run_caveats

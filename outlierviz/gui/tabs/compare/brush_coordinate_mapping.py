@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from outlierviz.core.types import Point
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
-from outlierviz.gui.model.undoable_state import Store
-from outlierviz.gui.panels.panel_grid import PanelGrid
-from outlierviz.gui.tabs.compare.paint_gestures import PaintGestures, corners, movable
-from outlierviz.gui.tabs.compare.photo_panel import PhotoPanel, crop_spots, photo_point, photo_points
+from outlierviz.gui.model.state import Store
+from outlierviz.gui.panels.grid import PanelGrid
+from outlierviz.gui.tabs.compare.paint import PaintGestures, corners, movable
+from outlierviz.gui.tabs.compare.photo import PhotoPanel, crop_spots, photo_point, photo_points
 from outlierviz.imaging.alignment import Alignment, TwoEyes
+from outlierviz.matching.workspace import Workspace
 
 
 class PaintSurfaces:

@@ -4,13 +4,13 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from outlierviz.evaluation.pixel_evidence_map import Evidence
-from outlierviz.gui.model.compare_pipeline import Scene, evidence_subject
+from outlierviz.explain.evidence import Evidence
+from outlierviz.gui.model.pipeline import Scene, evidence_subject
 from outlierviz.gui.model.pixel_selection import Selection
-from outlierviz.gui.panels.panel_grid import PanelGrid
+from outlierviz.gui.panels.grid import PanelGrid
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, column, row, tip
-from outlierviz.gui.widgets.qpainter_helpers import SMALL
+from outlierviz.gui.widgets.basic import ElidedLine, column, row, tip
+from outlierviz.gui.widgets.drawing import SMALL
 from outlierviz.methods.panels import Row
 
 _EXACT = (

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
-from outlierviz.gui.model.undoable_state import Store
-from outlierviz.gui.widgets.labels_and_buttons import IconButton
+from outlierviz.gui.model.state import Store
+from outlierviz.gui.widgets.basic import IconButton
 
 
 class ExplainerButton(IconButton):

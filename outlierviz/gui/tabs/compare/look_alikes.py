@@ -4,14 +4,14 @@ from PySide6.QtCore import QEvent, QRectF, QSize, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from outlierviz.evaluation.decision import LOOK_ALIKES, LookAlike
-from outlierviz.evaluation.probe_vs_gallery_result import Comparison
+from outlierviz.explain.comparison import Comparison
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.labels_and_buttons import tip
-from outlierviz.gui.widgets.qpainter_helpers import SMALL, draw_image, draw_text
-from outlierviz.gui.widgets.thumbnail_loader import Portrait, Thumbnails
+from outlierviz.gui.widgets.basic import tip
+from outlierviz.gui.widgets.drawing import SMALL, draw_image, draw_text
+from outlierviz.gui.widgets.thumbnails import Portrait, Thumbnails
 from outlierviz.imaging.geometry import CropTemplate
+from outlierviz.matching.decision import LOOK_ALIKES, LookAlike
 
 _TEMPLATE = CropTemplate.standard()
 _FACE_WIDTH = 2.6  # In lines of text.

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QMenu, QToolButton, QWidgetAction
 
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.undoable_state import Mode
+from outlierviz.gui.model.state import Mode
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.labels_and_buttons import boxed, plain, small_button, tip
+from outlierviz.gui.widgets.basic import boxed, plain, small_button, tip
 
 
 class NoteEditor:

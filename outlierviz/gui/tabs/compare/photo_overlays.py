@@ -3,8 +3,8 @@
 import numpy as np
 
 from outlierviz.core.types import Integers
-from outlierviz.evaluation.pixel_evidence_map import Evidence
-from outlierviz.evaluation.probe_vs_gallery_result import CandidateView
+from outlierviz.explain.comparison import CandidateView
+from outlierviz.explain.evidence import Evidence
 from outlierviz.figures import style
 from outlierviz.methods.panels import Picture
 

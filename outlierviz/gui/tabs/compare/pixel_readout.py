@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 
-from outlierviz.core.text_formatting import plural
+from outlierviz.core.text import plural
 from outlierviz.core.types import Point
-from outlierviz.evaluation.pixel_evidence_map import Evidence
-from outlierviz.evaluation.probe_vs_gallery_result import Comparison
+from outlierviz.explain.comparison import Comparison
+from outlierviz.explain.evidence import Evidence
 from outlierviz.gui.model.pixel_selection import Selection
-from outlierviz.gui.model.undoable_state import State
+from outlierviz.gui.model.state import State
 from outlierviz.gui.panels.base import pixel_at
 from outlierviz.methods.panels import Pairs, Panel, Picture
 

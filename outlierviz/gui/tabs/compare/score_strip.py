@@ -8,11 +8,11 @@ from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QMouseEvent, QPainte
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from outlierviz.core.types import Floats
-from outlierviz.evaluation.probe_vs_gallery_result import Comparison
-from outlierviz.evaluation.settings import RISK
+from outlierviz.explain.comparison import Comparison
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.labels_and_buttons import tip
-from outlierviz.gui.widgets.qpainter_helpers import SMALL, draw_chip, draw_text
+from outlierviz.gui.widgets.basic import tip
+from outlierviz.gui.widgets.drawing import SMALL, draw_chip, draw_text
+from outlierviz.matching.settings import RISK
 from outlierviz.methods.panels import finite_range
 
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter

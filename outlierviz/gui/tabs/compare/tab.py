@@ -11,35 +11,35 @@ from PySide6.QtWidgets import QBoxLayout
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Number
 from outlierviz.data.dataset import Source
-from outlierviz.evaluation.probe_vs_gallery_result import Comparison
-from outlierviz.evaluation.settings import RISK
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.explain.comparison import Comparison
 from outlierviz.figures import style
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.undoable_state import Mode, State, Tab
+from outlierviz.gui.model.state import Mode, State, Tab
+from outlierviz.gui.panels.grid import PanelGrid
 from outlierviz.gui.panels.layout import picture_height
-from outlierviz.gui.panels.panel_grid import PanelGrid
-from outlierviz.gui.tabs.common.exporting import PROVISIONAL, Export
-from outlierviz.gui.tabs.common.tab_base import Page
+from outlierviz.gui.tabs.base import Page
 from outlierviz.gui.tabs.compare.brush_coordinate_mapping import PaintSurfaces
-from outlierviz.gui.tabs.compare.candidate_row import CandidateRow
 from outlierviz.gui.tabs.compare.evidence_card import EvidenceCard
 from outlierviz.gui.tabs.compare.extra_methods_button import ExplainerButton
 from outlierviz.gui.tabs.compare.look_alikes import LookAlikesCard
 from outlierviz.gui.tabs.compare.note_editor import NoteEditor
-from outlierviz.gui.tabs.compare.paint_gestures import PaintGestures
-from outlierviz.gui.tabs.compare.photo_panel import (
+from outlierviz.gui.tabs.compare.paint import PaintGestures
+from outlierviz.gui.tabs.compare.photo import (
     PhotoPanel,
     turn_text,
 )
 from outlierviz.gui.tabs.compare.pixel_readout import readout_lines
-from outlierviz.gui.tabs.compare.ranking_strip import RankingStrip
+from outlierviz.gui.tabs.compare.ranking import RankingStrip
+from outlierviz.gui.tabs.compare.remedies import RemedyLine
+from outlierviz.gui.tabs.compare.rows import CandidateRow
 from outlierviz.gui.tabs.compare.toolbar import ToolBar
-from outlierviz.gui.tabs.compare.verdict_line import VerdictLine
+from outlierviz.gui.tabs.compare.verdict import VerdictLine
 from outlierviz.gui.tabs.compare.warning_line import WarningLine
-from outlierviz.gui.tabs.compare.wrong_match_remedies import RemedyLine
+from outlierviz.gui.tabs.export import PROVISIONAL, Export
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, Segments, boxed, button, column, row, tip
+from outlierviz.gui.widgets.basic import ElidedLine, Segments, boxed, button, column, row, tip
+from outlierviz.matching.settings import RISK
+from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.registry import full_name
 
 _NOTHING_OPEN = "Nothing is open. Choose File ▸ Open, or drop a folder of faces here."
@@ -135,7 +135,7 @@ class CompareTab(Page):
             self.rows[0].panel_grid.show_rows([], empty=_NOTHING_OPEN)
 
     def command(self) -> Callable[[], list[str]]:
-        from outlierviz.reports.equivalent_command import match_words
+        from outlierviz.reports.command import match_words
 
         return partial(match_words, self._store.workspace)
 

@@ -9,17 +9,17 @@ from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from outlierviz.core.parameters import Number
-from outlierviz.data.image_decoding import read_picture
+from outlierviz.data.images import read_picture
 from outlierviz.figures import style
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.undoable_state import Brush, State
-from outlierviz.gui.tabs.compare.paint_gestures import PaintGestures
-from outlierviz.gui.widgets import file_dialogs
-from outlierviz.gui.widgets.labels_and_buttons import STRETCH, IconButton, Segments, boxed, combo, row, tip
-from outlierviz.gui.widgets.parameter_controls import LabelledSlider
-from outlierviz.imaging.degradation_kinds import BLOCKS, COVERS
-from outlierviz.imaging.paint_strokes import PICTURE_SIDE, WIDTH
-from outlierviz.imaging.painted_occlusion_renderer import packed
+from outlierviz.gui.model.state import Brush, State
+from outlierviz.gui.tabs.compare.paint import PaintGestures
+from outlierviz.gui.widgets import dialogs
+from outlierviz.gui.widgets.basic import STRETCH, IconButton, Segments, boxed, combo, row, tip
+from outlierviz.gui.widgets.controls import LabelledSlider
+from outlierviz.imaging.degrade.kinds import BLOCKS, COVERS
+from outlierviz.imaging.degrade.painting import PICTURE_SIDE, WIDTH
+from outlierviz.imaging.degrade.render import packed
 
 _TOOLS = {
     "select": ("S", "Select: draw around pixels on a face or points in a plot"),
@@ -104,7 +104,7 @@ class ToolBar(QWidget):
         self._red.setVisible(wanted and room >= self._red.sizeHint().width())
 
     def _ask_picture(self) -> None:
-        if path := file_dialogs.ask_file(self, "Choose a picture to lay over the face", file_dialogs.IMAGES):
+        if path := dialogs.ask_file(self, "Choose a picture to lay over the face", dialogs.IMAGES):
             self.add_picture(path)
 
     def _set_brush(self, **changes: Any) -> None:

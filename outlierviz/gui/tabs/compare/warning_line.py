@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from outlierviz.gui.model.compare_pipeline import Scene
-from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, button, row
+from outlierviz.gui.model.pipeline import Scene
+from outlierviz.gui.widgets.basic import ElidedLine, button, row
 from outlierviz.gui.widgets.traceback_dialog import show_details
 
 

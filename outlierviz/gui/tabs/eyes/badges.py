@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from outlierviz.data.dataset import NOMINAL, PLACED
 from outlierviz.gui.tabs.eyes.review_status import DOUBTFUL, GUESSED, KINDS, NO_FACE, SKIPPED, TO_CHECK
 from outlierviz.gui.widgets import photo_qimage, theme
-from outlierviz.gui.widgets.labels_and_buttons import defining_tip
-from outlierviz.gui.widgets.qpainter_helpers import CENTRE, SMALL, draw_text
+from outlierviz.gui.widgets.basic import defining_tip
+from outlierviz.gui.widgets.drawing import CENTRE, SMALL, draw_text
 from outlierviz.imaging.geometry import CropTemplate
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter

@@ -10,10 +10,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from outlierviz.core.types import Floats, Point
 from outlierviz.gui.tabs.eyes.badges import draw_guides
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.eye_editor import PhotoView
-from outlierviz.gui.widgets.labels_and_buttons import ElidedLine, IconButton, boxed, column, label, row, tip
-from outlierviz.gui.widgets.photo_qimage import GROUND, DisplayImage, draw_eye
-from outlierviz.gui.widgets.qpainter_helpers import (
+from outlierviz.gui.widgets.basic import ElidedLine, IconButton, boxed, column, label, row, tip
+from outlierviz.gui.widgets.drawing import (
     CENTRE,
     SMALL,
     draw_image,
@@ -22,6 +20,8 @@ from outlierviz.gui.widgets.qpainter_helpers import (
     levels,
     qimage,
 )
+from outlierviz.gui.widgets.eye_editor import PhotoView
+from outlierviz.gui.widgets.photo_qimage import GROUND, DisplayImage, draw_eye
 from outlierviz.imaging.geometry import CropTemplate
 
 

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from outlierviz.core.text_formatting import plural
+from outlierviz.core.text import plural
 from outlierviz.core.types import Eyes
 from outlierviz.data.dataset import DOUBT, FOUND, NOMINAL, PLACED, Dataset, Entry
-from outlierviz.data.eyes.detections import with_guess
+from outlierviz.data.eyes.detect import with_guess
 from outlierviz.imaging.eyes import DetectedFace
 
 NO_FACE, DOUBTFUL, GUESSED, GIVEN, SKIPPED = "no face", "doubtful", "guessed", "given", "skipped"

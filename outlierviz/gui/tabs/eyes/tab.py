@@ -11,18 +11,16 @@ from PySide6.QtWidgets import QPushButton, QSplitter
 
 from outlierviz.core.types import Eyes, Floats, Point
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.undoable_state import EyesEdited, State, Tab
-from outlierviz.gui.tabs.common.tab_base import Page
+from outlierviz.gui.model.state import EyesEdited, State, Tab
+from outlierviz.gui.tabs.base import Page
 from outlierviz.gui.tabs.eyes import review_status
 from outlierviz.gui.tabs.eyes.badges import Badges
 from outlierviz.gui.tabs.eyes.closeups import Closeups
-from outlierviz.gui.tabs.eyes.contact_sheet import ContactSheet
-from outlierviz.gui.tabs.eyes.photo_loader import PhotoLoader, take_eyes_on_file
+from outlierviz.gui.tabs.eyes.loader import PhotoLoader, take_eyes_on_file
 from outlierviz.gui.tabs.eyes.review_status import TO_CHECK, kind_of
-from outlierviz.gui.widgets.eye_editor import PhotoView
-from outlierviz.gui.widgets.labels_and_buttons import (
+from outlierviz.gui.tabs.eyes.sheet import ContactSheet
+from outlierviz.gui.widgets.basic import (
     STRETCH,
     ElidedLine,
     Segments,
@@ -33,7 +31,9 @@ from outlierviz.gui.widgets.labels_and_buttons import (
     row,
     tip,
 )
-from outlierviz.reports.equivalent_command import eyes_words
+from outlierviz.gui.widgets.eye_editor import PhotoView
+from outlierviz.matching.workspace import Workspace
+from outlierviz.reports.command import eyes_words
 
 _HINT = "Click both eyes, drag one, or press Enter if they are right. F1 lists the keys."
 _SHEET_HINT = "The pupils belong where the guides cross. Double-click a crop to correct it."

@@ -7,11 +7,11 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from outlierviz.core.text_table import TextTable
+from outlierviz.core.tables import TextTable
 from outlierviz.evaluation.sweep.result import SweepGroup, SweepPoint
+from outlierviz.gui.panels.grid import PanelGrid
 from outlierviz.gui.panels.heat_map_view import GridView
-from outlierviz.gui.panels.panel_grid import PanelGrid
-from outlierviz.gui.widgets.qpainter_helpers import haloed
+from outlierviz.gui.widgets.drawing import haloed
 from outlierviz.methods.panels import Curves, Grid, Mark, Row
 from outlierviz.reports.sweep import (
     SweepReport,

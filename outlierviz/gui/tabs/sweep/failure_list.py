@@ -4,7 +4,7 @@ from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.evaluation.sweep.result import SweepPoint
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.widgets.face_table import Column, FaceTable, TableCell
-from outlierviz.gui.widgets.thumbnail_loader import Portrait
+from outlierviz.gui.widgets.thumbnails import Portrait
 
 Failure = tuple[Entry, Entry | None]
 

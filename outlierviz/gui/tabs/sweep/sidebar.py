@@ -8,18 +8,18 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter
-from outlierviz.core.text_formatting import plural
+from outlierviz.core.text import plural
 from outlierviz.core.types import Size
-from outlierviz.evaluation.settings import SEED, SIZE
-from outlierviz.evaluation.sweep.parameter_axes import axes_for_each, variable_in
-from outlierviz.evaluation.sweep.runner import passes
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
+from outlierviz.evaluation.sweep.axes import axes_for_each, variable_in
+from outlierviz.evaluation.sweep.run import passes
 from outlierviz.gui.model.current_sweep import SweepPlan
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.undoable_state import State
-from outlierviz.gui.tabs.common.methods_and_seeds import MethodList, repeats_box
-from outlierviz.gui.tabs.common.run_button import PaintAllBox, RunButton
-from outlierviz.gui.widgets.labels_and_buttons import column, combo, label, row, tip
+from outlierviz.gui.model.state import State
+from outlierviz.gui.tabs.controls import PaintAllBox, RunButton
+from outlierviz.gui.tabs.methods_and_seeds import MethodList, repeats_box
+from outlierviz.gui.widgets.basic import column, combo, label, row, tip
+from outlierviz.matching.settings import SEED, SIZE
+from outlierviz.matching.workspace import Workspace
 
 _USUAL = {SEED.name: "0:4:1", SIZE.name: "40x30,80x60,160x120"}
 

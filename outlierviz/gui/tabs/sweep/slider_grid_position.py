@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from outlierviz.evaluation.sweep.parameter_axes import AMOUNT, Axis
+from outlierviz.evaluation.sweep.axes import AMOUNT, Axis
 from outlierviz.evaluation.sweep.result import Sweep, SweepPoint
-from outlierviz.evaluation.workspace_data_and_settings import Workspace
 from outlierviz.gui.model.result_workspace_diff import differences
 from outlierviz.gui.tabs.sweep.slider_sparkline import Profile
+from outlierviz.matching.workspace import Workspace
 from outlierviz.reports.sweep import point_text
 from outlierviz.reports.text import accuracy_text
 

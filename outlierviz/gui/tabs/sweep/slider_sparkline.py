@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.labels_and_buttons import tip
-from outlierviz.gui.widgets.parameter_controls import LabelledSlider, NumberControl
+from outlierviz.gui.widgets.basic import tip
+from outlierviz.gui.widgets.controls import LabelledSlider, NumberControl
 
 
 @dataclass(frozen=True)

@@ -8,27 +8,25 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.text_formatting import plural
-from outlierviz.documents import output_folder
+from outlierviz.core.text import plural
+from outlierviz.documents import output
 from outlierviz.evaluation.accuracy_caveats import warnings
-from outlierviz.evaluation.dataset_opening import refreshed
-from outlierviz.evaluation.settings import Settings
 from outlierviz.evaluation.sweep.holdout import Holdout, holdout
 from outlierviz.evaluation.sweep.result import Sweep, SweepGroup, SweepPoint
-from outlierviz.evaluation.sweep.runner import sweep_all
+from outlierviz.evaluation.sweep.run import sweep_all
 from outlierviz.gui.model.current_sweep import SweepPlan, SweepRecord
 from outlierviz.gui.model.result_workspace_diff import restore_result
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.undoable_state import State, Tab
+from outlierviz.gui.model.state import State, Tab
 from outlierviz.gui.model.workers import LatestJob
-from outlierviz.gui.tabs.common.exporting import PROVISIONAL, Export
-from outlierviz.gui.tabs.common.save_folder import save_folder
-from outlierviz.gui.tabs.common.tab_base import Page
+from outlierviz.gui.tabs.base import Page
+from outlierviz.gui.tabs.export import PROVISIONAL, Export
+from outlierviz.gui.tabs.save_folder import save_folder
 from outlierviz.gui.tabs.sweep.chart import SweepChart
 from outlierviz.gui.tabs.sweep.failure_list import FailureList
 from outlierviz.gui.tabs.sweep.sidebar import SweepSidebar
 from outlierviz.gui.tabs.sweep.slider_grid_position import SliderPosition, profile, slider_position
-from outlierviz.gui.widgets.labels_and_buttons import (
+from outlierviz.gui.widgets.basic import (
     ElidedLine,
     Segments,
     WrappedCaption,
@@ -39,8 +37,10 @@ from outlierviz.gui.widgets.labels_and_buttons import (
     label,
     row,
 )
+from outlierviz.matching.opening import refreshed
+from outlierviz.matching.settings import Settings
 from outlierviz.methods.panels import Grid, Row
-from outlierviz.reports.equivalent_command import command_words
+from outlierviz.reports.command import command_words
 from outlierviz.reports.folder import SWEEP_FILES, save_sweep
 from outlierviz.reports.sweep import SweepReport, point_text, positions, sweep_caveats
 from outlierviz.reports.text import accuracy_text
@@ -312,6 +312,6 @@ class SweepTab(Page):
         def saved(folder: Path) -> None:
             record.folder = folder
 
-        check = partial(output_folder.check, names=SWEEP_FILES)
+        check = partial(output.check, names=SWEEP_FILES)
         save = partial(save_sweep, SweepReport(record.result, record.holdouts), picture=export.save_figure)
         save_folder(self, self.session, check, save, title="Save the sweep in a folder", saved=saved)

@@ -1,1 +1,0 @@
-"""Finding a data set's images, and reading who is who from their names."""

@@ -1,0 +1,171 @@
+"""The first step of opening data: listing the images of a folder, of a manifest, or one by itself."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.text import plural, some
+from outlierviz.data.dataset import Entry
+from outlierviz.data.files import (
+    IMAGE_SUFFIXES,
+    TABLE_SUFFIXES,
+    VIDEO_SUFFIXES,
+    Spellings,
+    natural,
+    readable,
+    stamp,
+    visible_label,
+    walk,
+)
+from outlierviz.data.image_sizes import read_headers
+from outlierviz.data.manifest import read_manifest, stated_role, unused_columns
+from outlierviz.data.public_sets import YALE_STRAY
+from outlierviz.data.tables import CsvTable
+
+_MENDS = {
+    (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar"): (
+        "is an archive: unpack it, and open the folder."
+    ),
+    (".xlsx", ".xlsm", ".xls", ".ods", ".numbers"): "is a spreadsheet: save it as CSV, and open that.",
+    (".mat", ".npy", ".npz", ".h5", ".hdf5", ".pkl"): (
+        "holds arrays: write each face as an image file, in a folder for each person, and open that."
+    ),
+    (".toml",): "may be a lesson, which is not data: open it from the window's Lessons menu.",
+    VIDEO_SUFFIXES: "is a video: play it in the window, or save some frames as images and open those.",
+}
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The images at one path. The entries have no eyes yet, and only the labels that a manifest states."""
+
+    given: Path
+    role: str
+    """`gallery` or `probe` if the user gave the path as that."""
+    entries: list[Entry]
+    manifest: CsvTable | None = None
+    notes: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    lone: bool = False
+    """Whether the path is that of one image."""
+
+    def states(self, column: str) -> bool:
+        """Whether there is a manifest with this column."""
+        return self.manifest is not None and column in self.manifest.columns
+
+
+def is_manifest(path: Path) -> bool:
+    return path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir()
+
+
+def root_of(path: Path) -> Path:
+    """The folder that a source's names are relative to."""
+    return path.resolve() if path.is_dir() else path.parent.resolve()
+
+
+def _with_headers(entries: Iterable[Entry]) -> list[Entry]:
+    """The entries in the natural order of their names, with what their files' headers say."""
+    ordered = sorted(entries, key=lambda entry: natural(entry.name))
+    headers = read_headers([entry.path for entry in ordered])
+    return [
+        replace(entry, size=header.size, problem=header.problem, stamp=header.stamp)
+        for entry, header in zip(ordered, headers, strict=True)
+    ]
+
+
+def _in_folder(folder: Path, role: str) -> Listing:
+    paths = list(walk(folder.resolve()))
+    wanted = [(path, name) for path, name in paths if not YALE_STRAY.fullmatch(path.name)]
+    entries = _with_headers(Entry(path, name, role=role) for path, name in wanted)
+    entries = [each for each in entries if not each.problem or each.path.suffix.lower() in IMAGE_SUFFIXES]
+    if not entries:
+        raise UserError(
+            f"{folder} holds no images: choose a folder with a sub-folder of photos for each person."
+        )
+    strays = len(paths) - len(wanted)
+    note = f"Left out, as is usual for Yale B: {strays} ambient or .bad files."
+    return Listing(folder, role, entries, remarks=(note,) if strays else ())
+
+
+def _relative_names(written: list[str], folder: Path) -> list[str]:
+    """A manifest's paths as names. Names are saved and shown, so an absolute path loses its start.
+
+    What remains starts from the manifest's folder or, for files elsewhere, with the folder that they share.
+    """
+    absolute = {name: Path(name) for name in written if os.path.isabs(name)}  # noqa: PTH117 (far quicker)
+    elsewhere = [path.parent for path in absolute.values() if not path.is_relative_to(folder)]
+    shared = folder
+    with suppress(ValueError, RuntimeError):  # There are none, or they lie on several drives.
+        common = Path(os.path.commonpath(elsewhere))
+        shared = common if common == Path.home() else common.parent
+    names = {
+        name: path.relative_to(start).as_posix()
+        for start in (shared, folder)
+        for name, path in absolute.items()
+        if path.is_relative_to(start)
+    }
+    shortened = [names.get(name, name) for name in written]
+    return shortened if len(set(shortened)) == len(set(written)) else written
+
+
+def _in_manifest(path: Path, role: str) -> Listing:
+    """The images of a manifest, without those that it gives the other role."""
+    table, on_disk = read_manifest(path), Spellings()
+    for row in table.rows:
+        if not row["path"]:
+            raise UserError(f"{path}, line {row.line} has no path: add one or remove the row.")
+    rows = [row for row in table.rows if not role or stated_role(row) in (role, "")]
+    names = _relative_names([row.name for row in rows], table.folder)
+    entries = _with_headers(
+        Entry(
+            path=on_disk(Path(row.file)),
+            name=readable(name),
+            person=visible_label(row["person"]) or None,
+            condition=visible_label(row["condition"]),
+            role=role or stated_role(row),
+        )
+        for row, name in zip(rows, names, strict=True)
+    )
+    if not entries:
+        raise UserError(f"{path} lists no {role or 'usable'} images: add a row for each.")
+    if all(entry.stamp == (0, 0) for entry in entries):
+        raise UserError(f"{rows[0].where}: no listed file exists. Paths are relative to the table's folder.")
+    unused = unused_columns(table)
+    note = f"{path.name} has {plural(len(unused), 'column that is', 'columns that are')} not used: "
+    return Listing(path, role, entries, table, (f"{note}{some(unused, 12)}.",) if unused else ())
+
+
+def _lone(given: Path, role: str) -> Listing:
+    for suffixes, mend in _MENDS.items():
+        if given.suffix.lower() in suffixes:
+            raise UserError(f"{given} {mend}")
+    path = root_of(given) / given.name
+    (entry,) = _with_headers([Entry(path, readable(path.name), role=role)])
+    if not role:
+        mend = (
+            "open the folder that holds the images" if entry.problem else "give one image as the test image"
+        )
+        raise UserError(f"{given} is neither a folder nor a .csv manifest: {mend}.")
+    if entry.problem:
+        raise UserError(f"{given}: {entry.problem}")
+    return Listing(given, role, [entry], lone=True)
+
+
+def list_files(folder: Path, files: Iterable[Path]) -> Listing:
+    """The listing of just these files, each under a name of its own."""
+    root, paths = folder.resolve(), list(files)
+    names = _relative_names([path.as_posix() for path in paths], root)
+    entries = _with_headers(Entry(path, readable(name)) for path, name in zip(paths, names, strict=True))
+    return Listing(folder, "", entries)
+
+
+def list_images(given: Path, role: str = "") -> Listing:
+    """List the images at a path. `role` is empty for data that a protocol splits."""
+    if stamp(given) == (0, 0):
+        raise UserError(f"{given} does not exist: check the path.")
+    if given.is_dir():
+        return _in_folder(given, role)
+    return _in_manifest(given, role) if is_manifest(given) else _lone(given, role)

@@ -1,0 +1,238 @@
+"""Lessons: TOML files in which each step is a workspace, a few sentences and the controls that it needs."""
+
+import os
+import tomllib
+from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+
+from outlierviz.core.app_folders import resource
+from outlierviz.core.errors import UserError
+from outlierviz.core.types import Eyes, Point
+from outlierviz.data.dataset import Dataset
+from outlierviz.documents.archive import ARCHIVE_SUFFIX, unpack
+from outlierviz.documents.reader import Content, FileFormat
+from outlierviz.documents.workspace import WorkspaceDocument, read_document, restore
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
+from outlierviz.methods.blend import JOIN
+from outlierviz.methods.registry import DEFAULT, METHODS, parameters
+
+MOST_STEPS = 100
+
+PARTS = "method", "view", "paint", "opacity", "evidence", "scores", "readout", "legend"
+"""What a step's `controls` may name, besides parameters."""
+
+ALWAYS_IN_VERSION_1 = "readout", "legend"
+
+
+Pixel = tuple[int, int]
+"""(x, y) in the crop, as the window's readout gives it."""
+
+_Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
+
+
+class _Setup(BaseModel):
+    """What is on screen. A lesson gives it for all its steps, and a step changes what it needs to."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+
+    workspace: str | None = None
+    """A workspace file, relative to the lesson. Without one, the step uses the demo."""
+    test_image: str | None = None
+    settings: dict[str, Any] = {}
+    view: str | None = None
+    pinned: tuple[str, str] | None = None
+    """The people in rows A and B; "" leaves a row to the ranking."""
+    opacity: Annotated[float, Field(ge=0, le=1)] | None = None
+    eyes: Eyes | None = None
+    """The test image's eyes, in its own pixels."""
+    explainers: tuple[str, ...] | None = None
+    """The methods whose pictures stand beside those of the one that ranks."""
+    panels: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Field(min_length=1)] | None = None
+    """The panels on show, counted from 1 along a row, or along the rows of a method's own view."""
+
+
+class Screen(_Setup):
+    controls: tuple[str, ...] = ()
+    spot: Pixel | None = None
+    selection: tuple[Pixel, Pixel] | None = None
+    """Opposite corners of a rectangle, both inside it."""
+
+
+_Sentences = Annotated[str, StringConstraints(strip_whitespace=True, max_length=300)]
+
+
+class Step(Screen):
+    title: _Title
+    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=600)]
+    predict: _Sentences = ""
+    """A question, to be answered before anything is tried."""
+    task: _Sentences = Field("", alias="try")
+    answer: _Sentences = ""
+    """It stays hidden until the student asks for it."""
+    then: Screen | None = None
+    """What changes on screen as the answer is shown."""
+
+    @model_validator(mode="after")
+    def _has_answer(self) -> "Step":
+        if self.then and not self.answer:
+            raise ValueError("a step with 'then' needs an 'answer'")
+        return self
+
+
+class Lesson(_Setup):
+    format: Literal["outlierviz lesson"]
+    version: Annotated[int, Field(ge=1)]
+    title: _Title
+    controls: tuple[str, ...] = ()
+    """On show in every step, beside the step's own."""
+    steps: list[Step] = Field(alias="step", min_length=1, max_length=MOST_STEPS)
+
+
+def _version_1_to_2(content: Content) -> None:
+    """Version 1 showed the readout and its legend in every step, and a step's words may speak of them."""
+    content["controls"] = [*ALWAYS_IN_VERSION_1, *content.get("controls", ())]
+
+
+LESSON = FileFormat("lesson", Lesson, (_version_1_to_2,), language="TOML", parse=tomllib.loads, largest=2**20)
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedStep:
+    """A step with its data read, and with what it takes from its lesson filled in."""
+
+    step: Step
+    workspace: Workspace
+    answered: "LoadedStep | None" = None
+    """What is on screen with the answer, if that differs."""
+
+    @property
+    def spot(self) -> Point | None:
+        """The centre of the marked pixel, as fractions of the crop's width and height."""
+        (height, width), spot = self.workspace.template.size, self.step.spot
+        return None if spot is None else ((spot[0] + 0.5) / width, (spot[1] + 0.5) / height)
+
+    @property
+    def region(self) -> tuple[slice, slice] | None:
+        """The selected rows and columns of the crop."""
+        if self.step.selection is None:
+            return None
+        across, down = zip(*self.step.selection, strict=True)
+        return slice(min(down), max(down) + 1), slice(min(across), max(across) + 1)
+
+
+def built_in() -> list[Path]:
+    """The lessons that ship with the program, in the order in which they are taken."""
+    return sorted(resource("lessons").glob("*.toml"))
+
+
+def read_lesson(path: Path) -> Lesson:
+    """Read the file without its data. `open_lesson` also checks that the steps suit their data."""
+    return LESSON.read(path)
+
+
+def open_lesson(path: Path) -> tuple[Lesson, tuple[LoadedStep, ...]]:
+    """Read a lesson, packed or not, and the data of all its steps, so that a mistake is reported at once."""
+    packed = path.suffix.lower() == ARCHIVE_SUFFIX
+    file = unpack(path) if packed else path
+    lesson, steps = read_lesson(file), []
+    loaded: Dataset | None = None
+
+    def load(step: Step) -> LoadedStep:
+        nonlocal loaded
+        _check_names(step)
+        if packed and (step.settings or not (step.workspace or "").removesuffix(".json").isalnum()):
+            raise UserError("a packed lesson takes its settings only from the workspaces that are in it.")
+        content, folder = _document(step, file.resolve().parent)
+        # The data are shared without the eyes of any one step.
+        loaded = restore(content.model_copy(update={"eyes": {}}), folder, loaded).dataset
+        workspace = restore(content, folder, loaded)
+        _check_data(workspace, step)
+        return LoadedStep(step, workspace.placed(step.eyes) if step.eyes else workspace)
+
+    for number, written in enumerate(lesson.steps, 1):
+        try:
+            step = _inherited(written, lesson)
+            answered = load(_changed(step, step.then)) if step.then else None
+            steps.append(replace(load(step), answered=answered))
+        except UserError as error:
+            raise UserError(f"{path}, step {number}: {error}") from None
+    return lesson, tuple(steps)
+
+
+def _inherited(step: Step, lesson: Lesson) -> Step:
+    """Fill in what the step leaves out from the lesson, unless the step names its own workspace file."""
+    filled: dict[str, Any] = {"controls": (*lesson.controls, *step.controls)}
+    if not step.workspace:
+        filled |= {name: getattr(lesson, name) for name in _Setup.model_fields if getattr(step, name) is None}
+        filled["settings"] = lesson.settings | step.settings
+    return step.model_copy(update=filled)
+
+
+def _changed(step: Step, then: Screen) -> Step:
+    """The step as it stands with its answer. A new spot takes the place of a selection, and the reverse."""
+    changes = {name: getattr(then, name) for name in then.model_fields_set}
+    if then.spot or then.selection:
+        changes = {"spot": None, "selection": None} | changes
+    changes["controls"] = (*step.controls, *then.controls)
+    return step.model_copy(update=changes | {"settings": step.settings | then.settings})
+
+
+def _check_names(step: Step) -> None:
+    settable = (*parameters(), *(each.name for each in Settings.parameters()))
+    controls = tuple(dict.fromkeys((*PARTS, *settable)))
+    views = ("pixels", *(name for name, each in METHODS.items() if each.view))
+    for what, names, known in (
+        ("control", step.controls, controls),
+        ("setting", tuple(step.settings), ("method", "protocol", *settable)),
+        ("method", str(step.settings.get("method", DEFAULT)).split(JOIN), tuple(METHODS)),
+        ("method", step.explainers or (), tuple(METHODS)),
+        ("view", (step.view or "pixels",), views),
+    ):
+        for name in names:
+            if name not in known:
+                raise UserError(f"there is no {what} {name!r}: choose from {', '.join(known)}.")
+
+
+def _document(setup: _Setup, folder: Path) -> tuple[WorkspaceDocument, Path]:
+    """The step's workspace, and the folder from which its paths start."""
+    content = WorkspaceDocument()
+    if name := setup.workspace:
+        # A stranger's lesson must not make this computer call on another one, so no path has an anchor.
+        if PureWindowsPath(name).anchor or not os.path.isfile(folder / name):  # noqa: PTH113 (never raises)
+            raise UserError(
+                f"there is no workspace file at {name!r}: give its path from the lesson's folder."
+            )
+        content, folder = read_document(folder / name), (folder / name).resolve().parent
+    changes = {
+        "test_image": setup.test_image,
+        "settings": content.settings | setup.settings,
+        "view": "" if setup.view == "pixels" else setup.view,
+        "pinned": setup.pinned and tuple(person or None for person in setup.pinned),
+        "opacity": setup.opacity,
+        "explainers": setup.explainers,
+    }
+    given = {key: value for key, value in changes.items() if value is not None}
+    return content.model_copy(update=given), folder
+
+
+def _check_data(workspace: Workspace, step: Step) -> None:
+    """Refuse a step whose image, people or marks are not in the data: its text would not fit."""
+    case = workspace.case()
+    if workspace.probe not in (None, case.probe.name):
+        raise UserError(
+            f"{workspace.probe!r} is not a test image under protocol {workspace.split.name}: "
+            f"name one such as {case.probe.name!r}."
+        )
+    for person in filter(None, step.pinned or ()):
+        if all(entry.person != person for entry in case.gallery):
+            raise UserError(
+                f"{person!r} is not in the gallery: pin someone such as {case.gallery[0].person!r}."
+            )
+    height, width = case.template.size
+    for x, y in filter(None, (step.spot, *(step.selection or ()))):
+        if not (0 <= x < width and 0 <= y < height):
+            raise UserError(f"[{x}, {y}] is outside the crop: keep x below {width} and y below {height}.")

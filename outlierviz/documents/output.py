@@ -1,0 +1,98 @@
+"""Writing a folder of outputs. Its files appear together, and replace others only if that is allowed."""
+
+import csv
+import io
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.files import atomic_write, draft_in, remove_abandoned_drafts
+from outlierviz.core.text import spreadsheet_cell
+from outlierviz.core.threads import raise_if_cancelled
+from outlierviz.documents.input_overwrite_guard import refuse_inputs
+
+
+def _unwritable(folder: Path, error: OSError) -> UserError:
+    return UserError(f"{folder} cannot be written ({error.strerror}): choose another place.")
+
+
+def _existing(folder: Path) -> Path:
+    """The folder, or its nearest ancestor that exists."""
+    folder = folder.resolve()
+    return next((each for each in (folder, *folder.parents) if each.exists()), folder)
+
+
+def check(folder: Path, names: Sequence[str], *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a folder that cannot take these files, or in which they would replace one of the `inputs`."""
+    try:
+        refuse_inputs((folder / name for name in names), inputs)
+        if not (nearest := _existing(folder)).is_dir():
+            raise UserError(f"{nearest} is not a folder: name a folder for the results.")
+        for path in (folder / name for name in names):
+            if path.is_dir():
+                raise UserError(f"{path} is a folder, where a file must go: choose another place.")
+            if (path.exists() or path.is_symlink()) and not overwrite:
+                raise UserError(
+                    f"{path} exists already: choose another folder, or allow overwriting.",
+                    setting="overwrite",
+                )
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+
+
+def _move(draft: Path, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in list(draft.iterdir()):
+        file.replace(folder / file.name)
+
+
+@contextmanager
+def filling(folder: Path, *, overwrite: bool) -> Iterator[Path]:
+    """Make a draft folder, whose files move to `folder` once the block has written them all."""
+    nearest = _existing(folder)
+    for place in (nearest, nearest.parent):  # A killed run may have started before the folder existed.
+        remove_abandoned_drafts(place)
+    draft = draft_in(nearest)
+    try:
+        draft.mkdir()
+        try:
+            yield draft
+        except UserError as error:
+            raise UserError(str(error).replace(str(draft), str(folder))) from error
+        check(folder, [file.name for file in draft.iterdir()], overwrite=overwrite)
+        raise_if_cancelled()
+        try:
+            _move(draft, folder)
+        except KeyboardInterrupt:  # Too late to stop: old and new files must not be left mixed.
+            _move(draft, folder)
+            raise
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_write(path) as file:
+        file.write(text.encode(errors="backslashreplace"))
+
+
+def csv_text(rows: Iterable[Sequence[Any]], dialect: str = "excel") -> str:
+    """The rows as CSV, in which text stays text to a spreadsheet and NaN is an empty cell."""
+    text = io.StringIO()
+    writer = csv.writer(text, dialect)
+    for row in rows:
+        raise_if_cancelled()
+        # Only NaN differs from itself, whether it is Python's or NumPy's.
+        writer.writerow([spreadsheet_cell(value) if value == value else "" for value in row])
+    return text.getvalue()
+
+
+def write_table(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+    """Write a CSV that spreadsheets read as UTF-8."""
+    write_text(path, "\N{BYTE ORDER MARK}" + csv_text(rows))

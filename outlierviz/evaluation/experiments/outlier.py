@@ -1,0 +1,169 @@
+"""Section 6.2 of the outlier paper: how many pixels are outliers under occlusion, lighting and pose."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.tables import Cell, TextTable
+from outlierviz.core.types import Floats
+from outlierviz.evaluation.experiments.context import (
+    YALE,
+    ExperimentContext,
+    images_by_person,
+    percentage,
+)
+from outlierviz.evaluation.experiments.result import ExperimentResult
+from outlierviz.evaluation.outcomes import Outcome
+from outlierviz.evaluation.run import Run, by_condition
+from outlierviz.methods.panels import Curves, Grid, Panel, Row, Series, finite_range
+
+COVERED = (1, 4, 9, 16, 25, 36, 49)
+"""The percentages of the crop that the paper covers: squares of one to seven tenths of its side."""
+PLACEMENTS = 3
+"""Random places for each size, so that no figure hangs on one place."""
+PEOPLE = 200
+"""As many as in the paper."""
+OCCLUSION = {1: (9.2, 4.2), 49: (23.5, 4.5)}
+"""The paper's mean and deviation, by the percentage covered."""
+POSE = (
+    ("Turned left", None, None, 15.8, 1.4),
+    ("Turned right", None, None, 21.3, 2.7),
+    ("Raised", None, None, 15.1, 4.7),
+    ("Lowered", None, None, 11.1, 7.4),
+    ("Unconstrained", None, None, 15.8, 1.4),
+    ("All", 22.7, 6.1, 15.8, 3.2),
+)
+"""The paper's means and deviations on PUT, from one gallery image and from several."""
+
+_OUTLIERS = "Outliers (%)"
+_GALLERIES = ("One gallery image", "Several")
+_HEADER = ("One gallery image", "SD", "Several", "SD")
+_MEANING = (
+    "A figure is the mean share of outliers against the true person's best image, at its best of 5×5 "
+    "shifts and θ = 2σ. SD is its standard deviation over the test images."
+)
+
+
+def _shares(outcomes: Iterable[Outcome]) -> Floats:
+    return np.array([outcome.truth.share for outcome in outcomes if outcome.truth])
+
+
+def _mean_and_deviation(outcomes: Iterable[Outcome]) -> tuple[float, float]:
+    shares = _shares(outcomes)
+    return (percentage(shares.mean()), percentage(shares.std())) if shares.size else (np.nan, np.nan)
+
+
+def occlusion(whole: ExperimentContext) -> ExperimentResult:
+    context = whole.pairs(PEOPLE)
+    plans = [
+        context.settings(degrade=f"texture:{covered / 100}", seed=(context.seed + placement) % 2**31)
+        for covered in COVERED
+        for placement in range(PLACEMENTS)
+    ]
+    runs = context.steps(context.evaluate, plans)
+    ours = []
+    for start in range(0, len(runs), PLACEMENTS):
+        same_size = runs[start : start + PLACEMENTS]
+        ours.append(_mean_and_deviation(outcome for run in same_size for outcome in run.outcomes))
+    covered = np.array(COVERED, float)
+    mean, deviation = np.array(ours).T
+    gap = [np.nan]  # It breaks the line between the two edges.
+    series = (
+        Series("Ours", covered, mean),
+        Series(
+            "± SD",
+            np.r_[covered, gap, covered],
+            np.r_[mean - deviation, gap, mean + deviation],
+            "dashed",
+            "neutral",
+        ),
+        Series(
+            "Paper", np.array(list(OCCLUSION), float), np.array([m for m, _ in OCCLUSION.values()]), "points"
+        ),
+    )
+    cells = tuple(
+        (size, *pair, *OCCLUSION.get(size, (None, None))) for size, pair in zip(COVERED, ours, strict=True)
+    )
+    return context.outcome(
+        [TextTable(_OUTLIERS, ("Covered (%)", "Ours", "SD", "Paper", "SD"), cells)],
+        [Row("", (Curves("", "Covered (% of the crop)", _OUTLIERS, series),))],
+        _MEANING,
+        "The paper covered neutral images of 200 people from AR and PUT with photographed occluders. Ours "
+        f"are from {whole.label}, with a drawn texture at {PLACEMENTS} random places for each size.",
+    )
+
+
+def _side_by_side(groups: Iterable[Iterable[Outcome]]) -> tuple[float, ...]:
+    return tuple(figure for outcomes in groups for figure in _mean_and_deviation(outcomes))
+
+
+def _conditions(runs: Iterable[Run]) -> dict[str, tuple[float, ...]]:
+    """Each condition's mean and deviation in each run, side by side. A mere number is no condition."""
+    groups = [by_condition(run.outcomes) for run in runs]
+    names = dict.fromkeys(name for group in groups for name in group if name and not name.isdigit())
+    return {name: _side_by_side(group.get(name, ()) for group in groups) for name in names}
+
+
+def _means(found: Mapping[str, tuple[float, ...]]) -> Floats:
+    return np.array(list(found.values()))[:, ::2]
+
+
+def lighting(context: ExperimentContext) -> ExperimentResult:
+    context.require(YALE)
+    protocols = context.fixed("yaleb"), "condition:subset 1"
+    runs = context.steps(lambda protocol: context.evaluate(context.settings(protocol=protocol)), protocols)
+    found = dict(sorted(_conditions(runs).items()))
+    subsets = np.array([float(name.split()[-1]) for name in found])
+    series = tuple(
+        Series(name, subsets, means) for name, means in zip(_GALLERIES, _means(found).T, strict=True)
+    )
+    return context.outcome(
+        [TextTable(_OUTLIERS, ("Lighting", *_HEADER), tuple((name, *row) for name, row in found.items()))],
+        [Row("", (Curves("", "Subset (5 is the most oblique light)", _OUTLIERS, series),))],
+        _MEANING,
+        "The one gallery image is lit from the front; the several are all of subset 1. The paper prints no "
+        "figure, only a rise from subset 1 to 5, on its own crops of 10 people in 9 poses.",
+    )
+
+
+def _histograms(runs: Iterable[Run]) -> Curves:
+    shares = [100 * _shares(run.outcomes) for run in runs]
+    edges = np.arange(0.0, np.concatenate(shares).max(initial=0) + 2)
+    series = (
+        Series(name, edges, np.histogram(values, edges)[0].astype(float), "histogram")
+        for name, values in zip(_GALLERIES, shares, strict=True)
+    )
+    return Curves("All poses", _OUTLIERS, "Test images", tuple(series))
+
+
+def pose(context: ExperimentContext) -> ExperimentResult:
+    """The data's conditions stand for poses. The one gallery image is each person's first."""
+    parts = context.split()
+    firsts = [images[0] for images in images_by_person(parts.gallery).values()]
+    if len(firsts) == len(parts.gallery):
+        raise UserError(
+            f"{context.experiment.name} needs several gallery images of a person, and {parts.name} gives "
+            "one: choose the protocol condition:A,B,C or first:N, or use a manifest with roles.",
+            setting="protocol",
+        )
+    contexts = context.using(parts, firsts, parts.probes), context
+    runs = context.steps(lambda part: part.evaluate(part.settings()), contexts)
+    found = _conditions(runs)
+    unposed = "" if found else "These data have no named conditions, so poses cannot be told apart."
+    found["All"] = _side_by_side(run.outcomes for run in runs)
+    cells: list[tuple[Cell, ...]] = [("ours", name, *row) for name, row in found.items()]
+    cells += [("paper", *row) for row in POSE]
+    panels: list[Panel] = [_histograms(runs)]
+    if not unposed:
+        means, columns, poses = _means(found), ("one", "several"), tuple(found)
+        limits = finite_range(means)
+        panels.append(Grid("By pose", means, limits, "Gallery images", "Pose", columns, poses, _OUTLIERS))
+    return context.outcome(
+        [TextTable(_OUTLIERS, ("Source", "Pose", *_HEADER), tuple(cells), 2)],
+        [Row("", tuple(panels))],
+        _MEANING,
+        "The paper's figures are from PUT, with one frontal gallery image or 22. Ours are from "
+        f"{context.label}, and the one image is each person's first in the gallery, like {firsts[0].name}.",
+        unposed,
+    )

@@ -1,0 +1,142 @@
+"""The runs of a batch, in groups: each method with its repeats."""
+
+import math
+import re
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from outlierviz.core.jupyter import Drawn
+from outlierviz.core.text import plural, some
+from outlierviz.core.types import Floats
+from outlierviz.data.dataset import Dataset
+from outlierviz.data.files import natural
+from outlierviz.evaluation.outcomes import Tally
+from outlierviz.evaluation.run import Run, evaluate_all
+from outlierviz.matching.gallery import NO_MESH, TURN_RANGES
+from outlierviz.matching.settings import Settings
+
+
+def pooled(tallies: Sequence[Tally]) -> Tally:
+    return Tally(sum(tally.correct for tally in tallies), sum(tally.probes for tally in tallies))
+
+
+def standard_deviation(tallies: Sequence[Tally]) -> float:
+    """The standard deviation of the tallies' accuracies; NaN if fewer than two have one."""
+    accuracies = [tally.accuracy for tally in tallies if tally.probes]
+    return statistics.stdev(accuracies) if len(accuracies) > 1 else math.nan
+
+
+def setting_text(value: object) -> str:
+    """A setting's value as text. Of a checksum, only the start is given."""
+    return re.sub(r"@sha256:(\w{12})\w{52}$", r" (SHA-256 \1…)", str(value))
+
+
+def labels(runs: Sequence[Run]) -> list[str]:
+    """A name for each run: its method, and whatever sets it apart from the other runs."""
+    records = [run.parameters for run in runs]
+    data_differ = len({run.dataset.source.title for run in runs}) > 1
+    names = []
+    for run, record in zip(runs, records, strict=True):
+        same_method = [other for other in records if other["method"] == record["method"]]
+        parts = [record["method"]]
+        if data_differ:
+            parts.append(f"on {run.dataset.source.title}")
+        for key, value in record.items():
+            if all(other.get(key) == value for other in same_method):
+                continue
+            if isinstance(value, list | dict):  # Such as a painting, which is too long to spell out.
+                parts.append(key)
+            else:
+                parts.append(f"{key} {'none' if value is None else setting_text(value)}")
+        names.append(", ".join(parts))
+    return [f"{name}, run {n}" if names.count(name) > 1 else name for n, name in enumerate(names, 1)]
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """One method on one data set, at one seed or several. Each list of tallies has one for each run."""
+
+    label: str
+    runs: tuple[Run, ...]
+
+    @property
+    def first(self) -> Run:
+        return self.runs[0]
+
+    @property
+    def tallies(self) -> list[Tally]:
+        return [run.tally for run in self.runs]
+
+    @property
+    def by_condition(self) -> dict[str, list[Tally]]:
+        names = sorted({name for run in self.runs for name in run.conditions}, key=natural)
+        return {name: [run.conditions.get(name, Tally(0, 0)) for run in self.runs] for name in names}
+
+    @property
+    def by_turn(self) -> dict[str, list[Tally]]:
+        """Empty if two eyes aligned the faces."""
+        names = [name for name in (*TURN_RANGES, NO_MESH) if any(name in run.by_turn for run in self.runs)]
+        return {name: [run.by_turn.get(name, Tally(0, 0)) for run in self.runs] for name in names}
+
+
+class RunGroup(tuple[Run, ...], Drawn):
+    """The runs of several methods or seeds. It is a tuple of them, with each method's repeats together.
+
+    `RunGroup(runs)` keeps every run apart. Only `of_repeats` makes runs the repeats of one another.
+    """
+
+    @classmethod
+    def of(cls, runs: Sequence[Run]) -> "RunGroup":
+        """A group as it is, or any other runs, each by itself."""
+        return runs if isinstance(runs, RunGroup) else cls(runs)
+
+    @classmethod
+    def of_repeats(cls, repeats: Sequence[Sequence[Run]]) -> "RunGroup":
+        batch = cls(run for runs in repeats for run in runs)
+        batch.groups = _labelled(repeats)
+        return batch
+
+    @classmethod
+    def of_saved(cls, runs: Sequence[Run]) -> "RunGroup":
+        """Saved results list their runs without groups, in the order in which `evaluate_batch` made them."""
+        repeats = [[runs[0]]]
+        for previous, run in pairwise(runs):
+            at_next_seed = replace(previous.settings, seed=previous.settings.seed + 1)
+            if run.dataset is previous.dataset and run.settings == at_next_seed:
+                repeats[-1].append(run)
+            else:
+                repeats.append([run])
+        return cls.of_repeats(repeats)
+
+    @cached_property
+    def groups(self) -> tuple[Repeats, ...]:
+        return _labelled([[run] for run in self])
+
+    @property
+    def accuracies(self) -> Floats:
+        """The accuracy of each run, as a fraction."""
+        return np.array([run.accuracy for run in self])
+
+    def map(self, change: Callable[[Run], Run]) -> "RunGroup":
+        """The same groups, with each run changed."""
+        return RunGroup.of_repeats([[change(run) for run in group.runs] for group in self.groups])
+
+    def __repr__(self) -> str:
+        means = (f"{group.label} {pooled(group.tallies).accuracy:.1%}" for group in self.groups)
+        return f"<{plural(len(self), 'run')}: {some(means, 8)}>"
+
+
+def _labelled(repeats: Sequence[Sequence[Run]]) -> tuple[Repeats, ...]:
+    names = labels([runs[0] for runs in repeats])
+    return tuple(Repeats(name, tuple(runs)) for name, runs in zip(names, repeats, strict=True))
+
+
+def evaluate_batch(dataset: Dataset, plan: Iterable[Settings], *, repeats: int = 1) -> RunGroup:
+    """A group for each of the settings, with a run at each of `repeats` seeds."""
+    runs = evaluate_all(dataset, plan, repeats=repeats)
+    return RunGroup.of_repeats([runs[start : start + repeats] for start in range(0, len(runs), repeats)])

@@ -1,1 +1,0 @@
-"""Two photos, or a list of pairs: do they show the same person?"""

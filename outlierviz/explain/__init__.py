@@ -1,0 +1,1 @@
+"""Why one candidate won: comparisons, evidence and remedies. Start at `compare`."""

@@ -1,0 +1,107 @@
+"""The manual, shown from the pages that are installed with the program."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QImageReader, QTextBlock, QTextCursor, QTextDocument
+from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
+
+from outlierviz.core.app_folders import manual_folder
+from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.basic import column, row, tip
+
+_FIRST = "window", "your-photos", "live-faces", "teaching", "glossary"
+_PICTURE_WIDTH = 36  # In lines of text.
+
+
+def _title(page: Path) -> str:
+    return page.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
+
+
+def _place_in_contents(page: Path) -> tuple[int, str]:
+    """The pages for newcomers come first, and the rest follow by name."""
+    return _FIRST.index(page.stem) if page.stem in _FIRST else len(_FIRST), page.stem
+
+
+def _anchor(heading: str) -> str:
+    """What a link to a heading has after its #."""
+    return "".join(each for each in heading.lower().replace(" ", "-") if each.isalnum() or each in "-_")
+
+
+class ManualDialog(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Manual")
+        self.pages = sorted(manual_folder().glob("*.md"), key=_place_in_contents)
+        self.contents, self.search = QListWidget(), QLineEdit(placeholderText="Find, then press Enter")
+        self.contents.addItems([_title(page) for page in self.pages])
+        self.contents.setWordWrap(True)
+        self.search.setToolTip(tip("Go to the next place where these words stand, on any page"))
+        self.text = QTextBrowser(openLinks=False)
+        for widget in (self.contents, self.search):
+            widget.setFixedWidth(13 * theme.em())
+        self.setLayout(row(column(self.search, self.contents), self.text, margin=8))
+        self.contents.currentRowChanged.connect(self._show_page)
+        self.search.returnPressed.connect(self._find)
+        self.text.anchorClicked.connect(self._follow)
+        self.contents.setCurrentRow(0)
+        room = self.screen().availableSize()
+        self.resize(min(58 * theme.em(), room.width()), min(44 * theme.em(), room.height() - 3 * theme.em()))
+
+    def _blocks(self) -> list[QTextBlock]:
+        document = self.text.document()
+        return [document.findBlockByNumber(number) for number in range(document.blockCount())]
+
+    def _show_page(self, number: int) -> None:
+        self.text.setSource(
+            QUrl.fromLocalFile(self.pages[number]), QTextDocument.ResourceType.MarkdownResource
+        )
+        for block in self._blocks():
+            for part in block.textFormats():
+                if part.format.isImageFormat():
+                    self._fit_picture(block.position() + part.start)
+
+    def _fit_picture(self, position: int) -> None:
+        """Qt would draw a screenshot at its full width, which is more than the page has."""
+        cursor = QTextCursor(self.text.document())
+        cursor.setPosition(position)
+        cursor.setPosition(position + 1, QTextCursor.MoveMode.KeepAnchor)
+        picture = cursor.charFormat().toImageFormat()
+        path = (manual_folder() / picture.name()).resolve()
+        reader = QImageReader(str(path))
+        if not reader.canRead():
+            cursor.insertText(" ")
+            return
+        name = f"scaled:{path.name}"
+        width = min(reader.size().width(), _PICTURE_WIDTH * theme.em())
+        sharp = reader.read().scaledToWidth(
+            round(width * self.devicePixelRatioF()), Qt.TransformationMode.SmoothTransformation
+        )
+        self.text.document().addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), sharp)
+        picture.setName(name)
+        picture.setWidth(width)
+        cursor.setCharFormat(picture)
+
+    def _follow(self, link: QUrl) -> None:
+        if link.scheme() in ("http", "https"):
+            QDesktopServices.openUrl(link)
+            return
+        names = [page.name for page in self.pages]
+        if link.fileName() in names:
+            self.contents.setCurrentRow(names.index(link.fileName()))
+        for block in self._blocks():
+            if block.blockFormat().headingLevel() and _anchor(block.text()) == link.fragment():
+                top = self.text.document().documentLayout().blockBoundingRect(block).top()
+                self.text.verticalScrollBar().setValue(round(top))
+
+    def _find(self) -> None:
+        words, here = self.search.text().strip(), self.contents.currentRow()
+        if not words or self.text.find(words):
+            return
+        for step in range(1, len(self.pages) + 1):
+            number = (here + step) % len(self.pages)
+            if words.lower() in self.pages[number].read_text(encoding="utf-8").lower():
+                self.contents.setCurrentRow(number)
+                self.text.moveCursor(QTextCursor.MoveOperation.Start)
+                self.text.find(words)
+                return

@@ -1,0 +1,184 @@
+"""The method and its parameters, shared by all tabs."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QWidget
+
+from outlierviz.core.parameters import Parameter
+from outlierviz.gui.model.session import Session
+from outlierviz.gui.model.state import Mode, State, Tab
+from outlierviz.gui.tabs.sweep.slider_sparkline import AccuracyCurve, Profile
+from outlierviz.gui.widgets.basic import (
+    Fold,
+    IconButton,
+    boxed,
+    column,
+    combo,
+    label,
+    plain,
+    row,
+)
+from outlierviz.gui.widgets.controls import Control, NumberControl, control_for, method_tip
+from outlierviz.gui.widgets.onnx_model_picker import ModelControl
+from outlierviz.gui.widgets.protocol_box import protocol_box
+from outlierviz.matching.settings import WARP
+from outlierviz.matching.workspace import Workspace
+from outlierviz.methods.base import Method
+from outlierviz.methods.blend import JOIN
+from outlierviz.methods.network.files import ModelFiles
+from outlierviz.methods.network.runtime import embedder
+from outlierviz.methods.registry import full_name
+
+_Values = dict[Parameter, tuple[str, object]]
+
+
+class ParameterPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.controls: dict[str, Control] = {}
+        self.method = combo("The method that ranks the gallery")
+        self.protocol = protocol_box(session)
+        self.blend = IconButton(
+            "blend", "Blend this method with another, by putting their scores on one scale and adding them"
+        )
+        self.blend.setMenu(QMenu(self.blend))
+        self.blend.setPopupMode(IconButton.ToolButtonPopupMode.InstantPopup)
+        self.blend.menu().aboutToShow.connect(self._list_blends)
+        self._method_row = boxed(row(label("Method"), self.method, self.blend))
+        self._protocol_row = boxed(row(label("Protocol"), self.protocol))
+        self._usual, self._rare = column(spacing=6), column(self._protocol_row, spacing=6)
+        self.more = Fold("More", self._rare)
+        self.setLayout(column(self._method_row, self._usual, self.more, spacing=6))
+        self._made: dict[Parameter, Control | None] = {}
+        self._plan: object = None
+        self._values: _Values = {}
+        self.curve = AccuracyCurve(self)
+        self.method.activated.connect(lambda: session.change({"method": self.method.currentData()}))
+        session.store.changed.connect(self._show_state)
+        self.setEnabled(False)
+
+    def show_profile(self, profile: Profile | None) -> None:
+        """Draw a sweep's accuracy under the slider of its parameter, if that is on show."""
+        control = self.controls.get(profile.name) if profile else None
+        self.curve.show_under(control if isinstance(control, NumberControl) else None, profile)
+
+    def _list_blends(self) -> None:
+        """Offer every other method. The one that is blended in is ticked, and a click takes it out."""
+        workspace, menu = self._session.store.workspace, self.blend.menu()
+        ranker = workspace.settings.method
+        first, *others = (each.name for each in ranker.parts or (ranker,))
+        menu.clear()
+        for each in workspace.methods:
+            if each.name != first and not each.parts:
+                action = menu.addAction(plain(each.title or each.name))
+                action.setCheckable(True)
+                action.setChecked(each.name in others)
+                name = first if each.name in others else first + JOIN + each.name
+                action.triggered.connect(
+                    lambda checked=False, name=name: self._session.change({"method": name})
+                )
+
+    def _show_state(self, old: State, new: State) -> None:
+        pointing = new.spot != old.spot or new.selection is not old.selection
+        if (workspace := new.workspace) is None or (pointing and workspace is old.workspace):
+            return
+        self.setEnabled(True)
+        settings, size = workspace.settings, workspace.template.size
+        usual, rare = _wanted(workspace, new)
+        names = [each.name for each in workspace.methods]
+        plan = list(usual), list(rare), names, new.controls
+        if plan != self._plan:
+            self._plan = plan
+            self._rebuild(workspace, new.controls, usual, rare)
+        self.method.setCurrentIndex(names.index(settings.method.name))
+        self._values = usual | rare
+        for parameter, (_, value) in self._values.items():
+            if control := self._made[parameter]:
+                control.show_value(value, size)
+
+    def _rebuild(
+        self,
+        workspace: Workspace,
+        only: frozenset[str] | None,
+        usual: _Values,
+        rare: _Values,
+    ) -> None:
+        self.method.clear()
+        for each in workspace.methods:
+            self.method.addItem(each.title or each.name, each.name)
+            self.method.setItemData(self.method.count() - 1, method_tip(each), Qt.ItemDataRole.ToolTipRole)
+        self._method_row.setVisible(only is None or "method" in only)
+        for widget in (self.more, self.blend):
+            widget.setVisible(only is None)
+        self.controls = {}
+        for layout, parameters in ((self._usual, usual), (self._rare, rare)):
+            for parameter in parameters:
+                if control := self._control(parameter):
+                    self.controls.setdefault(parameter.name, control)
+                    layout.addWidget(control)
+        for parameter, control in self._made.items():
+            if control:
+                control.setVisible(parameter in usual or parameter in rare)
+
+    def _control(self, parameter: Parameter) -> Control | None:
+        if parameter not in self._made:
+            of_model = isinstance(parameter.kind, ModelFiles)
+            self._made[parameter] = control = ModelControl(parameter) if of_model else control_for(parameter)
+            if isinstance(control, ModelControl):
+                control.requested.connect(partial(self._load_model, control))
+            if control:
+                control.edited.connect(partial(self._set, parameter))
+                control.released.connect(self._session.store.finish)
+        return self._made[parameter]
+
+    def _load_model(self, control: ModelControl, request: object) -> None:
+        """Read or fetch a network in the background. One that cannot be run leaves the present one in use."""
+        name, _ = self._values[control.parameter]
+
+        def load() -> object:
+            file = control.parameter.parse(request)
+            embedder(file)
+            return file
+
+        control.setEnabled(False)
+        self._session.jobs.start(
+            "Loading the network",
+            load,
+            lambda file: self._session.change({name: file}),
+            ended=lambda: control.setEnabled(True),
+        )
+
+    def _set(self, parameter: Parameter, value: object, dragging: bool) -> None:
+        if parameter in self._values:
+            name, _ = self._values[parameter]
+            self._session.change({name: value}, gesture=name if dragging else None)
+
+
+def _wanted(workspace: Workspace, state: State) -> tuple[_Values, _Values]:
+    """The parameters on show and those folded away, each with the name that sets it and its value.
+
+    On show are those of the method whose own view is open, or else of the one that ranks. Those of the
+    methods that only explain are folded away, and so are a blend's, for which there is no room.
+    """
+    settings, comparing = workspace.settings, state.tab == Tab.COMPARE
+    chief = workspace.method(workspace.view) if comparing and workspace.view else settings.method
+    usual: _Values = {}
+    rare: _Values = {}
+    methods = chief, settings.method, *(workspace.columns if comparing else ())
+    for owner in (*methods, settings):
+        minor = owner is not settings and (owner is not chief or bool(chief.parts))
+        for parameter in owner.parameters():
+            if parameter in usual or parameter in rare:
+                continue
+            if parameter is WARP and not any(each.warpable for each in methods):
+                continue
+            name = full_name(owner, parameter) if isinstance(owner, Method) else parameter.name
+            if state.mode is Mode.WORK:
+                # A network is of no use until its file is chosen, so that control is never folded away.
+                folded = parameter.rare or (minor and not isinstance(parameter.kind, ModelFiles))
+                (rare if folded else usual)[parameter] = name, getattr(owner, parameter.name)
+            elif state.offers(parameter.name):
+                usual[parameter] = name, getattr(owner, parameter.name)
+    return usual, rare

@@ -1,0 +1,168 @@
+"""A camera, a video or a pasted picture as the test image. It lives on the window's thread.
+
+The next frame goes to the workspace only when the last has been drawn, so frames are dropped and never queue.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from outlierviz.core.errors import UserError
+from outlierviz.data.dataset import Entry
+from outlierviz.data.gallery import png_of, write_new
+from outlierviz.gui.model.session import Session
+from outlierviz.gui.model.state import State, Tab
+from outlierviz.gui.model.video_frame_reader import Frame, FrameReader
+
+
+class LiveFeed(QObject):
+    changed = Signal()
+    """It has started, stopped or failed, or shows another frame."""
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session, self._store = session, session.store
+        self.source: int | Path | None = None
+        """The camera's number or the video's path, which stays after a failure. None for a still picture."""
+        self.reader: FrameReader | None = None
+        self.frame: Frame | None = None
+        """The one that was last put in the workspace."""
+        self.playing = False
+        self.problem = ""
+        self._last_reader: FrameReader | None = None
+        self._entry: Entry | None = None
+        self._store.changed.connect(self._on_state_changed)
+        session.drawn.connect(self._advance_soon)
+        session.closing.connect(self._close)
+
+    @property
+    def active(self) -> bool:
+        return self.source is not None or self._entry is not None
+
+    @property
+    def camera_on(self) -> bool:
+        return self.reader is not None and isinstance(self.source, int)
+
+    def start(self, source: int | Path) -> None:
+        """Turn on the camera of this number, or play the video at this path."""
+        self.stop()
+        self._store.set(tab=Tab.COMPARE)
+        self.source, self.playing = source, True
+        self.reader = self._last_reader = FrameReader(source, self._advance_soon, self._last_reader)
+        self.changed.emit()
+
+    def show_still(self, entry: Entry) -> None:
+        self.stop()
+        self._store.set(tab=Tab.COMPARE)
+        self._show(entry)
+
+    def stop(self) -> None:
+        """Turn the source off, and forget its picture."""
+        self._release()
+        self.source, self.frame, self.problem = None, None, ""
+        self._show(None)
+
+    def freeze(self) -> None:
+        if self.reader and self.playing:
+            self.playing = False
+            self.reader.steer(playing=False)
+            self._show(self._entry)
+
+    def resume(self) -> None:
+        """Go on; from the start if the video has ended, and afresh if the source has failed."""
+        if self.reader:
+            number = self.frame.number + 1 if self.frame else 0
+            ended = self.reader.at_end or 0 < self.reader.length <= number
+            self._store.set(tab=Tab.COMPARE)
+            self.playing = True
+            self.reader.steer(playing=True, number=0 if ended else number)
+            self.changed.emit()
+        elif self.source is not None:
+            self.start(self.source)
+
+    def toggle(self) -> None:
+        if self.playing:
+            self.freeze()
+        else:
+            self.resume()
+
+    def seek(self, number: int) -> None:
+        """Freeze a video on this frame."""
+        if self.reader:
+            self.freeze()
+            self._store.set(tab=Tab.COMPARE)
+            self.reader.steer(playing=False, number=number)
+
+    def keep(self, ask: Callable[[], Path | None]) -> None:
+        """Freeze, and write the frame to the file that `ask` gives. Nothing else here writes to the disk."""
+        self.freeze()
+        image = self._entry.array if self._entry else None
+        if image is None or (path := ask()) is None:
+            return
+
+        def work() -> str:
+            if path.suffix.lower() != ".png":
+                raise UserError(f"A frame is kept as PNG, so {path.name} must end in .png.")
+            write_new(path, png_of(image))
+            return f"Saved {path}"
+
+        self._session.jobs.start("Saving", work, self._session.said.emit, essential=True)
+
+    def _release(self) -> None:
+        if self.reader:
+            self.reader.stop()
+        self.reader, self.playing = None, False
+
+    def _close(self) -> None:
+        self._release()
+        if self._last_reader:
+            self._last_reader.thread.join(2)
+
+    def _show(self, entry: Entry | None) -> None:
+        self._entry, workspace = entry, self._store.state.workspace
+        if workspace and (entry or workspace.frame):
+            self._store.show_frame(entry, playing=self.playing and entry is not None)
+        self.changed.emit()
+
+    def _advance_soon(self) -> None:
+        """Any thread may call this."""
+        self._session.jobs.post(self._advance)
+
+    def _advance(self) -> None:
+        if (reader := self.reader) is None or (workspace := self._store.state.workspace) is None:
+            return
+        if workspace.frame is not self._entry:  # `_follow_workspace` is about to deal with that.
+            return
+        if reader.problem:
+            self._release()
+            self.problem = reader.problem
+            self._show(self._entry)
+        elif self._entry is None or self._session.up_to_date:
+            if frame := reader.take():
+                self.frame = frame
+                self._show(frame.entry)
+            elif reader.at_end and self.playing:
+                self.playing = False
+                self._show(self._entry)
+
+    def _on_state_changed(self, old: State, new: State) -> None:
+        """Answer what others do to the frame, once every part of the window has seen it."""
+        edited = new.workspace and (new.tab != old.tab or new.workspace.frame is not self._entry)
+        if self.active and edited:
+            self._session.jobs.post(self._follow_workspace)
+
+    def _follow_workspace(self) -> None:
+        workspace = self._store.workspace
+        if workspace.frame is None and self._entry is not None:
+            if workspace.test:  # The user has turned to another test image.
+                self.stop()
+            else:  # The data are a gallery without test images, so the frame comes back.
+                self._show(self._entry)
+        elif workspace.frame is not self._entry:  # Its eyes have been moved.
+            self._entry = workspace.frame
+            self.freeze()
+            self.changed.emit()
+        if self._store.state.tab != Tab.COMPARE:
+            self.freeze()
+        self._advance()

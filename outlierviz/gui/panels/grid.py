@@ -1,0 +1,183 @@
+"""Rows of panels, as large as fits. Views are kept and refilled, so a frame of a drag creates no widget."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+
+from outlierviz.gui.panels.bar_chart_view import BarsView
+from outlierviz.gui.panels.base import Marks, NoteView, PanelView
+from outlierviz.gui.panels.charts import CurvesView
+from outlierviz.gui.panels.heat_map_view import GridView
+from outlierviz.gui.panels.layout import arrange
+from outlierviz.gui.panels.picture import PictureView
+from outlierviz.gui.panels.scatter import PairsView
+from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.basic import defining_tip
+from outlierviz.gui.widgets.drawing import CENTRE, draw_text
+from outlierviz.methods.panels import Bars, Curves, Grid, Note, Pairs, Panel, Picture, Row
+
+_ALL_HIDDEN = "Hidden. View ▸ Show All Panels brings it back."
+
+
+_VIEWS: dict[type, type[PanelView]] = {
+    Picture: PictureView,
+    Pairs: PairsView,
+    Curves: CurvesView,
+    Grid: GridView,
+    Bars: BarsView,
+    Note: NoteView,
+}
+
+
+class PanelGrid(QWidget):
+    """It passes on its views' signals. A panel's number counts from 0, along one row after another."""
+
+    pointed = Signal(object)
+    selected = Signal(object)
+    painted = Signal(str, object)
+    adjusted = Signal(str, float)
+    released = Signal()
+    picked = Signal(object, int, int)
+    """The panel, then the series and point of a `Curves`, or the row and column of a `Grid`."""
+
+    marked = Signal()
+    """The panels or their marks may have changed."""
+    hiding_changed = Signal()
+
+    def __init__(self, empty: str = "") -> None:
+        """`empty` says what would fill it."""
+        super().__init__()
+        self.rows: tuple[Row, ...] = ()
+        self.views: list[list[PanelView]] = []
+        self.marks = Marks()
+        self.empty = empty
+        self.provisional = False
+        """Whether the rows are still to be replaced, and so must not be exported."""
+        self.hidden: frozenset[tuple[int, type]] = frozenset()
+        """The number and the kind of each panel that the user has hidden."""
+        self.only: frozenset[int] | None = None
+        """The numbers of the panels on show, if a lesson limits them."""
+        self.painting = False
+        self._spare: list[PanelView] = []
+        self._shapes: list[Any] | None = []
+        self._headings: dict[int, QRect] = {}
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        theme.current.changed.connect(self._arrange)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(120, 80)
+
+    def show_rows(self, rows: Sequence[Row], *, empty: str | None = None) -> None:
+        titles = [row.title for row in self.rows]
+        self.rows, self.empty = tuple(rows), self.empty if empty is None else empty
+        kinds = [[_VIEWS[type(panel)] for panel in row.panels] for row in self.rows]
+        if kinds != [[type(view) for view in views] for views in self.views]:
+            self._spare[:0] = (view for views in self.views for view in views)
+            self.views = [[self._view(kind) for kind in row] for row in kinds]
+            for view in self._spare:
+                view.hide()
+            self._shapes = None
+        self.mark()
+        if not self.rows or titles != [row.title for row in self.rows]:
+            self.update()
+        shapes = [(bool(row.title), [(v.aspect, v.trim) for v in views]) for row, views in self._pairs()]
+        if shapes != self._shapes:
+            self._shapes = shapes
+            self._arrange()
+
+    def mark(self, **changes: Any) -> None:
+        """Change the `Marks` of all views."""
+        self.marks = replace(self.marks, **changes)
+        for row, views in self._pairs():
+            for panel, view in zip(row.panels, views, strict=True):
+                view.show_panel(panel, self.marks)
+                if isinstance(view, PictureView):
+                    view.painting = self.painting
+                elif isinstance(view, NoteView):
+                    view.shape = next((each.aspect for each in views if isinstance(each, PictureView)), None)
+        self.marked.emit()
+
+    @property
+    def all_views(self) -> list[PanelView]:
+        return [view for views in self.views for view in views]
+
+    def shows(self, number: int, panel: Panel) -> bool:
+        return (number, type(panel)) not in self.hidden and (self.only is None or number in self.only)
+
+    @property
+    def shown_views(self) -> list[PanelView]:
+        return [view for number, view in enumerate(self.all_views) if self.shows(number, view.panel)]
+
+    def hide_view(self, view: PanelView) -> None:
+        self.set_hidden(self.hidden | {(self.all_views.index(view), type(view.panel))})
+
+    def set_hidden(self, hidden: frozenset[tuple[int, type]]) -> None:
+        if hidden != self.hidden:
+            self.hidden = hidden
+            self._arrange()
+            self.hiding_changed.emit()
+
+    def limit_to(self, only: frozenset[int] | None) -> None:
+        if only != self.only:
+            self.only = only
+            self._arrange()
+            self.hiding_changed.emit()
+
+    def paint_with_mouse(self, painting: bool) -> None:
+        """Whether a drag on a picture paints, in place of selecting."""
+        self.painting = painting
+        self.mark()
+
+    def _pairs(self) -> list[tuple[Row, list[PanelView]]]:
+        return list(zip(self.rows, self.views, strict=True))
+
+    def _view(self, kind: type[PanelView]) -> PanelView:
+        for view in self._spare:
+            if type(view) is kind:
+                self._spare.remove(view)
+                return view
+        view = kind(self)
+        for name in ("pointed", "selected", "painted", "adjusted", "released"):
+            if hasattr(view, name):
+                getattr(view, name).connect(getattr(self, name))
+        if hasattr(view, "picked"):
+            view.picked.connect(lambda first, second: self.picked.emit(view.panel, first, second))
+        return view
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
+            for number, box in self._headings.items():
+                if box.contains(event.pos()) and (title := self.rows[number].title):
+                    QToolTip.showText(event.globalPos(), defining_tip(title), self)
+                    return True
+        return super().event(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        shown = self.shown_views
+        for view in set(self.all_views).difference(shown):
+            view.hide()
+        kept = {number: [view for view in views if view in shown] for number, views in enumerate(self.views)}
+        kept = {number: views for number, views in kept.items() if views}
+        bands = [(bool(self.rows[number].title), views) for number, views in kept.items()]
+        self._headings = dict(zip(kept, arrange(bands, self.rect()), strict=False))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(theme.colours().muted)
+            if not self._headings:
+                words = _ALL_HIDDEN if self.rows and self.hidden else self.empty
+                painter.drawText(
+                    self.rect().adjusted(24, 0, -24, 0), CENTRE | Qt.TextFlag.TextWordWrap, words
+                )
+            painter.setFont(theme.font(bold=True))
+            for number, box in self._headings.items():
+                if title := self.rows[number].title:
+                    draw_text(painter, box, title, Qt.AlignmentFlag.AlignVCenter)

@@ -1,0 +1,317 @@
+"""A run's test images: their columns, and how they are filtered and sorted."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
+
+from outlierviz.core.tables import Cell, TextTable
+from outlierviz.core.text import ordinal, score_text
+from outlierviz.data.files import natural
+from outlierviz.documents.user_notes_on_images import CaseNote, CaseNotes
+from outlierviz.evaluation.outcomes import BestImage, Outcome, Status
+from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.run_difference import RunDifference
+from outlierviz.gui.model.history import named_winners
+from outlierviz.gui.model.workers import Jobs
+from outlierviz.gui.tabs.batch.causes import FailureGroup
+from outlierviz.gui.tabs.batch.face_grid import FaceGrid, Tile
+from outlierviz.gui.tabs.batch.maps import MapsPage
+from outlierviz.gui.widgets.basic import (
+    STRETCH,
+    ElidedLine,
+    column,
+    combo,
+    plain,
+    row,
+    small_button,
+)
+from outlierviz.gui.widgets.face_table import Column, FaceTable, TableCell
+from outlierviz.gui.widgets.thumbnails import Portrait
+
+
+class CaseFilter(Enum):
+    """Which test images are listed. The values are the words in the list of filters."""
+
+    ALL = "All test images"
+    FAILURES = "Failures"
+    RIGHT = "Right"
+    FIXED = "Fixed"
+    BROKE = "Broke"
+    NO_FACE = "No face found"
+    STRANGERS_NAMED = "Strangers who are named"
+    NOT_NAMED = "Right, but not named"
+    LEFT_OUT = "Left out or skipped"
+    ANNOTATED = "With a tag or note"
+
+
+_MARGIN = 5  # The column by which the table is sorted at first.
+
+
+@dataclass(frozen=True, eq=False)
+class CaseRow:
+    now: Outcome
+    before: Outcome | None
+    """In the run beside, if it counts in both."""
+    first: Outcome
+    """The outcome before any correction. It decides the row's place, so that a mended case stays put."""
+    named: bool | None = None
+    """Whether the winner stands out, if that is known."""
+
+    @property
+    def name(self) -> str:
+        return self.now.entry.name
+
+    @property
+    def fixed(self) -> bool:
+        return bool(self.before and self.before.status.failed and not self.now.status.failed)
+
+    @property
+    def broke(self) -> bool:
+        return bool(self.before and self.now.status.failed and not self.before.status.failed)
+
+
+def _result(case: CaseRow) -> TableCell:
+    status, change = case.now.status, ""
+    if case.fixed or case.broke:
+        change = "fixed" if case.fixed else "broke"
+    if not status.counted:
+        words = {True: "named", False: "not named", None: "left out"}[case.named]
+        wrongly = case.named and status is Status.UNENROLLED
+        return TableCell(status, case.now.reason or words, "warning" if wrongly else "muted")
+    if status.failed:
+        return TableCell(f"✗ {status}", change or case.now.reason, "warning")
+    return TableCell(f"✓ {status}", change or ("not named" if case.named is False else ""), "good")
+
+
+def _figure(case: CaseRow, text: Callable[[Outcome], str]) -> TableCell:
+    now, before = text(case.now), case.before and text(case.before)
+    return TableCell(now, f"was {before}" if before and before != now else "")
+
+
+def _rank(outcome: Outcome) -> str:
+    return ordinal(outcome.rank) if outcome.rank else "–"
+
+
+def _margin(outcome: Outcome) -> str:
+    return f"{outcome.margin:+.1%}".replace("-", "−") if math.isfinite(outcome.margin) else "–"
+
+
+def _margin_order(case: CaseRow) -> tuple[bool, bool, float]:
+    """Failures, then the right ones, then those left out; each by its margin, and last if it has none."""
+    status, margin = case.first.status, case.first.margin
+    return not status.failed, not status.counted, math.inf if math.isnan(margin) else margin
+
+
+class CaseTable(QWidget):
+    """The filters, over the test images that pass them: as a table, as faces, or as their mean maps."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self._run: Run | None = None
+        self._first: Run | None = None
+        self._all: list[CaseRow] = []
+        self._notes: CaseNotes = {}
+        self._filters: dict[CaseFilter, Callable[[CaseRow], bool]] = {
+            CaseFilter.ALL: lambda case: True,
+            CaseFilter.FAILURES: lambda case: case.now.status.failed or case.first.status.failed,
+            CaseFilter.RIGHT: lambda case: case.now.status is Status.RIGHT,
+            CaseFilter.FIXED: lambda case: case.fixed,
+            CaseFilter.BROKE: lambda case: case.broke,
+            CaseFilter.NO_FACE: lambda case: case.now.status is Status.NO_FACE,
+            CaseFilter.STRANGERS_NAMED: lambda case: (
+                case.now.status is Status.UNENROLLED and bool(case.named)
+            ),
+            CaseFilter.NOT_NAMED: lambda case: case.now.status is Status.RIGHT and case.named is False,
+            CaseFilter.LEFT_OUT: lambda case: not case.now.status.counted,
+            CaseFilter.ANNOTATED: lambda case: self._note(case) != CaseNote(),
+        }
+        self.table = FaceTable(jobs, self._columns(), lambda case: case.name)
+        self.kind, self.condition = combo("Which test images to list"), combo("Only this condition")
+        self.person, self.count = combo("Only the test images of this person"), ElidedLine("muted")
+        for each in CaseFilter:
+            self.kind.addItem(each.value, each)
+        self.kind.setCurrentIndex(list(CaseFilter).index(CaseFilter.FAILURES))
+        self.tag = combo("Only the test images with this tag")
+        self._group: FailureGroup | None = None
+        self.group = small_button(
+            help="Only this group is listed. Click to list the others too.", role="chip"
+        )
+        self.group.hide()
+        self.faces, self.maps = FaceGrid(jobs, self.table, self._tile), MapsPage(jobs)
+        self.views = QStackedWidget()
+        for view in (self.table, self.faces, self.maps):
+            self.views.addWidget(view)
+        filters = row(self.kind, self.condition, self.person, self.tag, self.count, spacing=8)
+        for number, share in enumerate((4, 4, 3, 3, 8)):
+            filters.setStretch(number, share)
+        self.setLayout(column(filters, row(self.group, STRETCH), self.views))
+        header = self.table.horizontalHeader()
+        header.setSortIndicator(_MARGIN, Qt.SortOrder.AscendingOrder)
+        header.sortIndicatorChanged.connect(self._from_the_top)
+        for box in (self.kind, self.condition, self.person, self.tag):
+            box.activated.connect(self._from_the_top)
+        self.views.currentChanged.connect(self._show_count)
+        self.group.clicked.connect(lambda: self.show_group(None))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._run:  # Tags may have been typed in Compare.
+            self.refill()
+
+    def show_group(self, group: FailureGroup | None) -> None:
+        """List just one group of failures, whatever the filters were; with None, all failures."""
+        self._group = group
+        self.kind.setCurrentIndex(self.kind.findData(CaseFilter.FAILURES))
+        for box in (self.condition, self.person, self.tag):
+            box.setCurrentIndex(0)
+        self._from_the_top()
+
+    def offer_tags(self) -> None:
+        _offer(self.tag, "Any tag", (self._note(case).tag.strip() for case in self._all))
+
+    def show_run(self, run: Run, beside: Run | None, notes: CaseNotes, first: Run | None) -> None:
+        """`first` is the run before its eyes were corrected, whose outcomes then decide the order."""
+        if self._run not in (run, first) and (first is None or first is not self._first):
+            self._group = None  # A group outlasts corrections, so that one can work through it.
+        self._run, self._first, self._notes = run, first, notes
+        pairs = RunDifference(beside, run).pairs if beside else ()
+        others = {after.entry.name: before for before, after in pairs}
+        firsts = {o.entry.name: o for o in (first.outcomes if first else ()) if o.status.counted}
+        self._all = [
+            CaseRow(now, others.get(now.entry.name), firsts.get(now.entry.name, now), named)
+            for now, named in zip(run.outcomes, named_winners(run), strict=True)
+        ]
+        _offer(self.condition, "Any condition", (entry.condition for entry in run.split.probes))
+        _offer(self.person, "Anyone", (entry.person for entry in run.split.probes))
+        self.refill()
+
+    def refill(self) -> None:
+        wanted, header = self._filters[self.kind.currentData()], self.table.horizontalHeader()
+        self.offer_tags()
+        condition, person, tag = (box.currentData() for box in (self.condition, self.person, self.tag))
+        group = set(self._group.names) if self._group else None
+        rows = [
+            case
+            for case in self._all
+            if wanted(case)
+            and condition in (None, case.now.entry.condition)
+            and person in (None, case.now.entry.person)
+            and tag in (None, self._note(case).tag.strip())
+            and (group is None or case.name in group)
+        ]
+        if order := self.table.cells.columns[header.sortIndicatorSection()].order:
+            rows.sort(key=order, reverse=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder)
+        perfect = self.kind.currentData() is CaseFilter.FAILURES and not any(map(wanted, self._all))
+        why = "No test image failed." if perfect else "No test image passes these filters."
+        if self.kind.currentData() is CaseFilter.NOT_NAMED and all(case.named is None for case in self._all):
+            why = "Who is named is worked out only in a batch with strangers or unlabelled images."
+        self.table.fill(rows, f"{why} Choose “{CaseFilter.ALL.value}” above to see the others.")
+        self._show_count()
+        self.group.setText(plain(f"{self._group.words}  ✕") if self._group else "")
+        self.group.setVisible(self._group is not None)
+        self.faces.viewport().update()
+        if self._run:
+            self.maps.show_group(self._run, frozenset(case.name for case in rows))
+
+    def _show_count(self) -> None:
+        hint = "" if self.views.currentWidget() is self.maps else "  ·  a click opens one in Compare"
+        self.count.setText(f"{len(self.table.rows):,} of {len(self._all):,}{hint}")
+
+    def listed(self) -> TextTable:
+        """The cases that pass the filters, in their present order, for export."""
+
+        def cells(case: CaseRow) -> tuple[Cell, ...]:
+            now, note = case.now, self._note(case)
+            about = (
+                case.name,
+                now.entry.condition,
+                now.entry.person,
+                now.winner.person if now.winner else None,
+            )
+            return *about, str(now.status), now.rank, now.margin, note.tag, note.note
+
+        header = "Test image", "Condition", "True person", "Winner", "Result", "True rank", "Margin"
+        return TextTable(
+            self.kind.currentData().value, (*header, "Tag", "Note"), tuple(map(cells, self.table.rows))
+        )
+
+    def _from_the_top(self) -> None:
+        self.refill()
+        self.table.scrollToTop()
+        self.faces.scrollToTop()
+        self.table.horizontalHeader().viewport().update()
+
+    def _note(self, case: CaseRow) -> CaseNote:
+        return self._notes.get(case.name, CaseNote())
+
+    def _test(self, case: CaseRow) -> TableCell:
+        assert self._run is not None
+        entry = case.now.entry
+        portrait = Portrait.tested(entry, self._run.template, self._run.settings)
+        return TableCell(entry.name, entry.condition, portrait=portrait)
+
+    def _match(self, match: BestImage | None, person: str | None = None) -> TableCell:
+        assert self._run is not None
+        if match is None:
+            return TableCell(person or "–", colour="muted")
+        return TableCell(
+            match.person, score_text(match.score), portrait=Portrait(match.entry, self._run.template)
+        )
+
+    def _tile(self, case: CaseRow) -> Tile:
+        now, result = case.now, _result(case)
+        wrong = now.winner if now.status is not Status.RIGHT else None
+        beside = [("true", now.truth), ("winner", wrong)]
+        words = f"✗ taken for {wrong.person}" if wrong and now.status.failed else result.text
+        details = words, _margin(now) if now.truth else "", self._note(case).tag
+        return Tile(
+            replace(self._test(case), detail="  ·  ".join(filter(None, details)), colour=result.colour),
+            tuple(replace(self._match(match), text=role) for role, match in beside if match),
+        )
+
+    def _columns(self) -> list[Column]:
+        def typed(field: str, share: float) -> Column:
+            def text(case: CaseRow) -> str:
+                return str(getattr(self._note(case), field))
+
+            return Column(
+                field.title(), share, lambda c: TableCell(text(c)), lambda c: (not text(c), text(c)), field
+            )
+
+        return [
+            Column("Test image", 11.5, self._test, lambda case: natural(case.name)),
+            Column(
+                "True person",
+                9,
+                lambda case: self._match(case.now.truth, case.now.entry.person),
+                lambda case: natural(case.now.entry.person or ""),
+            ),
+            Column(
+                "Winner",
+                9,
+                lambda case: self._match(case.now.winner),
+                lambda case: natural(case.now.winner.person if case.now.winner else ""),
+            ),
+            Column("Result", 6, _result, lambda case: (not case.now.status.failed, case.now.status)),
+            Column(
+                "True rank", 7, lambda case: _figure(case, _rank), lambda case: case.first.rank or math.inf
+            ),
+            Column("Margin", 7.5, lambda case: _figure(case, _margin), _margin_order),
+            typed("tag", 5),
+            typed("note", 8),
+        ]
+
+
+def _offer(box: QComboBox, everything: str, values: Iterable[str | None]) -> None:
+    """Refill a list of choices, keeping the chosen one if it is still among them."""
+    chosen = box.currentData()
+    box.clear()
+    box.addItem(everything, None)
+    for value in sorted(set(filter(None, values)), key=natural):
+        box.addItem(value, value)
+    box.setCurrentIndex(max(0, box.findData(chosen)))
+    box.setEnabled(box.count() > 1)

@@ -1,0 +1,133 @@
+"""Who leads at each moment of a video. It lives on the window's thread."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from outlierviz.core.errors import UserError
+from outlierviz.core.threads import raise_if_cancelled
+from outlierviz.data.eyes.detect import guessed
+from outlierviz.data.video import VideoFile, frame_entry
+from outlierviz.explain.compare import compare
+from outlierviz.explain.comparison import Comparison
+from outlierviz.gui.model.feed import LiveFeed
+from outlierviz.gui.model.session import Session
+from outlierviz.gui.model.workers import LatestJob
+from outlierviz.matching.workspace import Workspace
+
+MOMENTS = 120
+"""A video of any length is cut into this many, or into its frames if those are fewer."""
+
+
+@dataclass(frozen=True)
+class Leader:
+    person: str = ""
+    """Empty if there was no ranking, as when no face was found."""
+    stands_out: bool = False
+
+    @classmethod
+    def of(cls, comparison: Comparison | None) -> "Leader":
+        if comparison is None or not math.isfinite(comparison.ranking[0].score):
+            return cls()
+        return cls(comparison.ranking[0].person, comparison.stands_out)
+
+
+def _scan(
+    path: Path, numbers: Sequence[int], workspace: Workspace, found: Callable[[int, Leader], object]
+) -> None:
+    with closing(VideoFile(path)) as video:
+        for number in numbers:
+            raise_if_cancelled()
+            if (pixels := video.read(number)) is None:
+                return
+            frame = guessed(frame_entry(pixels, video.name))
+            try:
+                found(number, Leader.of(compare(replace(workspace, frame=frame).case())))
+            except UserError:
+                found(number, Leader())
+
+
+class Leaders(QObject):
+    """Moments are scored as they are played. While the video is frozen, a job scores the rest."""
+
+    changed = Signal()
+
+    def __init__(self, session: Session, feed: LiveFeed) -> None:
+        super().__init__(feed)
+        self._session, self._feed = session, feed
+        self._by_frame: dict[int, Leader] = {}
+        self._scored_by: object = None
+        self._job = LatestJob(session.jobs)
+        self._scanned = False
+        """Whether a scan has been started under these settings, since the video last played."""
+        self.pause = QTimer(self, singleShot=True, interval=500)
+        self.pause.timeout.connect(self._fill)
+        session.drawn.connect(self._on_drawn)
+        session.decider.changed.connect(self._on_drawn)
+        session.store.changed.connect(self._renew)
+        feed.changed.connect(self._renew)
+
+    @property
+    def length(self) -> int:
+        """Of the video, in frames; 0 if none is on show."""
+        return self._feed.reader.length if self._feed.reader else 0
+
+    def moments(self) -> list[Leader | None]:
+        """Each moment's leader; None where it has not been scored."""
+        found: list[Leader | None] = [None] * min(self.length, MOMENTS)
+        for number, leader in self._by_frame.items():
+            if number < self.length:
+                found[self._moment(number)] = leader
+        return found
+
+    def _moment(self, number: int) -> int:
+        return number * min(self.length, MOMENTS) // max(self.length, 1)
+
+    def _note(self, scored_by: object, number: int, leader: Leader) -> None:
+        if scored_by is self._scored_by:
+            moment = self._moment(number)
+            self._by_frame = {n: each for n, each in self._by_frame.items() if self._moment(n) != moment}
+            self._by_frame[number] = leader
+            self.changed.emit()
+
+    def _renew(self) -> None:
+        """Forget what other settings gave, and keep the job out of the way of a video that plays."""
+        workspace, feed = self._session.store.state.workspace, self._feed
+        key = workspace and self.length and (feed.reader, workspace.split.gallery, workspace.settings)
+        stale = key != self._scored_by
+        if stale:
+            self._scored_by, self._by_frame = key, {}
+            self.changed.emit()
+        if stale or feed.playing:
+            self._job.cancel()
+            self._scanned = False
+        if key and not (feed.playing or self._scanned):
+            self.pause.start()
+
+    def _on_drawn(self) -> None:
+        scene, frame = self._session.scene, self._feed.frame
+        # A frame without eyes may not have been searched, so it is left to the job.
+        if scene and frame and frame.entry.eyes and self.length and self._session.up_to_date:
+            decided = scene.comparison and self._session.decider.decided(scene.comparison)
+            if decided or scene.comparison is None:
+                self._note(self._scored_by, frame.number, Leader.of(decided))
+
+    def _fill(self) -> None:
+        """Score the first frame of each moment that has no leader yet."""
+        path, moments, scored_by = self._feed.source, self.moments(), self._scored_by
+        missing = [moment for moment, leader in enumerate(moments) if leader is None]
+        if not isinstance(path, Path) or not missing or self._feed.playing or self._scanned:
+            return
+        frames = [math.ceil(moment * self.length / len(moments)) for moment in missing]
+
+        def found(number: int, leader: Leader) -> None:
+            self._session.jobs.post(partial(self._note, scored_by, number, leader))
+
+        self._scanned = True
+        work = partial(_scan, path, frames, self._session.store.workspace, found)
+        self._job.start("Scoring the video", work, failed=self._session.said.emit, quiet=True)

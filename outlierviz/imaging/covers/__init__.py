@@ -1,0 +1,1 @@
+"""Covers in real photos: finding one, and taking its part out of every face."""

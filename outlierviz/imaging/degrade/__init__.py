@@ -1,0 +1,1 @@
+"""Degrading a test image: the kinds of degradation, drawn covers and painting."""
