@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image
 
-from outlierviz.core.app_folders import resource
+from outlierviz.core.files import resource
 from outlierviz.core.parameters import Number, Parameter
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load

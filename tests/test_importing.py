@@ -52,6 +52,6 @@ def test_neither_importing_nor_working_leaves_a_library_setting_changed():
 
 
 def test_a_lesson_can_be_read_in_a_window_that_follows_a_sweep():
-    modules = "evaluation.sweep.checkpoint", "gui.app.window", "documents.lessons"
+    modules = "evaluation.sweep.run", "gui.app.window", "documents.lessons"
     code = "; ".join(f"import outlierviz.{name}" for name in modules)
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

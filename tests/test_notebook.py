@@ -11,7 +11,7 @@ from sklearn.utils import Bunch
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from outlierviz.core.app_folders import resource
+from outlierviz.core.files import resource
 from outlierviz.data import faces
 from outlierviz.matching.workspace import Workspace
 from outlierviz.reports.command import batch_words

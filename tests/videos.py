@@ -7,7 +7,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from outlierviz.core.app_folders import london_folder
+from outlierviz.core.files import london_folder
 from outlierviz.data.eyes.detect import with_guess
 from outlierviz.data.images import read_photo
 from outlierviz.data.listing import list_images

@@ -12,8 +12,7 @@ from outlierviz.api.export import (
     save_tables,
     tables,
 )
-from outlierviz.api.match_and_verify import match, remedies, show, verify
-from outlierviz.api.run import diagnose, evaluate, sweep, verify_pairs
+from outlierviz.api.run import diagnose, evaluate, match, remedies, show, sweep, verify, verify_pairs
 from outlierviz.core.errors import UserError
 from outlierviz.core.jupyter import Drawn
 from outlierviz.core.parameters import Choice, Number, Parameter

@@ -7,8 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from outlierviz.core.app_folders import typed_path
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import typed_path
 from outlierviz.core.text import kind_of
 from outlierviz.data.dataset import Dataset
 from outlierviz.matching.opening import up_to_date

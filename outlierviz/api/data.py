@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from outlierviz.api.arguments import checked, is_path, path_of
 from outlierviz.core.errors import UserError
-from outlierviz.data import in_memory, loading
+from outlierviz.data import loading
 from outlierviz.data.dataset import Dataset, Entry, Source
 from outlierviz.matching.opening import open_dataset
 from outlierviz.matching.settings import Settings
@@ -92,14 +92,14 @@ def load(
     elif person_pattern is not None:
         raise UserError("Images in memory have no file names for a pattern: give their people.")
     else:
-        entries = in_memory.entries_of(main, role, people=people, conditions=conditions, eyes=eyes)
-        dataset = in_memory.dataset_of(entries, align)
-    return dataset if probes is None else in_memory.with_tests(dataset, _test_entries(probes, align))
+        entries = loading.entries_of(main, role, people=people, conditions=conditions, eyes=eyes)
+        dataset = loading.dataset_of(entries, align)
+    return dataset if probes is None else loading.with_tests(dataset, _test_entries(probes, align))
 
 
 def _test_entries(given: Any, align: str) -> list[Entry]:
     if not is_path(given):
-        return in_memory.entries_of(given, "probe")
+        return loading.entries_of(given, "probe")
     path = path_of(given, "probes")
     entries = loading.load(Source(gallery=path, align=align)).entries
     # The name of a single file does not say who is in it.
@@ -122,5 +122,5 @@ def showing(dataset: Dataset, image: Any, settings: Settings) -> Workspace:
             return replace(workspace, dataset=open_dataset(replace(dataset.source, probes=path)))
         known = known or next((entry for entry in dataset.entries if entry.path == path.resolve()), None)
         test = known or _test_entries(path, dataset.source.align)[0]
-    dataset = in_memory.with_tests(dataset, [test])
+    dataset = loading.with_tests(dataset, [test])
     return replace(workspace, dataset=dataset).showing(dataset.entries[-1].name)

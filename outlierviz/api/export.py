@@ -12,9 +12,9 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.tables import Tables, TextTable
 from outlierviz.core.text import kind_of
 from outlierviz.data.dataset import Dataset
-from outlierviz.documents import results_reader
+from outlierviz.documents import results
 from outlierviz.evaluation.groups import RunGroup
-from outlierviz.evaluation.pairs_run import PairRun
+from outlierviz.evaluation.pairs import PairRun
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.result import Sweep
 from outlierviz.explain.comparison import Comparison
@@ -191,7 +191,7 @@ def save(result: Result, folder: str | Path, *, overwrite: bool = False) -> None
     >>> ov.save(ov.evaluate(ov.load(), "pca"), "results")
     """
     from outlierviz.figures.export import save_figure
-    from outlierviz.figures.html_report import batch_page
+    from outlierviz.figures.html import batch_page
 
     target = path_of(folder, "folder")
     if batch := _all_of(Run, result):
@@ -226,7 +226,7 @@ def load_results(folder: str | Path, *, methods: Sequence[Method] = ()) -> Run |
     """
     own_methods = [settings.method for settings in plan_of(methods, {})] if methods else []
     plugins.load_installed()
-    found = results_reader.read_results(path_of(folder, "folder"), methods=own_methods)
+    found = results.read_results(path_of(folder, "folder"), methods=own_methods)
     for sentence in replace(found, in_memory=0).warnings:
         warnings.warn(sentence, stacklevel=2)
     return RunGroup.of_saved(found.runs) if len(found.runs) > 1 else found.runs[0]

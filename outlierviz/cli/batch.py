@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from outlierviz.cli import options
-from outlierviz.cli.batch_options import introduced, named_files, repeats_option, shared_options
 from outlierviz.cli.exports import Exports, export_options, name_option
+from outlierviz.cli.options import introduced, named_files, repeats_option, shared_options
 from outlierviz.cli.terminal import print_report, say, working
 from outlierviz.core.errors import UserError
 from outlierviz.core.text import some
@@ -71,7 +71,7 @@ def command(
     with working(jobs):
         print_report(report, as_json=as_json)
         if out:
-            from outlierviz.figures.html_report import batch_page
+            from outlierviz.figures.html import batch_page
 
             save_results(runs, out, page=batch_page, names=names, overwrite=overwrite)
             say(f"Saved in {out}: read {REPORT}, or open the folder with outlierviz gui.")

@@ -13,7 +13,7 @@ from outlierviz.cli.terminal import say
 from outlierviz.core.errors import UserError
 from outlierviz.core.tables import TextTable
 from outlierviz.data.dataset import Dataset
-from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
+from outlierviz.documents.output import input_files, refuse_inputs
 from outlierviz.figures.sizes import AUTO, SIZES, FigureFormat
 from outlierviz.reports.base import Report
 from outlierviz.reports.formats import save_tables, table_suffix

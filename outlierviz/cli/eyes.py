@@ -7,8 +7,8 @@ import click
 
 from outlierviz.cli import options
 from outlierviz.cli.terminal import print_json, say, working
-from outlierviz.core.app_folders import in_demo
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import in_demo
 from outlierviz.core.text import plural
 from outlierviz.core.threads import thread_map
 from outlierviz.data.dataset import DOUBT, FOUND, Source

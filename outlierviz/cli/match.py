@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from outlierviz.cli import options
-from outlierviz.cli.batch_options import named_files
 from outlierviz.cli.exports import Exports, export_options
+from outlierviz.cli.options import named_files
 from outlierviz.cli.terminal import print_json, print_table, say, working
 from outlierviz.core.errors import UserError
 
@@ -41,12 +41,11 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
         raise UserError(f"{chosen['probes']} is a folder: name one image, or run batch --probes on it.")
     exports.check(named_files(chosen))
 
-    from outlierviz.documents.input_overwrite_guard import input_files
-    from outlierviz.evaluation.protocol_summary import understood
+    from outlierviz.documents.output import input_files
+    from outlierviz.evaluation.outcomes import understood
     from outlierviz.explain.compare import compare
     from outlierviz.matching.protocols import duplicates
-    from outlierviz.reports.explanation_json import why_json
-    from outlierviz.reports.match import match_tables
+    from outlierviz.reports.match import match_tables, why_json
 
     with working(jobs):
         workspace = options.workspace_from(chosen, "probes")
@@ -79,7 +78,7 @@ def draw(result: "Comparison", workspace: "Workspace", exports: Exports) -> None
     from outlierviz.explain.compare import explained, own_view
     from outlierviz.figures import style
     from outlierviz.figures.comparison import comparison_figure
-    from outlierviz.figures.panel_layout import panels_figure
+    from outlierviz.figures.layout import panels_figure
 
     opacity = style.OPACITY if workspace.opacity is None else workspace.opacity
     if workspace.view:

@@ -7,27 +7,22 @@ from typing import Any, TypeVar
 
 import click
 
+from outlierviz.cli import options
 from outlierviz.cli.terminal import say
-from outlierviz.core.app_folders import typed_path
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import typed_path
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter
 from outlierviz.core.text import option_for
-from outlierviz.data.dataset import Source
+from outlierviz.data.dataset import Dataset, Source
 from outlierviz.documents.workspace import open_workspace, read_document
+from outlierviz.evaluation.outcomes import understood
 from outlierviz.imaging.degrade.painting import Paintings
 from outlierviz.matching.opening import open_dataset
 from outlierviz.matching.settings import PAINT, Settings
 from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.network.files import ModelFiles
 from outlierviz.methods.plugins import added_methods
-from outlierviz.methods.registry import (
-    DEFAULT,
-    METHODS,
-    method,
-    method_class,
-    parameters,
-    settable,
-)
+from outlierviz.methods.registry import DEFAULT, METHODS, method, method_class, parameters, settable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -214,3 +209,43 @@ def workspace_from(options: Mapping[str, Any], argument: str, *, any_method: boo
     if others:
         raise UserError("--method takes one name here; batch takes several.")
     return workspace
+
+
+def repeats_option(help: str) -> Callable[[options.F], options.F]:
+    # A thousand is far more than any error bar needs, and stops a slip of the finger from running for days.
+    return click.option("--repeats", type=click.IntRange(1, 1000), default=1, metavar="N", help=help)
+
+
+def shared_options(function: options.F) -> options.F:
+    return options.together(
+        click.argument("data", required=False, type=options.PATH),
+        click.option("--gallery", type=options.PATH, metavar="DIR", help="In place of DATA: the gallery."),
+        click.option(
+            "--probes", type=options.PATH, metavar="DIR", help="The test images, if not part of DATA."
+        ),
+        click.option("--out", type=options.PATH, metavar="DIR", help="Save the results in this folder."),
+        click.option("--overwrite", is_flag=True, help="Replace the results that --out holds already."),
+        options.source_options,
+        options.settings_options,
+        click.option(
+            "--scheduler", metavar="ADDRESS", help="Send the faces to this dask.distributed cluster."
+        ),
+        options.run_options,
+    )(function)
+
+
+def introduced(chosen: Mapping[str, Any], *, kept: bool = True) -> tuple[Dataset, list[Settings]]:
+    """Load the data and print their summary. Returns them with the settings of each method."""
+    if chosen["gallery"] and not (chosen["probes"] or chosen["data"]):
+        raise UserError("--gallery needs test images: add --probes DIR.")
+    plan = options.plan_from(chosen, kept=kept)
+    say(*understood(plan[0].dataset, plan[0].split))
+    return plan[0].dataset, [workspace.settings for workspace in plan]
+
+
+def named_files(chosen: Mapping[str, Any]) -> list[Path]:
+    """Everything in the options that may name an input, such as a manifest or a workspace."""
+    values: list[Any] = []
+    for value in chosen.values():
+        values += value if isinstance(value, tuple) else [value]
+    return [Path(value) for value in values if isinstance(value, Path | str)]

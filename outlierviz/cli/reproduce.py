@@ -6,12 +6,11 @@ from typing import Any
 import click
 
 from outlierviz.cli import options
-from outlierviz.cli.batch_options import introduced, named_files
 from outlierviz.cli.exports import Exports, export_options
+from outlierviz.cli.options import introduced, named_files
 from outlierviz.cli.terminal import print_json, print_report, print_table, say, working
 from outlierviz.core.errors import UserError
-from outlierviz.documents.input_overwrite_guard import input_files
-from outlierviz.documents.output import check
+from outlierviz.documents.output import check, input_files
 from outlierviz.evaluation import experiments
 from outlierviz.matching.settings import SEED, SIZE
 from outlierviz.reports.experiment import ExperimentReport

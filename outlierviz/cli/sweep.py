@@ -7,15 +7,15 @@ from typing import Any
 import click
 
 from outlierviz.cli import options
-from outlierviz.cli.batch_options import introduced, named_files, repeats_option, shared_options
 from outlierviz.cli.exports import Exports, export_options, name_option
+from outlierviz.cli.options import introduced, named_files, repeats_option, shared_options
 from outlierviz.cli.terminal import print_report, say, working
 from outlierviz.core.errors import UserError
 from outlierviz.core.text import plural
 from outlierviz.documents import output
 from outlierviz.evaluation.cluster import connected
 from outlierviz.evaluation.split import checked_split
-from outlierviz.evaluation.sweep import holdout as holding
+from outlierviz.evaluation.sweep import result
 from outlierviz.evaluation.sweep.axes import axes_for_each
 from outlierviz.evaluation.sweep.run import sweep_all
 from outlierviz.reports.base import chosen_names
@@ -69,11 +69,11 @@ def command(
     with working(jobs), connected(scheduler):
         dataset, plan = introduced(chosen)
         if holdout:  # Refuse too few people before the work, not after it.
-            holding.halves(checked_split(dataset, plan[0]), plan[0].seed)
+            result.halves(checked_split(dataset, plan[0]), plan[0].seed)
         sweeps = sweep_all(dataset, plan, ranges, repeats=repeats)
     if resumed := sum(sweep.resumed for sweep in sweeps):
         say(f"Resumed from {plural(resumed, 'finished point')}.")
-    holdouts = [holding.holdout(sweep) for sweep in sweeps] if holdout else []
+    holdouts = [result.holdout(sweep) for sweep in sweeps] if holdout else []
     report = SweepReport(sweeps, holdouts, names)
     print_report(report, as_json=as_json)
     if out:

@@ -6,13 +6,13 @@ from typing import Any
 import click
 
 from outlierviz.cli import options
-from outlierviz.cli.batch_options import named_files
 from outlierviz.cli.exports import export_options
 from outlierviz.cli.gui import show
+from outlierviz.cli.options import named_files
 from outlierviz.cli.terminal import print_json, print_report, say, working
 from outlierviz.core.errors import UserError
 from outlierviz.core.text import score_text
-from outlierviz.evaluation.pairs_run import evaluate_pairs
+from outlierviz.evaluation.pairs import evaluate_pairs
 from outlierviz.matching.settings import Settings
 from outlierviz.methods.registry import FOR_PAIRS
 from outlierviz.reports.folder import check_pairs_folder, save_pairs
@@ -52,7 +52,7 @@ def command(paths: tuple[Path, ...], pairs: Path | None, **chosen: Any) -> None:
 def _two(*photos: Path, settings: "Settings", chosen: dict[str, Any]) -> None:
     from outlierviz.cli.match import draw
     from outlierviz.data.summary import PROBLEM, summary
-    from outlierviz.documents.input_overwrite_guard import input_files
+    from outlierviz.documents.output import input_files
     from outlierviz.evaluation.verification import Verification, two_photos
     from outlierviz.reports.dispatch import report_of
     from outlierviz.reports.match import look_alikes_line

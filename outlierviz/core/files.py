@@ -1,4 +1,8 @@
-"""Writing files so that a crash or a full disk leaves the old one whole."""
+"""The program's own folders, and writing files so that a crash or a full disk leaves the old one whole.
+
+Any of the cache folder may be missing: without it, work is only slower. It holds faces and their embeddings,
+so only the user can read it, and what goes unused is deleted.
+"""
 
 import os
 import platform
@@ -8,12 +12,59 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import import_module
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
+import platformdirs
 import psutil
 
 from outlierviz.core.errors import UserError
+
+
+def resource(name: str) -> Path:
+    """A file or folder that ships with the program."""
+    return Path(import_module("outlierviz.resources").__path__[0]) / name
+
+
+def manual_folder() -> Path:
+    """The manual's pages. They lie beside the resources, in a checkout and in an installed package alike."""
+    return resource("lessons").parents[1] / "docs"
+
+
+LONDON = "demo:london"
+"""What users type for the folder of the colour demo."""
+
+
+@cache
+def _resolved(name: str) -> Path:
+    return resource(name).resolve()
+
+
+def london_folder() -> Path:
+    return _resolved("london")
+
+
+def in_demo(path: Path) -> bool:
+    """Whether a resolved path lies in one of the two demos, where nothing may be written."""
+    return any(path.is_relative_to(folder) for folder in (_resolved("demo"), london_folder()))
+
+
+def typed_path(path: Path) -> Path:
+    """The path that a user means. `demo:london`, and what lies below it, is the colour demo."""
+    text = path.as_posix()
+    if text == LONDON or text.startswith(f"{LONDON}/"):
+        return Path(f"{london_folder()}{text.removeprefix(LONDON)}")
+    return path
+
+
+def user_folder(kind: Literal["cache", "config", "data"]) -> Path:
+    """One of the user's own folders, which may not exist yet. OUTLIERVIZ_HOME puts all three in one place."""
+    if home := os.environ.get("OUTLIERVIZ_HOME"):
+        return Path(home) / kind
+    return Path(getattr(platformdirs, f"user_{kind}_dir")("outlierviz", appauthor=False))
+
 
 _ENDING = ".outlierviz.tmp"
 _HOST = f"{zlib.crc32(platform.node().encode(errors='replace')):08x}"
@@ -66,3 +117,50 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+MAX_DAYS = 30
+"""A crop or an embedding that has not been used for this long is deleted."""
+
+CROPS, EMBEDDINGS, SIZES, TRIALS = "crops", "embeddings", "sizes", "trials"
+
+
+@cache
+def tidied(root: Path) -> Path:
+    """The cache folder. Once in each process, it is made private, and what is too old is deleted."""
+    with suppress(OSError):
+        root.chmod(0o700)
+    oldest = time.time() - MAX_DAYS * 86400
+    for kind in (CROPS, EMBEDDINGS, SIZES, TRIALS):
+        for path in (root / kind).glob("*"):
+            with suppress(OSError):
+                if path.stat().st_mtime < oldest:
+                    path.unlink()
+    return root
+
+
+def _file(kind: str, name: str) -> Path:
+    return tidied(user_folder("cache")) / kind / name
+
+
+def recall_named(kind: str, name: str) -> bytes:
+    """What was kept under this name; empty if nothing was."""
+    with suppress(OSError):
+        return _file(kind, name).read_bytes()
+    return b""
+
+
+def mark_used(kind: str, name: str) -> None:
+    """Give what was kept under this name another `MAX_DAYS`."""
+    with suppress(OSError):
+        os.utime(_file(kind, name))
+
+
+def keep_named(kind: str, name: str, content: bytes) -> None:
+    with suppress(OSError, UserError):
+        user_folder("cache").mkdir(0o700, parents=True, exist_ok=True)
+        path = _file(kind, name)
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        with atomic_write(path) as file:
+            file.write(content)
+        path.chmod(0o600)

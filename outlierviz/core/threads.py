@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ContextDecorator, contextmanager
 from contextvars import ContextVar, copy_context
 from itertools import count, pairwise
 from typing import Any, NamedTuple, TypeVar
@@ -113,3 +113,27 @@ def blocks(total: int, *, most: int, multiple: int = 1) -> list[slice]:
     pieces = max(1, min(units, jobs * slices_per_thread))
     edges = [min(total, units * piece // pieces * multiple) for piece in range(pieces + 1)]
     return [slice(start, stop) for start, stop in pairwise(edges)]
+
+
+class SharedSetting(ContextDecorator):
+    """A change that the first thread to need it makes, and that the last one to finish undoes.
+
+    `change` makes a context manager, which one thread may enter and another leave. The instance is itself
+    a context manager and a decorator; they may be nested.
+    """
+
+    def __init__(self, change: Callable[[], AbstractContextManager[object]]) -> None:
+        self._change, self._lock, self._users = change, threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._made = self._change()
+                self._made.__enter__()
+            self._users += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._made.__exit__(None, None, None)

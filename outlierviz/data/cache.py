@@ -12,10 +12,8 @@ import cv2
 import numpy as np
 import PIL
 
-from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.types import Floats
-from outlierviz.core.user_cache_folder import (
+from outlierviz.core.files import (
     CROPS,
     EMBEDDINGS,
     SIZES,
@@ -24,7 +22,9 @@ from outlierviz.core.user_cache_folder import (
     mark_used,
     recall_named,
     tidied,
+    user_folder,
 )
+from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Entry
 from outlierviz.data.files import digest, stamp
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from outlierviz.core.errors import UserError
 from outlierviz.core.text import kind_of, plural, some
 from outlierviz.core.types import Eyes, Size
-from outlierviz.data.image_sources import ImageArray, ImageFile, PixelSource
+from outlierviz.data.images import ImageArray, ImageFile, PixelSource
 from outlierviz.imaging.geometry import CropTemplate
 
 if TYPE_CHECKING:

@@ -12,10 +12,9 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.data.cache import kept_array
 from outlierviz.data.dataset import NOMINAL, Entry
-from outlierviz.data.duplicate_signatures import note_thumbnail
+from outlierviz.data.duplicates import note_thumbnail
 from outlierviz.data.eyes.detect import detections_in
-from outlierviz.data.image_sources import ImageFile, PixelSource
-from outlierviz.data.images import PixelFormat
+from outlierviz.data.images import ImageFile, PixelFormat, PixelSource
 from outlierviz.imaging.degrade.apply import Layer, degrade
 from outlierviz.imaging.eyes.detector import close_up
 from outlierviz.imaging.eyes.networks import Pyramid

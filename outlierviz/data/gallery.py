@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from outlierviz.core.app_folders import in_demo
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import in_demo
 from outlierviz.data.dataset import Dataset, Entry, Source
 from outlierviz.data.files import (
     IMAGE_SUFFIXES,
@@ -28,8 +28,7 @@ from outlierviz.data.files import (
     visible_label,
     walk,
 )
-from outlierviz.data.image_sources import ImageArray
-from outlierviz.data.images import read_photo
+from outlierviz.data.images import ImageArray, read_photo
 from outlierviz.data.names import folder_pattern
 from outlierviz.imaging.geometry import CropTemplate
 

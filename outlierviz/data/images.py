@@ -1,22 +1,99 @@
-"""Decoding image files, by their content."""
+"""An image's pixels: decoded from a file by its content, or held in memory, as a video frame is."""
 
+import hashlib
 import io
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.temporary_global_setting import SharedSetting
+from outlierviz.core.text import kind_of
+from outlierviz.core.threads import SharedSetting
 from outlierviz.core.types import Floats, Size
-from outlierviz.data.high_bit_depth import BACKDROP, deep_levels, luma, rescaled
 from outlierviz.imaging.samples import Photo
+
+_WHITES = (1, 255, 1023, 4095, 16383, 65535)
+"""The top of floats, and of 8, 10, 12, 14 and 16 bits."""
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+"""ITU-R 601, which Pillow uses for 8 bits."""
+BACKDROP = 128
+"""The grey that shows through transparency."""
+
+
+def _white(values: NDArray[Any]) -> float:
+    """The top of the bit depth that the values use, or else the largest of them."""
+    high = float(values.max())
+    return next((white for white in _WHITES if white / 4 < high <= white), high)
+
+
+def limits(values: NDArray[Any]) -> tuple[float, float]:
+    """The values that stand for black and for white."""
+    if not np.isfinite(values).all():
+        raise UserError("the image has pixels that are NaN or infinite.")
+    return min(0.0, float(values.min())), _white(values)
+
+
+def rescaled(values: NDArray[Any], between: tuple[float, float] | None = None) -> Floats:
+    """Values of any depth as float32 on the scale from 0 to 255. `between` replaces their own `limits`."""
+    levels = np.array(values, np.float32)
+    low, white = between or limits(levels)
+    levels -= low
+    levels *= 255 / (white - low or 1)
+    return levels
+
+
+def luma(levels: Floats) -> Floats:
+    """The grey of (h, w, 3) RGB levels. Grey levels are returned as they are."""
+    return np.einsum("ijk,k->ij", levels, _LUMA) if levels.ndim == 3 else levels
+
+
+def _has_deep_colour(image: Image.Image, file: BinaryIO) -> bool:
+    if image.mode not in ("RGB", "RGBA"):
+        return False
+    if image.format == "TIFF":
+        return bool(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) > 8)
+    if image.format == "JPEG2000":  # The first component's depth, less one, is in the SIZ segment.
+        file.seek(0)
+        segment = file.read(2**16).partition(b"\xff\x4f\xff\x51")[2]
+        return len(segment) > 38 and segment[38] & 127 >= 8
+    file.seek(0)
+    if image.format == "PNG":
+        return file.read(25)[24] == 16
+    return image.format == "PPM" and any(
+        isinstance(tile.args, tuple) and tile.args[-1] > 255 for tile in getattr(image, "tile", ())
+    )
+
+
+def deep_levels(image: Image.Image, file: BinaryIO) -> Floats | None:
+    """The grey or RGB levels of a deep image, from 0 to 255. None if the image has 8 bits or fewer."""
+    if image.mode.startswith(("I", "F")):
+        inverted = (
+            image.format == "TIFF" and image.getexif().get(ExifTags.Base.PhotometricInterpretation) == 0
+        )
+        values = np.asarray(image)
+        return rescaled(_white(values) - values if inverted else values)
+    if not _has_deep_colour(image, file):
+        return None
+    # Pillow keeps only the upper 8 bits of colour, which are nearly empty for 10 or 12 bits in 16.
+    file.seek(0)
+    decoded = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if decoded is None:
+        raise OSError("its pixels cannot be decoded")
+    levels = rescaled(decoded[..., 2::-1])
+    if decoded.shape[2] == 4:
+        levels = BACKDROP + (levels - BACKDROP) * rescaled(decoded[..., 3:]) / 255
+    return levels
+
 
 MAX_PIXELS = 210_000_000
 """Just above the 200 megapixels of the largest phone cameras."""
@@ -249,3 +326,90 @@ def read_picture(path: Path, side: int) -> Image.Image:
             picture.putalpha(upright.convert("RGBA").getchannel("A"))
     picture.thumbnail((side, side))
     return picture
+
+
+@dataclass(frozen=True)
+class ImageFile:
+    path: Path
+    stamp: tuple[int, int]
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Stands for the pixels in caches."""
+        return str(self.path), self.stamp
+
+    def read(self, reduction: int = 1, pixel_format: PixelFormat = "grey") -> Photo:
+        return read_photo(self.path, reduction, pixel_format)
+
+
+def is_image(value: object) -> bool:
+    """Whether this is a Pillow image or some kind of array."""
+    return isinstance(value, Image.Image) or hasattr(value, "__array__")
+
+
+def pixels_of(image: object) -> NDArray[Any]:
+    """A Pillow image, or an array of a grey, RGB or RGBA image, as an array. It may not be a copy."""
+    if not is_image(image):
+        raise UserError(f"An image is an array or a Pillow image, not {kind_of(image)}.")
+    array = pillow_pixels(image) if isinstance(image, Image.Image) else np.asarray(image)
+    array = array[..., 0] if array.shape[2:] == (1,) else array
+    if (
+        array.dtype.kind not in "uif"
+        or array.ndim < 2
+        or array.shape[2:] not in ((), (3,), (4,))
+        or not array.size
+    ):
+        raise UserError(
+            f"An image is an array of numbers of the shape (h, w) or (h, w, 3), not {array.dtype} of "
+            f"the shape {array.shape}."
+        )
+    if not np.isfinite(array).all():
+        raise UserError("An image has pixels that are NaN or infinite.")
+    return array
+
+
+def shared_limits(arrays: Sequence[NDArray[Any]]) -> tuple[float, float]:
+    """Black and white for arrays of one type, judged together so that a dark image stays dark."""
+    low, high = min(each.min() for each in arrays), max(each.max() for each in arrays)
+    usual = 1 if arrays[0].dtype.kind == "f" else 255
+    return limits(np.array([low, max(float(high), usual)]))
+
+
+@dataclass(frozen=True)
+class ImageArray:
+    """An upright image in memory. Make one with `of`."""
+
+    array: NDArray[Any] = field(compare=False, repr=False)
+    key: tuple[object, ...]
+    """Stands for the pixels in caches."""
+    limits: tuple[float, float]
+    """The values of black and of white."""
+
+    @classmethod
+    def of(cls, image: object, between: tuple[float, float] | None = None) -> "ImageArray":
+        """A copy of an array or of a Pillow image. `between` gives black and white, as its set has them."""
+        array = np.array(pixels_of(image), order="C")
+        between = between or shared_limits([array])
+        if array.shape[2:] == (4,):
+            levels = rescaled(array, between)
+            array, between = BACKDROP + (levels[..., :3] - BACKDROP) * levels[..., 3:] / 255, (0, 255)
+        key = hashlib.sha256(array.tobytes()).hexdigest(), array.shape, array.dtype.str, between
+        return cls(array, key, between)
+
+    @property
+    def size(self) -> Size:
+        return self.array.shape[0], self.array.shape[1]
+
+    def read(self, reduction: int = 1, pixel_format: PixelFormat = "grey") -> Photo:
+        colour = pixel_format != "grey"
+        if self.array.dtype == np.uint8 and colour and reduction == 1:
+            levels = self.array
+        elif self.array.dtype == np.uint8:
+            image = Image.fromarray(self.array)
+            levels = np.asarray((image if colour else image.convert("L")).reduce(reduction))
+        else:
+            levels = reduced_levels(rescaled(self.array, self.limits), reduction, colour=colour)
+        return photo_from(levels, self.size, reduction, pixel_format)
+
+
+PixelSource = ImageFile | ImageArray

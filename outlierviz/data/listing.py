@@ -1,13 +1,19 @@
-"""The first step of opening data: listing the images of a folder, of a manifest, or one by itself."""
+"""The first step of opening data: listing the images of a folder or a manifest, with their sizes."""
 
+import hashlib
+import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import SIZES, keep_named, recall_named
 from outlierviz.core.text import plural, some
+from outlierviz.core.threads import task, thread_map
+from outlierviz.core.types import Size
 from outlierviz.data.dataset import Entry
 from outlierviz.data.files import (
     IMAGE_SUFFIXES,
@@ -20,10 +26,63 @@ from outlierviz.data.files import (
     visible_label,
     walk,
 )
-from outlierviz.data.image_sizes import read_headers
-from outlierviz.data.manifest import read_manifest, stated_role, unused_columns
+from outlierviz.data.images import decoding, read_size
+from outlierviz.data.manifests import read_manifest, stated_role, unused_columns
 from outlierviz.data.public_sets import YALE_STRAY
 from outlierviz.data.tables import CsvTable
+
+VERSION = 1
+"""Raise this when `read_size` changes its answers, so that remembered sizes are not used."""
+_MANY = 200
+"""Fewer headers are read too quickly to be worth remembering."""
+
+
+class Header(NamedTuple):
+    stamp: tuple[int, int]
+    size: Size = (0, 0)
+    problem: str = ""
+    """Why the file cannot be read, if it cannot."""
+
+
+def _read(path: Path) -> Header:
+    before = stamp(path)
+    try:
+        return Header(before, read_size(path))
+    except UserError as error:
+        return Header(before, problem=str(error).removeprefix(f"{path}: "))
+
+
+def _recalled(name: str) -> list[Header]:
+    with suppress(ValueError, TypeError):
+        rows = json.loads(recall_named(SIZES, name))
+        return [Header((length, time), (height, width)) for length, time, height, width in rows]
+    return []
+
+
+def _read_all(paths: Sequence[Path]) -> list[Header]:
+    with decoding, task(jobs=1):  # Headers are parsed in Python, so threads would only wait in turn.
+        return thread_map(_read, paths, label="Reading the files")
+
+
+def read_headers(paths: Sequence[Path]) -> list[Header]:
+    """Each file's header. A file that has changed, or that could not be read last time, is read again."""
+    if len(paths) < _MANY:
+        return _read_all(paths)
+    name = hashlib.sha256(b"\0".join([b"%d" % VERSION, *map(os.fsencode, paths)])).hexdigest()
+    kept = _recalled(name)
+    headers = {
+        path: header
+        for path, header in zip(paths, kept, strict=False)
+        if all(header.size) and header.stamp == stamp(path)
+    }
+    unknown = [path for path in paths if path not in headers]
+    fresh = _read_all(unknown)
+    headers.update(zip(unknown, fresh, strict=True))
+    if any(not header.problem for header in fresh):
+        rows = [(*headers[path].stamp, *headers[path].size) for path in paths]
+        keep_named(SIZES, name, json.dumps(rows).encode())
+    return [headers[path] for path in paths]
+
 
 _MENDS = {
     (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar"): (

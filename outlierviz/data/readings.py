@@ -16,25 +16,23 @@ from outlierviz.core.errors import UserError
 from outlierviz.data.files import REMOVED, readable
 from outlierviz.data.listing import Listing, root_of
 from outlierviz.data.names import (
+    CAMERA,
+    NO_PERSON,
+    NUMBERED_IMAGE,
+    NUMBERED_PERSON,
     PathName,
     Reading,
+    are_no_people,
     by_guess,
     by_pattern,
     folder_pattern,
     guessed_people,
     labelled,
     respelled,
+    share_of_no_people,
     spelling,
 )
 from outlierviz.data.public_sets import known_set
-from outlierviz.data.words import (
-    CAMERA,
-    NO_PERSON,
-    NUMBERED_IMAGE,
-    NUMBERED_PERSON,
-    are_no_people,
-    share_of_no_people,
-)
 
 _WORD_BEFORE_NUMBER = r"^(\D*[^\W\d_])\d"
 """The pattern by which `ann1.jpg` is ann."""

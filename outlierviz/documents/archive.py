@@ -18,17 +18,16 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter
 
-from outlierviz.core.app_folders import LONDON, in_demo
 from outlierviz.core.errors import UserError
-from outlierviz.core.files import atomic_write
+from outlierviz.core.files import LONDON, atomic_write, in_demo
 from outlierviz.core.parameters import Choice, Number, Pair
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Eyes
 from outlierviz.data.dataset import Entry
 from outlierviz.data.eyes.fingerprint import fingerprint
-from outlierviz.data.eyes.sidecars import READERS
+from outlierviz.data.eyes.read import READERS
 from outlierviz.data.images import without_metadata
-from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
+from outlierviz.documents.output import input_files, refuse_inputs
 from outlierviz.documents.workspace import WorkspaceDocument, document, read_document
 from outlierviz.matching.settings import DEGRADE, PAINT, STRANGERS, Settings
 from outlierviz.matching.workspace import Workspace

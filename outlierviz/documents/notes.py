@@ -1,22 +1,57 @@
-"""The user's own copy of the tags and notes on a data set, which lasts whether or not a run is saved.
+"""Tags and notes on test images: beside a run's files and in the user's own copy. They never change a run.
 
-Each data set has a folder, named by a hash of its paths. Beside the notes, `pictures.json` records those
-paths and the digests of the annotated pictures, by which the notes are found again when the data move.
+The user's own copy lasts whether or not a run is saved. In it, each data set has a folder, named by a hash of
+its paths. Beside the notes, `pictures.json` records those paths and the digests of the annotated pictures, by
+which the notes are found again when the data move.
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import asdict, dataclass
+from json import loads
 from pathlib import Path
+from typing import TypeAlias
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
-from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import user_folder
+from outlierviz.core.text import strict_json
 from outlierviz.data.dataset import Dataset, Source
 from outlierviz.data.files import current_digest
 from outlierviz.documents.output import write_text
-from outlierviz.documents.user_notes_on_images import CaseNote, read_notes
+
+FILE = "notes.json"
+
+
+@dataclass(frozen=True)
+class CaseNote:
+    tag: str = ""
+    note: str = ""
+
+
+CaseNotes: TypeAlias = Mapping[str, CaseNote]
+"""The tag and note of each test image, by the image's name."""
+
+_FORM = TypeAdapter(dict[str, CaseNote])
+
+
+def read_notes(folder: Path) -> dict[str, CaseNote]:
+    try:
+        return _FORM.validate_python(loads((folder / FILE).read_bytes()))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError, RecursionError) as error:
+        raise UserError(
+            f"{folder / FILE} cannot be read as tags and notes: mend it or move it away."
+        ) from error
+
+
+def write_notes(folder: Path, annotations: CaseNotes) -> None:
+    kept = {name: asdict(each) for name, each in annotations.items() if each != CaseNote()}
+    write_text(folder / FILE, strict_json(kept))
+
 
 _PICTURES = "pictures.json"
 

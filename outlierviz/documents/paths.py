@@ -23,9 +23,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from outlierviz.core.app_folders import LONDON, london_folder, resource, typed_path, user_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.files import atomic_write
+from outlierviz.core.files import LONDON, atomic_write, london_folder, resource, typed_path, user_folder
 
 
 def _home() -> Path:

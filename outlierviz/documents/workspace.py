@@ -20,7 +20,7 @@ from outlierviz.data.eyes.detect import guessed
 from outlierviz.data.eyes.fingerprint import file_fingerprint, fingerprint, shows
 from outlierviz.data.files import readable
 from outlierviz.data.tables import fault
-from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
+from outlierviz.documents.output import input_files, refuse_inputs
 from outlierviz.documents.paths import PathReader, PathWriter, path_readers
 from outlierviz.documents.reader import Content, FileFormat
 from outlierviz.imaging.geometry import ordered

@@ -1,11 +1,14 @@
-"""What became of each test image, and which of them count towards the accuracy."""
+"""What became of each test image, which of them count, and what must be said beside the accuracy."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from outlierviz.data.dataset import Entry
+from outlierviz.core.text import plural, some
+from outlierviz.data.dataset import Dataset, Entry
+from outlierviz.data.summary import summary
+from outlierviz.matching.protocols import Split
 
 _Z = 1.959963984540054  # The normal distribution's 97.5th percentile.
 
@@ -137,3 +140,59 @@ class Tally:
         half = _Z * math.sqrt(self.correct * (1 - self.accuracy) + _Z**2 / 4)
         low, high = ((middle + side * half) / (self.probes + _Z**2) for side in (-1, 1))
         return (low if self.correct else 0.0), (high if self.correct < self.probes else 1.0)
+
+
+def accounting(protocol: str | None, counts: Mapping[Status, int], skipped: int) -> str:
+    """What stands beside every accuracy: the protocol, and the images that were not simply right or wrong."""
+    faceless = counts[Status.NO_FACE]
+    parts = [
+        f"Protocol {protocol}",
+        f"{plural(skipped, 'file')} skipped",
+        f"{plural(faceless, 'face')} not found" + (" (wrong)" if faceless else ""),
+    ]
+    rarer = {
+        Status.NO_GALLERY: "of people whose gallery images all failed (wrong)",
+        Status.NO_SCORE: "with no score (wrong)",
+        Status.UNENROLLED: "of people not in the gallery (left out)",
+        Status.UNLABELLED: "unlabelled (left out)",
+        Status.COPY: "that repeat another picture (left out)",
+        Status.NO_RIVAL: "with only one person to choose from (left out)",
+    }
+    return "; ".join(
+        parts + [f"{counts[status]:,} {words}" for status, words in rarer.items() if counts[status]]
+    )
+
+
+def enrolled_text(gallery: Sequence[Entry]) -> str:
+    """Which images are the gallery, such as "40 images of 40 people: s1/1.png, s2/1.png and 38 more"."""
+    people = plural(len({entry.person or entry.name for entry in gallery}), "person", "people")
+    return f"{plural(len(gallery), 'image')} of {people}: {some((entry.name for entry in gallery), 2)}"
+
+
+def warnings(duplicates: Sequence[tuple[str, str]], notes: Sequence[str]) -> tuple[str, ...]:
+    """The method's notes, and a sentence on images that are copies."""
+    if not duplicates:
+        return tuple(notes)
+    count = plural(len({test for _, test in duplicates}), "image is a copy", "images are copies")
+    enrolled, test = duplicates[0]
+    return (
+        *notes,
+        f"{count} of another image: {test} is the same picture as {enrolled}.",
+    )
+
+
+def _doubts(split: Split) -> Iterator[str]:
+    people = {entry.person or entry.name for entry in split.gallery}
+    if len(people) == 1:
+        yield f"The gallery has only one person, {some(people)}, so there can be no accuracy."
+    if strangers := dict.fromkeys(e.person for e in split.probes if e.person and e.person not in people):
+        yield f"Not in the gallery, so left out of the accuracy: {some(strangers)}."
+    if len(split.probes) > 1 and (unknown := [e.name for e in split.probes if e.role and not e.person]):
+        yield f"Test images of no known person, so left out of the accuracy: {some(unknown, 3)}."
+
+
+def understood(dataset: Dataset, split: Split) -> tuple[str, ...]:
+    """A few short lines, problems first: who is who, which images are the gallery, and the alignment."""
+    tests = plural(len(split.probes), "test image")
+    gallery = f"Protocol {split.name} enrols {enrolled_text(split.gallery)}. It leaves {tests}."
+    return summary(dataset, gallery, tuple(_doubts(split)))

@@ -32,8 +32,7 @@ from outlierviz.imaging.samples import Sample
 from outlierviz.matching.case import Case
 from outlierviz.matching.costs import people_costs, placings
 from outlierviz.matching.decision import stands_out
-from outlierviz.matching.enrol_and_rank import lead
-from outlierviz.matching.gallery import NO_MESH, TURN_RANGES, turn_range
+from outlierviz.matching.gallery import NO_MESH, TURN_RANGES, lead, turn_range
 from outlierviz.matching.matcher import Matcher, Unusable
 from outlierviz.matching.protocols import Split, duplicates
 from outlierviz.matching.settings import MESH, Settings

@@ -7,8 +7,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Dataset
 from outlierviz.data.files import stamp
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.matching.enrol_and_rank import Enrolment
-from outlierviz.matching.gallery import with_warp
+from outlierviz.matching.gallery import Enrolment, with_warp
 from outlierviz.matching.matcher import Matcher
 from outlierviz.matching.protocols import Split, split, without_strangers
 from outlierviz.matching.settings import Settings

@@ -6,7 +6,7 @@ from pathlib import Path
 from outlierviz.core.errors import UserError
 from outlierviz.core.jupyter import Drawn
 from outlierviz.data.dataset import PLACED, Dataset, Entry, Source
-from outlierviz.evaluation.pairs_run import PairRun
+from outlierviz.evaluation.pairs import PairRun
 from outlierviz.explain.compare import compare
 from outlierviz.explain.comparison import Comparison
 from outlierviz.matching.decision import LookAlike

@@ -7,15 +7,15 @@ from outlierviz.core.errors import MethodError, UserError
 from outlierviz.core.types import Point
 from outlierviz.data.dataset import Entry
 from outlierviz.explain.comparison import TRUE_PERSON, CandidateView, Comparison
-from outlierviz.explain.pixel_evidence_by_blurring import SHARP
-from outlierviz.explain.pixel_evidence_row_layout import (
+from outlierviz.explain.contest import (
+    SHARP,
     MapColumn,
     blend_columns,
     own_column,
     pending_column,
 )
 from outlierviz.matching.case import Case
-from outlierviz.matching.enrol_and_rank import Candidate
+from outlierviz.matching.gallery import Candidate
 from outlierviz.matching.pair_match import PairMatch
 from outlierviz.matching.settings import MESH
 from outlierviz.methods.base import Method

@@ -14,16 +14,13 @@ from outlierviz.core.jupyter import Drawn
 from outlierviz.core.types import Floats, Mask
 from outlierviz.data.covers import Cover, found_cover, with_drawn
 from outlierviz.data.dataset import Entry
-from outlierviz.explain.contest import Contest
+from outlierviz.explain.contest import SHARP, Contest, MapColumn
 from outlierviz.explain.evidence import Evidence
-from outlierviz.explain.pixel_evidence_by_blurring import SHARP
-from outlierviz.explain.pixel_evidence_row_layout import MapColumn
 from outlierviz.imaging.landmarks import ByLandmarks
 from outlierviz.imaging.samples import Sample, invented_border
 from outlierviz.matching.case import Case
 from outlierviz.matching.decision import Decision, LookAlike
-from outlierviz.matching.enrol_and_rank import Candidate, Enrolment, rank
-from outlierviz.matching.gallery import turn_words
+from outlierviz.matching.gallery import Candidate, Enrolment, rank, turn_words
 from outlierviz.matching.matcher import Match
 from outlierviz.matching.pair_match import PairMatch
 from outlierviz.matching.verdict import doubt_text, ranking_verdict, winner_verdict

@@ -1,24 +1,100 @@
-"""The evidence between two gallery images, by any fitted method: exact, estimated, or summed over a blend."""
+"""Working out the evidence between two gallery images: exact, estimated by blurring, or summed over parts.
+
+A method that has no pictures, and each part of a blend, gets a map among the comparison's rows. It is shown
+in two halves. What speaks for A stands in row A, and what speaks for B in row B.
+"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import cv2
 import numpy as np
 
-from outlierviz.core.types import Floats
+from outlierviz.core.cache import cached
+from outlierviz.core.text import score_text
+from outlierviz.core.threads import thread_map
+from outlierviz.core.types import Floats, Mask, Size
 from outlierviz.data.covers import Cover
 from outlierviz.explain.evidence import CoveredPart, Evidence
-from outlierviz.explain.pixel_evidence_by_blurring import SHARP, estimate, patch_scores
+from outlierviz.imaging.alignment import TwoEyes
 from outlierviz.imaging.opencv import serial_opencv
 from outlierviz.imaging.samples import Gallery, Sample, invented_border
 from outlierviz.methods.base import Method
-from outlierviz.methods.blend.model import BlendModel, spread_of
+from outlierviz.methods.blend.model import BlendModel, spread_of, standardised
 from outlierviz.methods.fitted import FittedMethod, blaming
-from outlierviz.methods.panels import Explanation
+from outlierviz.methods.panels import Explanation, Picture
+
+COARSE, SHARP = 4, 8
+"""Patches along each side of the crop: for a first estimate, and for the final one."""
+BLUR = 0.1
+"""The σ of the blur that takes the detail out of a patch, as a share of the crop's shorter side."""
+
+
+@lru_cache(maxsize=8)
+def _profiles(length: int, count: int) -> Floats:
+    """(count, length): each patch's weight along one axis. They overlap softly, and add up to 1."""
+    places = (np.arange(length) + 0.5) * count / length - 0.5
+    distances = abs(places.clip(0, count - 1) - np.arange(count)[:, None])
+    return np.asarray(np.cos(np.pi / 2 * distances.clip(0, 1)) ** 2, np.float32)
+
+
+def blurred(sample: Sample) -> Floats:
+    """The crop without its detail."""
+    with serial_opencv:
+        sigma = BLUR * min(sample.template.size)
+        return np.asarray(cv2.GaussianBlur(sample.crop, (0, 0), sigma, borderType=cv2.BORDER_REFLECT))
+
+
+def blended(sample: Sample, other: Floats, weights: Floats, key: object) -> Sample:
+    """The sample, with its crop turned into `other` by (H, W) weights from 0 to 1. `key` names the change."""
+    weights = weights if sample.seen is None else weights * sample.seen
+    weights = weights if other.ndim == 2 else weights[..., None]
+    crop = np.asarray(sample.crop + weights * (other - sample.crop), np.float32)
+    return Sample((sample.key, key), crop, TwoEyes(sample.template.eyes, sample.template), seen=sample.seen)
+
+
+@cached(results=8)
+def patch_scores(fit: FittedMethod, sample: Sample, count: int) -> Floats:
+    """(1 + count², gallery images): the scores as they are, then with each patch blurred.
+
+    They serve every pair of candidates.
+    """
+    down, across = (_profiles(side, count) for side in sample.template.size)
+    smooth = blurred(sample)
+
+    def scores(number: int) -> Floats:
+        row, column = divmod(number - 1, count)
+        # A patch is blurred fully out to where it meets its neighbours.
+        weights = (2 * np.outer(down[row], across[column])).clip(0, 1) * (number > 0)
+        return fit.scores(blended(sample, smooth, weights, ("patch", count, number)))
+
+    return np.array(thread_map(scores, range(1 + count**2)))
+
+
+def estimate(gaps: Floats, gap: float, size: Size, seen: Mask | None = None) -> Floats:
+    """The (H, W) map, from one pair's gap at each row of `patch_scores`.
+
+    What blurring a patch takes from the gap is that patch's evidence. These losses need not add up to the
+    gap, so those for A are scaled by one factor and those for B by its inverse, which changes no sign.
+    """
+    count = round((len(gaps) - 1) ** 0.5)
+    losses = np.nan_to_num(gaps[0] - gaps[1:], posinf=0, neginf=0).reshape(count, count)
+    down, across = (_profiles(side, count) for side in size)
+    shown = np.ones(size) if seen is None else seen
+    areas = np.einsum("ry,yc->rc", down, np.einsum("yx,cx->yc", shown, across))
+    losses[areas < 1e-6] = 0
+    gain, loss = losses.clip(0).sum(), -losses.clip(max=0).sum()
+    if gain and loss:
+        factor = (gap + np.sqrt(gap**2 + 4 * gain * loss)) / (2 * gain)
+        losses = np.where(losses > 0, losses * factor, losses / factor)
+    elif gap * (gain - loss) > 0:
+        losses *= gap / (gain - loss)
+    densities = losses / np.maximum(areas, 1e-6)
+    return np.asarray(shown * np.einsum("ry,rx->yx", down, np.einsum("rc,cx->rx", densities, across)))
+
 
 _GRID = 16  # Points along each side of a crop that are followed into another crop.
 _FEATHER = 0.03  # The blur that hides the other crop's edge, as a share of the width.
@@ -142,3 +218,63 @@ def _laid_on(sample: Sample, evidence: Evidence) -> Floats:
         density = np.asarray(cv2.GaussianBlur(density, (0, 0), _FEATHER * width), float)
     seen = np.ones((height, width)) if sample.seen is None else sample.seen
     return np.asarray(seen * (density + (evidence.gap - (seen * density).sum()) / max(seen.sum(), 1)))
+
+
+PENDING = 0
+"""In place of a number of patches: the maps only hold their places, so that the ranking need not wait."""
+
+
+@dataclass(frozen=True, eq=False)
+class MapColumn:
+    method: Method
+    halves: tuple[Picture, Picture]
+    final: bool
+
+
+def _title(method: Method, *, exact: bool = True) -> str:
+    return f"{method.short_title or method.name}: {'evidence' if exact else 'estimate'}"
+
+
+def pending_column(method: Method, sample: Sample) -> MapColumn:
+    """The test face with no tint yet."""
+    blank = Picture(_title(method), np.zeros((1, 1)), (-1, 1), "diverging", caption="Working it out…")
+    blank = replace(blank, backdrop=sample.crop if sample.crop.ndim == 2 else sample.crop.mean(axis=2))
+    return MapColumn(method, (blank, blank), final=False)
+
+
+def _column(method: Method, evidence: Evidence, figures: list[str], reach: float = 0) -> MapColumn:
+    title = _title(method, exact=evidence.exact)
+    a, b = (
+        replace(half, title=title, limits=(-reach, reach) if reach else half.limits, caption=figure)
+        for half, figure in zip(evidence.halves, figures, strict=True)
+    )
+    return MapColumn(method, (a, b), evidence.final)
+
+
+def own_column(contest: Contest, patches: int = SHARP) -> MapColumn:
+    """One method's map, with its scores for the two."""
+    if patches == PENDING:
+        return pending_column(contest.method, contest.sample)
+    figures = [f"Score {score_text(score)}" for score in contest.pair]
+    return _column(contest.method, contest.exact() or contest.estimated(patches), figures)
+
+
+def blend_columns(contest: Contest, names: Sequence[str], patches: int = SHARP) -> tuple[MapColumn, ...]:
+    """The map of each method of a blend, on one scale, with what it adds to each score.
+
+    `names` are those of the gallery images.
+    """
+    if patches == PENDING:
+        methods = enumerate(contest.method.parts)
+        return tuple(pending_column(method, contest.sample.part(number)) for number, method in methods)
+    shares, columns = contest.estimated(patches).parts, []
+    reach = max(evidence.picture.limits[1] for _, evidence in shares)
+    for part, (method, evidence) in zip(contest.parts, shares, strict=True):
+        added, faces = standardised(part.scores, method), part.gallery.faces
+        figures = [
+            f"Adds {added[index]:+.2f}".replace("-", "−")
+            + (f" by {names[index]}" if part.gallery.people[faces[index].person][1:] else "")
+            for index in part.indices
+        ]
+        columns.append(_column(method, evidence, figures, reach))
+    return tuple(columns)

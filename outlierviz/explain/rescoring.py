@@ -11,7 +11,7 @@ from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Entry
 from outlierviz.matching.case import Case
 from outlierviz.matching.costs import best_images, costs_of
-from outlierviz.matching.enrol_and_rank import Enrolment
+from outlierviz.matching.gallery import Enrolment
 from outlierviz.methods.fitted import FittedMethod
 
 

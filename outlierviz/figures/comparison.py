@@ -1,21 +1,26 @@
-"""One comparison as one figure: who was compared with whom, what was scored, and with which parameters."""
+"""Comparisons in pictures: one as a whole figure, and each of a run's failures against its two candidates."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from matplotlib.figure import Figure
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text import plural, score_text
 from outlierviz.data.faces import face
-from outlierviz.explain.compare import explained
+from outlierviz.evaluation.outcomes import Outcome
+from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.sampling import unchanged
+from outlierviz.explain.compare import compare, explained
 from outlierviz.explain.comparison import CandidateView, Comparison
 from outlierviz.explain.evidence import Evidence
 from outlierviz.explain.search import remedies
 from outlierviz.figures import style
-from outlierviz.figures.panel_layout import panels_figure
+from outlierviz.figures.layout import panels_figure
 from outlierviz.figures.sizes import USUAL, FigureFormat
 from outlierviz.imaging.samples import invented_border
+from outlierviz.matching.case import Case
 from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Note, Picture, Row
 from outlierviz.reports.text import parameter_texts
@@ -134,3 +139,38 @@ def comparison_figure(
         footer=" ".join([*(() if form.size == "slide" else footer), *comparison.notes]),
         form=form,
     )
+
+
+@dataclass(frozen=True, eq=False)
+class FailurePictures:
+    outcome: Outcome
+    pictures: tuple[Picture, ...]
+    """There are none if an image has changed or gone since the run."""
+    evidence: Evidence | None = None
+
+
+def _illustrated(case: Case, outcome: Outcome) -> FailurePictures:
+    """The test face; then each row's face, with the method's own picture of it; then the evidence."""
+    comparison = compare(case)
+    pictures = [Picture("Test", comparison.sample.crop)]
+    for row in comparison.rows:
+        person = row.candidate.person
+        role = "Winner" if row.rank == 1 else "True" if person == outcome.entry.person else "Next"
+        pictures.append(Picture(f"{role}: {person}", case.faces([row.entry]).faces[0].crop))
+        own = [each for each in row.explanation.panels if row.drawn_by_method and isinstance(each, Picture)]
+        chosen = [each for each in own if each.outliers is not None][:1] or own[-1:]
+        pictures += [replace(each, title=f"Against {person}") for each in chosen]
+    return FailurePictures(outcome, tuple(pictures), comparison.evidence)
+
+
+def worst(run: Run, count: int) -> list[FailurePictures]:
+    """The failures in which the true person is furthest behind. Only what was scored is drawn."""
+    outcomes, failures = [each for each in run.failures if each.winner][:count], []
+    drawable = unchanged(run, [each.entry for each in outcomes])
+    for outcome in outcomes:
+        failure = FailurePictures(outcome, ())
+        with suppress(UserError):
+            if outcome.entry in drawable:
+                failure = _illustrated(run.case(outcome.entry.name), outcome)
+        failures.append(failure)
+    return failures

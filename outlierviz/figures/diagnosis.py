@@ -7,7 +7,7 @@ from outlierviz.evaluation.diagnosis import Diagnosis, diagnose, remedies_in
 from outlierviz.evaluation.maps import group_maps
 from outlierviz.evaluation.run import Run
 from outlierviz.explain.remedies import Remedies
-from outlierviz.figures.failure_pictures import FailurePictures, worst
+from outlierviz.figures.comparison import FailurePictures, worst
 from outlierviz.methods.panels import Picture, Row
 from outlierviz.reports.diagnosis import maps_row, wrong_winner_pictures
 

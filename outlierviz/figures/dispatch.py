@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from outlierviz.core.errors import UserError
 from outlierviz.explain.compare import explained
 from outlierviz.figures.comparison import comparison_figure
-from outlierviz.figures.panel_layout import panels_figure
+from outlierviz.figures.layout import panels_figure
 from outlierviz.figures.sizes import USUAL, FigureFormat
 from outlierviz.reports.base import Report
 from outlierviz.reports.batch import BatchReport

@@ -12,8 +12,7 @@ from matplotlib.figure import Figure
 from outlierviz.core.errors import UserError
 from outlierviz.core.files import atomic_write
 from outlierviz.data.dataset import Dataset
-from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
-from outlierviz.documents.output import write_table
+from outlierviz.documents.output import input_files, refuse_inputs, write_table
 from outlierviz.methods.panels import Bars, Curves, Grid, Pairs, Panel, Picture, Row
 
 FIGURES = (".pdf", ".svg", ".png")

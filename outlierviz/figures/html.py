@@ -1,4 +1,4 @@
-"""HTML pages that hold their own pictures, so that they open anywhere and fetch nothing."""
+"""HTML pages, such as a batch's report. They hold their own pictures, and so fetch nothing."""
 
 import base64
 import io
@@ -11,10 +11,15 @@ from PIL import Image
 
 from outlierviz.core.text import ordinal, plural, score_text
 from outlierviz.core.threads import raise_if_cancelled
+from outlierviz.documents.notes import CaseNotes
+from outlierviz.evaluation.groups import pooled
 from outlierviz.figures import style
-from outlierviz.figures.panel_layout import panels_figure
+from outlierviz.figures.diagnosis import FailureSection
+from outlierviz.figures.layout import panels_figure
 from outlierviz.figures.panels import coloured
 from outlierviz.methods.panels import Note, Panel, Picture, Row
+from outlierviz.reports import charts, diagnosis, rates, text
+from outlierviz.reports.batch import BatchReport
 from outlierviz.reports.text import percent
 
 _TEMPLATES = Environment(
@@ -51,3 +56,18 @@ def page(template: str, **values: Any) -> str:
     """Every template takes a `report`."""
     helpers = {"style": style, "address": address, "figure_address": figure_address}
     return _TEMPLATES.get_template(template).render(version=version("outlierviz"), **helpers, **values)
+
+
+def batch_page(report: BatchReport, annotations: CaseNotes | None = None) -> str:
+    """One page that needs no other file and no network. It holds pictures of the faces that failed worst."""
+    return page(
+        "report.html.jinja",
+        report=report,
+        failures={group: FailureSection.of(group.first, len(report.groups)) for group in report.groups},
+        annotations={name: note for name, note in (annotations or {}).items() if note.tag or note.note},
+        most_listed=diagnosis.MOST_LISTED,
+        terms=rates.TERMS,
+        text=text,
+        pooled=pooled,
+        scores_chart=charts.scores_chart,
+    )

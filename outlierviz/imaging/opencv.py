@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import cv2
 
-from outlierviz.core.temporary_global_setting import SharedSetting
+from outlierviz.core.threads import SharedSetting
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from outlierviz.core.types import Eyes, Floats, Integers, Mask, Size
-from outlierviz.imaging.mesh.mean_shape import mean_shape
+from outlierviz.imaging.mesh.fit import mean_shape
 from outlierviz.imaging.mesh.views import view_points
 
 EYES, BROWS, NOSE, CHEEKS, MOUTH, BACKGROUND = REGIONS = (

@@ -4,15 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from outlierviz.data.bundled_faces import bundled_person, look_alike_photos
+from outlierviz.data.crowd import bundled_person, look_alike_photos
 from outlierviz.data.dataset import Entry
 from outlierviz.data.faces import face, mesh, sample, warped
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.mesh.fit import FaceMesh
 from outlierviz.imaging.mesh.views import turned
 from outlierviz.imaging.samples import Gallery, Sample
-from outlierviz.matching.enrol_and_rank import Enrolment, enrol
-from outlierviz.matching.gallery import gallery_pose
+from outlierviz.matching.gallery import Enrolment, enrol, gallery_pose
 from outlierviz.matching.matcher import Match, Matcher
 from outlierviz.matching.settings import EYES, MESH, Settings
 from outlierviz.methods.base import Method

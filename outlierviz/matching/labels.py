@@ -19,9 +19,8 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.text import some
 from outlierviz.core.types import Mask
 from outlierviz.data.dataset import Entry
-from outlierviz.data.names import Reading
+from outlierviz.data.names import Reading, are_no_people
 from outlierviz.data.readings import Readings
-from outlierviz.data.words import are_no_people
 from outlierviz.matching.likeness import BEYOND_LOOK_ALIKES, SAME_FACE, SAME_PICTURE, likeness
 
 VERSION = 5

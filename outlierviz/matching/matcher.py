@@ -18,8 +18,8 @@ from outlierviz.core.cache import cached
 from outlierviz.core.errors import MethodError, UserError
 from outlierviz.core.threads import Task, current, task, thread_map
 from outlierviz.core.types import Floats
-from outlierviz.data.bundled_faces import bundled_person, look_alike_photos
 from outlierviz.data.covers import cover_of
+from outlierviz.data.crowd import bundled_person, look_alike_photos
 from outlierviz.data.dataset import Entry
 from outlierviz.data.faces import mesh, sample
 from outlierviz.imaging.covers.removal import bands_over, sample_without
@@ -29,8 +29,7 @@ from outlierviz.imaging.regions import REGIONS
 from outlierviz.imaging.samples import LARGE_GALLERY_MB, Gallery, Sample
 from outlierviz.matching.costs import best_images, costs_of
 from outlierviz.matching.decision import LOOK_ALIKES, Decision, LookAlike, look_alike_cost
-from outlierviz.matching.enrol_and_rank import Candidate, Enrolment, enrol, rank, reason
-from outlierviz.matching.gallery import gallery_pose, of_meshes
+from outlierviz.matching.gallery import Candidate, Enrolment, enrol, gallery_pose, of_meshes, rank, reason
 from outlierviz.matching.settings import MESH, Settings
 from outlierviz.matching.trials import Conditions, bundled_gallery, stranger_leads
 from outlierviz.methods.base import Method

@@ -5,9 +5,8 @@ import json
 from contextlib import suppress
 from dataclasses import astuple, replace
 
-from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.user_cache_folder import keep_named, recall_named
+from outlierviz.core.files import keep_named, london_folder, recall_named
 from outlierviz.data.dataset import PLACED, Dataset, Entry, Source
 from outlierviz.data.eyes.fingerprint import same_picture
 from outlierviz.data.eyes.read import demo_folder

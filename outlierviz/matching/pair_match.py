@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from outlierviz.data.dataset import Entry
-from outlierviz.data.duplicate_signatures import thumbnail
+from outlierviz.data.duplicates import thumbnail
 from outlierviz.data.faces import mesh
 from outlierviz.matching.decision import Decision, Leads
 from outlierviz.matching.matcher import Matcher

@@ -13,11 +13,11 @@ import numpy as np
 
 from outlierviz.core.cache import cached
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import TRIALS, keep_named, recall_named
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
-from outlierviz.core.user_cache_folder import TRIALS, keep_named, recall_named
-from outlierviz.data.bundled_faces import frontal_photos, look_alike_photos, second_photos
 from outlierviz.data.cache import code_version
+from outlierviz.data.crowd import frontal_photos, look_alike_photos, second_photos
 from outlierviz.data.dataset import Entry
 from outlierviz.data.faces import face, sample
 from outlierviz.imaging.covers.removal import Band, face_without, sample_without

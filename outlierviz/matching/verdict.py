@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from outlierviz.core.text import ordinal
 from outlierviz.matching.decision import Decision, Leads
-from outlierviz.matching.enrol_and_rank import Candidate, lead
+from outlierviz.matching.gallery import Candidate, lead
 from outlierviz.matching.settings import Settings
 
 NOBODY = "nobody in the gallery stands out"

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import scipy.linalg  # noqa: F401 (it brings a BLAS of its own, which the controller must find)
 from threadpoolctl import ThreadpoolController
 
-from outlierviz.core.temporary_global_setting import SharedSetting
+from outlierviz.core.threads import SharedSetting
 
 _controller = ThreadpoolController()
 # threadpoolctl lets only the thread that set a limit lift it, so one thread does both for everyone.

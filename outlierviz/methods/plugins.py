@@ -19,8 +19,7 @@ from types import ModuleType
 from weakref import WeakSet
 
 from outlierviz.core.errors import MethodError, UserError
-from outlierviz.imaging.degrade.custom_degradation import CustomDegradation
-from outlierviz.imaging.degrade.kinds import CUSTOM
+from outlierviz.imaging.degrade.kinds import CUSTOM, CustomDegradation
 from outlierviz.methods.base import Method
 from outlierviz.methods.registry import METHODS, register
 

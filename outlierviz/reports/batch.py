@@ -12,12 +12,10 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.tables import Cell, Formatted, TextTable
 from outlierviz.core.text import plural, some
 from outlierviz.data.files import natural
-from outlierviz.evaluation.accuracy_caveats import warnings
-from outlierviz.evaluation.groups import Repeats, RunGroup, pooled
+from outlierviz.evaluation.groups import Repeats, RunDifference, RunGroup, p_text, pooled
 from outlierviz.evaluation.metrics import confusions, outlier_shares
-from outlierviz.evaluation.outcomes import Status, Tally, faceless
+from outlierviz.evaluation.outcomes import Status, Tally, faceless, warnings
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.run_difference import RunDifference, p_text
 from outlierviz.matching.decision import stands_out
 from outlierviz.matching.gallery import NO_MESH, TURN_RANGES
 from outlierviz.methods.panels import Panel, Row

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from outlierviz.core.app_folders import LONDON, in_demo, london_folder, user_folder
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import LONDON, in_demo, london_folder, user_folder
 from outlierviz.core.text import option_for
 from outlierviz.data.dataset import Dataset, Entry, Source
 from outlierviz.data.eyes.read import EYE_TABLE, demo_folder
 from outlierviz.data.listing import is_manifest, root_of
 from outlierviz.documents.workspace import SUFFIX, document, save_workspace
-from outlierviz.evaluation.pairs_run import PairRun
+from outlierviz.evaluation.pairs import PairRun
 from outlierviz.matching.gallery import usual_warp
 from outlierviz.matching.opening import open_dataset
 from outlierviz.matching.settings import PAINT, WARP, Settings

@@ -9,7 +9,7 @@ from outlierviz.core.tables import TextTable
 from outlierviz.core.text import kind_of
 from outlierviz.evaluation.diagnosis import Diagnosis
 from outlierviz.evaluation.experiments import ExperimentResult
-from outlierviz.evaluation.pairs_run import PairRun
+from outlierviz.evaluation.pairs import PairRun
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.result import Sweep
 from outlierviz.evaluation.verification import Verification

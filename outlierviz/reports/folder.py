@@ -1,4 +1,4 @@
-"""Saving runs, sweeps and lists of pairs to a folder. `documents.results_reader` reads the runs back."""
+"""Saving runs, sweeps and lists of pairs to a folder. `documents.results` reads the runs back."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -15,12 +15,20 @@ from outlierviz.core.threads import thread_map
 from outlierviz.data.dataset import Entry
 from outlierviz.data.files import current_digest, stamp
 from outlierviz.documents import output
-from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
+from outlierviz.documents.notes import FILE as NOTES
+from outlierviz.documents.notes import CaseNotes, read_notes, write_notes
+from outlierviz.documents.output import input_files, refuse_inputs
 from outlierviz.documents.paths import PathWriter
-from outlierviz.documents.results import RESULTS, SavedDataset, SavedRun, Snapshot
-from outlierviz.documents.results_reader import BINARY, IMAGES, RECORD, matrix_files
-from outlierviz.documents.user_notes_on_images import FILE as NOTES
-from outlierviz.documents.user_notes_on_images import CaseNotes, read_notes, write_notes
+from outlierviz.documents.results import (
+    BINARY,
+    IMAGES,
+    RECORD,
+    RESULTS,
+    SavedDataset,
+    SavedRun,
+    Snapshot,
+    matrix_files,
+)
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.result import Sweep
 from outlierviz.methods.base import OUTLIERS

@@ -7,8 +7,7 @@ from typing import Any
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.tables import Cell, Estimate, Mean, TextTable, is_missing, with_even_decimals
-from outlierviz.documents.input_overwrite_guard import refuse_inputs
-from outlierviz.documents.output import csv_text, write_text
+from outlierviz.documents.output import csv_text, refuse_inputs, write_text
 
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}

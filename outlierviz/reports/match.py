@@ -1,6 +1,7 @@
-"""One comparison as tables."""
+"""One comparison as tables, and its reasons in the JSON that `match --why` prints."""
 
 import math
+from typing import Any
 
 from outlierviz.core.tables import Formatted, TextTable
 from outlierviz.core.text import score_text
@@ -54,3 +55,32 @@ def match_tables(
     """The ranking; and with the remedies that were `tried`, the evidence and those."""
     evidence = [evidence_table(result.evidence)] if tried is not None and result.evidence else []
     return [ranking_table(result, top), *evidence, *([] if tried is None else [remedies_table(tried)])]
+
+
+def why_json(comparison: Comparison, remedies: Remedies) -> dict[str, Any]:
+    """The gap and its parts are in the method's units, and positive where they favour the first person."""
+    evidence = comparison.evidence
+    return {
+        "without_key_step": comparison.without_key_step or None,
+        "evidence": evidence
+        and {
+            "people": evidence.people,
+            "gap": evidence.gap,
+            "exact": evidence.exact,
+            "regions": evidence.regions,
+            "parts": {method.name: part.gap for method, part in evidence.parts},
+            "sentence": evidence.sentence,
+        },
+        "remedies": [
+            {
+                "change": each.change,
+                "winner": each.winner,
+                "cause": each.cause,
+                "mends": each in remedies.decisive if remedies.failed else None,
+                "settings": {name: str(value) for name, value in each.settings.items()},
+                "eyes": each.eyes,
+            }
+            for each in remedies
+        ],
+        "remedies_left_out": remedies.left_out,
+    }

@@ -9,7 +9,7 @@ import numpy as np
 
 from outlierviz.core.tables import Cell, TextTable
 from outlierviz.core.text import plural
-from outlierviz.evaluation.pairs_run import PairRun
+from outlierviz.evaluation.pairs import PairRun
 from outlierviz.matching.settings import alignment_words
 from outlierviz.methods.panels import Row
 from outlierviz.reports.base import Report, chosen_names

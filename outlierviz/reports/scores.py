@@ -13,9 +13,8 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.files import atomic_write
 from outlierviz.core.threads import current, raise_if_cancelled
 from outlierviz.core.types import Floats
-from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
-from outlierviz.documents.output import csv_text
-from outlierviz.documents.user_notes_on_images import CaseNote, CaseNotes
+from outlierviz.documents.notes import CaseNote, CaseNotes
+from outlierviz.documents.output import csv_text, input_files, refuse_inputs
 from outlierviz.evaluation.groups import Repeats
 from outlierviz.evaluation.outcomes import BestImage, Status
 from outlierviz.evaluation.run import Run

@@ -12,11 +12,9 @@ from outlierviz.core.parameters import Number
 from outlierviz.core.tables import TextTable
 from outlierviz.core.text import plural
 from outlierviz.core.types import Floats
-from outlierviz.evaluation.accuracy_caveats import accounting, enrolled_text, warnings
-from outlierviz.evaluation.outcomes import Status
+from outlierviz.evaluation.outcomes import Status, accounting, enrolled_text, warnings
 from outlierviz.evaluation.sweep.axes import Axis
-from outlierviz.evaluation.sweep.holdout import Holdout
-from outlierviz.evaluation.sweep.result import Sweep, SweepGroup, SweepPoint
+from outlierviz.evaluation.sweep.result import Holdout, Sweep, SweepGroup, SweepPoint
 from outlierviz.matching.settings import WARP, alignment_words
 from outlierviz.methods.panels import Curves, Grid, Mark, Row, Series, finite_range
 from outlierviz.reports import text

@@ -12,9 +12,8 @@ from typing import Any
 from outlierviz.core.tables import MISSING, Cell, Estimate, Mean
 from outlierviz.core.text import plural
 from outlierviz.data.dataset import Entry
-from outlierviz.evaluation.accuracy_caveats import accounting, enrolled_text
 from outlierviz.evaluation.groups import pooled, setting_text, standard_deviation
-from outlierviz.evaluation.outcomes import Status, Tally
+from outlierviz.evaluation.outcomes import Status, Tally, accounting, enrolled_text
 from outlierviz.evaluation.run import Run
 from outlierviz.imaging.degrade.painting import Painting, Stroke
 from outlierviz.matching.settings import MESH, PAINT, STRANGERS, Settings, alignment_words

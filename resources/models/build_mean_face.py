@@ -11,7 +11,7 @@ import outlierviz as ov
 from outlierviz.core.types import Floats
 from outlierviz.imaging.eyes.landmarks import LIDS, fit_mesh
 from outlierviz.imaging.eyes.networks import Pyramid, Square
-from outlierviz.imaging.mesh.mean_shape import Pose
+from outlierviz.imaging.mesh.fit import Pose
 
 
 def fits() -> Floats:

@@ -11,7 +11,7 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.faces import face, sample
 from outlierviz.data.loading import load
 from outlierviz.imaging.samples import Face, Gallery
-from outlierviz.matching.enrol_and_rank import Enrolment, rank
+from outlierviz.matching.gallery import Enrolment, rank
 from outlierviz.methods.elastic import Elastic
 
 

@@ -21,9 +21,9 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.faces import sample
 from outlierviz.data.loading import load
 from outlierviz.imaging.degrade.kinds import BLOCKS, Degradation
-from outlierviz.matching.enrol_and_rank import enrol
+from outlierviz.matching.gallery import enrol
 from outlierviz.matching.protocols import split
-from outlierviz.methods.elastic import Elastic, scoring, tile_matching_features, tiles
+from outlierviz.methods.elastic import Elastic, scoring, tiles
 
 RATIOS_TO = scoring.ratios_to
 
@@ -48,7 +48,7 @@ ALONE = combined(np.hstack, lambda gallery: [Elastic().fit(gallery.of(person)) f
 
 ROWS = {
     "Defaults": (Elastic(), nullcontext()),
-    "No band-pass": (Elastic(), patch.object(tile_matching_features, "band_pass", lambda image: image)),
+    "No band-pass": (Elastic(), patch.object(tiles, "band_pass", lambda image: image)),
     "No shifts": (Elastic(radius=0), nullcontext()),
     "No mean over shifts": (Elastic(), patch.object(tiles, "relative", lambda least, means: least + 1)),
     "No stiffness": (Elastic(), patch.object(tiles, "STIFFNESS", 0.0)),

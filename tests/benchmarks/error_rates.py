@@ -7,10 +7,10 @@ import numpy as np
 
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.false_accepts_rejects import ErrorList
 from outlierviz.evaluation.groups import RunGroup
+from outlierviz.evaluation.metrics import ErrorList
 from outlierviz.evaluation.run import Run
-from outlierviz.gui.app.recovery_writer import recovery_root
+from outlierviz.gui.app.closing import recovery_root
 from outlierviz.gui.model.history import Batch
 from outlierviz.gui.tabs.batch.errors import ErrorsPage
 from outlierviz.matching.protocols import Split

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 import psutil
 
-from outlierviz.core.app_folders import london_folder
+from outlierviz.core.files import london_folder
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.matching.opening import open_dataset

@@ -8,8 +8,8 @@ from unittest.mock import patch
 import numpy as np
 
 import outlierviz as ov
-from outlierviz.core.app_folders import LONDON
 from outlierviz.core.cache import clear_cache
+from outlierviz.core.files import LONDON
 from outlierviz.matching.settings import EYES, MESH, Settings
 from outlierviz.matching.workspace import Workspace
 from tests.benchmarks.drags import GESTURES, timed

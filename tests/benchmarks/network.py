@@ -13,12 +13,12 @@ from unittest.mock import patch
 import numpy as np
 
 import outlierviz as ov
-from outlierviz.core.app_folders import LONDON
 from outlierviz.core.cache import clear_cache
+from outlierviz.core.files import LONDON
 from outlierviz.core.threads import thread_map
 from outlierviz.data.faces import mesh
 from outlierviz.explain.compare import compare
-from outlierviz.explain.pixel_evidence_by_blurring import COARSE, SHARP
+from outlierviz.explain.contest import COARSE, SHARP
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.network.runtime import embedder

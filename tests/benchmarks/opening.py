@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from outlierviz.core.app_folders import resource
+from outlierviz.core.files import resource
 
 PHOTOS = 100
 WIDTH, HEIGHT = 3024, 4032
@@ -72,7 +72,7 @@ def _open(folder, stage):
     import psutil
 
     from outlierviz.data.dataset import Source
-    from outlierviz.matching.enrol_and_rank import enrol
+    from outlierviz.matching.gallery import enrol
     from outlierviz.matching.opening import open_dataset
 
     start = time.perf_counter()

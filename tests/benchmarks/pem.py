@@ -18,11 +18,10 @@ from outlierviz.data.faces import sample
 from outlierviz.data.loading import load
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.samples import Face, Gallery
-from outlierviz.matching.enrol_and_rank import Enrolment, enrol, rank
+from outlierviz.matching.gallery import Enrolment, enrol, rank
 from outlierviz.matching.protocols import split
 from outlierviz.methods.pem import Pem
-from outlierviz.methods.pem.mixture import ROUNDS, padded, start
-from outlierviz.methods.pem.person import PersonModel
+from outlierviz.methods.pem.person import ROUNDS, PersonModel, padded, start
 
 PEOPLE = 100
 PIXELS = 200

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from outlierviz.core.app_folders import resource
+from outlierviz.core.files import resource
 
 # The program as it is, but for a watcher that says when the window is up and when its picture is complete.
 WATCHED = """

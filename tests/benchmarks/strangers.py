@@ -16,7 +16,7 @@ from itertools import combinations
 from pathlib import Path
 
 import outlierviz as ov
-from outlierviz.core.app_folders import london_folder
+from outlierviz.core.files import london_folder
 from outlierviz.data.crowd import person_name
 from outlierviz.data.dataset import Entry
 from outlierviz.data.eyes.detect import guessed

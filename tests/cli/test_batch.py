@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from outlierviz.cli.main import main
-from outlierviz.documents import results_reader
+from outlierviz.documents import results
 from tests.small import truncate, write_faces
 
 
@@ -53,7 +53,7 @@ def test_several_methods_and_repeats(run):
 def test_batch_out_is_checked_before_the_run(folder, run, capsys):
     out = folder / "results"  # Among the data, whose next reading it must not disturb.
     record, _ = run("batch", "--out", out, "--json")
-    assert results_reader.read_results(out).runs[0].accuracy == record["accuracy"]
+    assert results.read_results(out).runs[0].accuracy == record["accuracy"]
     assert "<html" in (out / "report.html").read_text(encoding="utf-8")
     with pytest.raises(SystemExit):
         run("batch", "--out", out)
@@ -116,7 +116,7 @@ def test_ctrl_c_stops_a_sweep_cleanly_and_the_same_command_resumes(folder, tmp_p
     script = """
 import os, signal, sys
 from outlierviz.cli.main import main
-from outlierviz.evaluation.sweep.checkpoint import SweepCheckpoint
+from outlierviz.evaluation.sweep.run import SweepCheckpoint
 write = SweepCheckpoint.write
 SweepCheckpoint.write = lambda *arguments: (write(*arguments), os.kill(os.getpid(), signal.SIGINT))
 signal.signal(signal.SIGINT, signal.default_int_handler)

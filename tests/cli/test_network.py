@@ -8,17 +8,16 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import Cancelled, UserError
+from outlierviz.core.files import user_folder
 from outlierviz.core.threads import task
 from outlierviz.documents.lessons import open_lesson
-from outlierviz.documents.results import SavedMethod
-from outlierviz.documents.results_reader import read_results
+from outlierviz.documents.results import SavedMethod, read_results
 from outlierviz.documents.workspace import open_workspace, save_workspace
 from outlierviz.explain.compare import compare
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
-from outlierviz.methods.network import runtime, sface_download
+from outlierviz.methods.network import files, runtime
 from outlierviz.reports.command import command_words
 from tests.methods.tiny_network import counted_passes, hub, tiny_network
 from tests.small import small, write_faces
@@ -76,15 +75,15 @@ def test_sface_is_fetched_once_with_progress_and_no_token(tmp_path, capsys, monk
         assert "ArcFace's crop, RGB, 0 to 255, cosine distance" in record["notes"][-1]
         assert server.requests[-1] == (
             "GET",
-            f"/{sface_download.REPOSITORY}/resolve/main/{sface_download.FILE}",
+            f"/{files.REPOSITORY}/resolve/main/{files.FILE}",
             None,
         )
-        assert list(sface_download.place().parent.iterdir()) == [sface_download.place()]
+        assert list(files.place().parent.iterdir()) == [files.place()]
         server.requests.clear()
-        assert sface_download.fetch().read_bytes() == content and not server.requests
-        sface_download.place().write_bytes(b"damaged")
+        assert files.fetch().read_bytes() == content and not server.requests
+        files.place().write_bytes(b"damaged")
         with task(report=lambda *report: reports.append(report)):
-            assert sface_download.fetch().read_bytes() == content
+            assert files.fetch().read_bytes() == content
         assert reports[-1] == ("Fetching SFace (kB)", len(content) // 1000, len(content) // 1000)
 
 
@@ -94,26 +93,26 @@ def test_sface_is_fetched_once_with_progress_and_no_token(tmp_path, capsys, monk
 def test_a_failed_fetch_keeps_nothing_and_says_how_to_do_it_by_hand(monkeypatch, content, trouble, words):
     with (
         hub(monkeypatch, content, **trouble),
-        pytest.raises(UserError, match=f"{words}.*by hand.*{sface_download.FILE}"),
+        pytest.raises(UserError, match=f"{words}.*by hand.*{files.FILE}"),
     ):
-        sface_download.fetch()
-    assert not list(sface_download.place().parent.iterdir())
+        files.fetch()
+    assert not list(files.place().parent.iterdir())
 
 
 def test_offline_the_file_can_be_brought_by_hand(monkeypatch, content):
     with hub(monkeypatch, content):
         monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
         with pytest.raises(UserError, match="cannot be reached") as caught:
-            sface_download.fetch()
+            files.fetch()
         assert str(user_folder("data") / "models") in str(caught.value)
-        sface_download.place().write_bytes(content)
+        files.place().write_bytes(content)
         assert ov.method("network", model="sface").convention.levels == "0..255"
 
 
 def test_a_cancelled_fetch_leaves_nothing(monkeypatch, content):
     with hub(monkeypatch, content), task(stop=lambda: True), pytest.raises(Cancelled):
-        sface_download.fetch()
-    assert not list(sface_download.place().parent.iterdir())
+        files.fetch()
+    assert not list(files.place().parent.iterdir())
 
 
 def test_no_saved_file_starts_a_download_or_names_a_path(tmp_path, monkeypatch, content):

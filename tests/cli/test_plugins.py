@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from outlierviz.cli.main import main
-from outlierviz.documents import results_reader
+from outlierviz.documents import results
 from outlierviz.documents.workspace import save_workspace
 from outlierviz.explain.compare import compare
 from outlierviz.matching.settings import Settings
@@ -60,7 +60,7 @@ def test_it_runs_in_batches_sweeps_and_pairs_and_its_results_open_without_it(plu
     assert sweep["points"][2]["accuracy"] == batch["accuracy"]
     assert run("verify", faces / "s1/1.png", faces / "s1/2.png", *own, "--gap.top", 3)["score"] > 3
     unload()
-    (saved,) = results_reader.read_results(tmp_path / "out").runs
+    (saved,) = results.read_results(tmp_path / "out").runs
     assert (saved.accuracy, saved.parameters["degrade"]) == (batch["accuracy"], "grain:0.5+blur:2")
     assert "gap" not in METHODS
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes.sidecars import read_sidecar
+from outlierviz.data.eyes.read import read_sidecar
 from outlierviz.data.loading import load
 from outlierviz.data.tables import CsvTable, read_table
 

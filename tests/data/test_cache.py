@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from outlierviz.cli.main import main
-from outlierviz.core import user_cache_folder
-from outlierviz.core.app_folders import user_folder
+from outlierviz.core import files
+from outlierviz.core.files import user_folder
 from outlierviz.data import cache
 from outlierviz.data.cache import kept_array
 from outlierviz.imaging.geometry import CropTemplate
@@ -32,7 +32,7 @@ def test_grey_and_colour_crops_are_kept_side_by_side(demo):
     assert [crop_of(entry, 3), crop_of(entry, 4, colour)] == [1, 2]
 
 
-@pytest.mark.parametrize("module", ["imaging/kernels.py", "imaging/alignment.py", "data/high_bit_depth.py"])
+@pytest.mark.parametrize("module", ["imaging/kernels.py", "imaging/alignment.py", "data/images.py"])
 def test_a_change_to_the_code_that_makes_crops_is_noticed(demo, tmp_path, monkeypatch, module):
     assert crop_of(demo.entries[0], 1) == 1
     for copy in ("same", "changed"):
@@ -58,11 +58,11 @@ def test_only_the_user_can_read_the_crops(demo, existing):
 def test_crops_that_go_unused_are_deleted_and_all_can_be_cleared(demo):
     used, unused = demo.entries[:2]
     assert crop_of(used, 1) == crop_of(unused, 1) == 1
-    then = time.time() - (user_cache_folder.MAX_DAYS + 1) * 86400
+    then = time.time() - (files.MAX_DAYS + 1) * 86400
     for path in (folder := user_folder("cache") / "crops").iterdir():
         os.utime(path, (then, then))
     assert crop_of(used, 2) == 1
-    user_cache_folder.tidied.cache_clear()
+    files.tidied.cache_clear()
     cache.tidy_cache()
     assert len(list(folder.iterdir())) == 1
     main(["clear-cache"])

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.core.app_folders import london_folder
+from outlierviz.core.files import london_folder
 from outlierviz.data import faces
 from outlierviz.data.covers import cover_of
 from outlierviz.data.crowd import crowd

@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 from outlierviz.core.cache import clear_cache
 from outlierviz.core.threads import task
 from outlierviz.data.dataset import Source
-from outlierviz.data.eyes import atypical_image_search, detect
+from outlierviz.data.eyes import check, detect
 from outlierviz.data.eyes.crops import _sample
 from outlierviz.data.eyes.detect import faces_in
 from outlierviz.data.faces import face
@@ -198,7 +198,7 @@ def test_yale_b_under_other_names_is_still_crops(make, datasets):
 
 @pytest.mark.parametrize(("suffix", "glanced"), [("bmp", 200), ("png", 40)])
 def test_one_photo_among_many_crops_of_its_size_is_found(make, demo, monkeypatch, suffix, glanced):
-    monkeypatch.setattr(atypical_image_search, "GLANCED", glanced)
+    monkeypatch.setattr(check, "GLANCED", glanced)
     for entry in demo.entries[:70]:
         make.crop(entry.name).save(make.path(f"{entry.person}/{entry.path.stem}.{suffix}"))
     crops = load(Source(make.root)).entries

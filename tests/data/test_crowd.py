@@ -4,13 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from outlierviz.core.app_folders import london_folder
+from outlierviz.core.files import london_folder
 from outlierviz.data import faces
 from outlierviz.data.crowd import crowd, crowd_without, person_name, person_shown
 from outlierviz.data.dataset import Entry
 from outlierviz.data.files import stamp
 from outlierviz.imaging.geometry import CropTemplate, to_photo, transform
-from outlierviz.imaging.mesh.mean_shape import eyes_of
+from outlierviz.imaging.mesh.fit import eyes_of
 
 ARCFACE = CropTemplate((112, 112), ((38.3, 51.7), (73.5, 51.5)))
 

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 from outlierviz.core.cache import clear_cache
 from outlierviz.core.errors import UserError
-from outlierviz.data import faces, image_sources, images
+from outlierviz.data import faces, images
 from outlierviz.data.dataset import Source
 from outlierviz.data.images import read_photo, read_size
 from outlierviz.data.loading import load
@@ -273,7 +273,7 @@ def test_a_large_photo_is_decoded_once_for_the_gallery(phone, monkeypatch):
     first = faces.face(large, template)
     clear_cache()
     with monkeypatch.context() as patch:
-        patch.delattr(image_sources, "read_photo")
+        patch.delattr(images, "read_photo")
         again = faces.face(large, template)
     assert again == first
     assert np.array_equal(again.crop, first.crop)

@@ -6,8 +6,8 @@ from PIL import Image
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.eyes.write import save_eyes
-from outlierviz.data.image_sources import ImageArray
-from outlierviz.data.in_memory import dataset_of, entries_of
+from outlierviz.data.images import ImageArray
+from outlierviz.data.loading import dataset_of, entries_of
 
 GREY = np.random.default_rng(0).integers(0, 256, (20, 16), np.uint8)
 RGB = np.dstack([GREY] * 3)

@@ -9,10 +9,10 @@ from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.core.threads import task
 from outlierviz.data.dataset import Source
 from outlierviz.data.faces import face, sample
-from outlierviz.data.image_sources import ImageFile
+from outlierviz.data.images import ImageFile
 from outlierviz.data.loading import load
 from outlierviz.data.summary import summary
-from outlierviz.evaluation.protocol_summary import understood
+from outlierviz.evaluation.outcomes import understood
 from outlierviz.imaging.degrade.kinds import Degradations
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.matching.opening import refreshed

@@ -9,12 +9,12 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
 from outlierviz.cli.main import main
-from outlierviz.data import image_sources
+from outlierviz.data import images
 from outlierviz.data.dataset import Source
 from outlierviz.data.eyes.fingerprint import fingerprint, shows
 from outlierviz.data.eyes.write import export_eyes, save_eyes
 from outlierviz.data.loading import load
-from outlierviz.documents import results_reader
+from outlierviz.documents import results
 from outlierviz.matching.opening import refreshed
 
 NAME = "s1/1.bmp"  # Every picture of one size has the same length.
@@ -103,7 +103,7 @@ def test_eyes_that_are_in_no_table_follow_their_picture_through_a_refresh(make, 
     make.path("eyes.csv").unlink()
     CHANGES[change](make) if change in CHANGES else make.photo("s1/1.png").save(make.path(NAME), "JPEG")
     if kept_in == "results":
-        dataset = results_reader.read_results(out).runs[0].dataset
+        dataset = results.read_results(out).runs[0].dataset
     now = [entry.eyes for entry in refreshed(dataset).entries]
     assert now[1:] == placed[1:] and (now[0] == placed[0]) == (change == "saved again")
 
@@ -111,7 +111,7 @@ def test_eyes_that_are_in_no_table_follow_their_picture_through_a_refresh(make, 
 def test_an_unchanged_file_is_not_decoded_to_recognise_it(make, source, monkeypatch):
     placed = place(source)
     shutil.copytree(make.root, copy := make.root.with_name("copy"))
-    monkeypatch.delattr(image_sources, "read_photo")
+    monkeypatch.delattr(images, "read_photo")
     assert eyes_of(Source(copy, align="eyes")) == placed
 
 

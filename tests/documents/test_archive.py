@@ -13,8 +13,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
 from outlierviz.data.images import read_photo, without_metadata
 from outlierviz.documents import archive
-from outlierviz.documents.lesson_authoring import add_step, export_lesson
-from outlierviz.documents.lessons import Step, built_in, open_lesson
+from outlierviz.documents.lessons import Step, add_step, built_in, export_lesson, open_lesson
 from outlierviz.explain.compare import compare
 from outlierviz.matching.opening import open_dataset
 from outlierviz.matching.settings import Settings

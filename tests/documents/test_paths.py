@@ -8,8 +8,8 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from outlierviz.core.app_folders import resource
-from outlierviz.documents import results_reader
+from outlierviz.core.files import resource
+from outlierviz.documents import results
 from outlierviz.documents.paths import PathWriter, path_readers
 from outlierviz.documents.workspace import open_workspace, save_workspace
 from outlierviz.matching.settings import Settings
@@ -40,7 +40,7 @@ def test_outputs_name_neither_the_user_nor_an_absolute_path(tmp_path, place, cap
         assert USER.encode() not in content and tmp_path.name.encode() not in content
     (tmp_path / "deeper").mkdir()
     moved = out.rename(tmp_path / "deeper/out")
-    assert results_reader.read_results(moved).runs[0].enrolled[0].path == data / "s1/1.png"
+    assert results.read_results(moved).runs[0].enrolled[0].path == data / "s1/1.png"
     assert open_workspace(moved / "w.json").dataset.source.data == data
 
 
@@ -48,9 +48,9 @@ def test_data_far_from_the_results_are_found_by_the_bookmark_or_beside_them(tmp_
     data = write_faces(tmp_path / f"media/{USER}/faces", people=2, images=2)
     main(["batch", str(data), "--size", "32", "--out", str(tmp_path / "out")])
     monkeypatch.setenv("OUTLIERVIZ_HOME", str(tmp_path / "another computer"))
-    assert len(results_reader.read_results(tmp_path / "out").gone) == 4
+    assert len(results.read_results(tmp_path / "out").gone) == 4
     shutil.move(data, tmp_path / "faces")
-    assert results_reader.read_results(tmp_path / "out").warnings == ()
+    assert results.read_results(tmp_path / "out").warnings == ()
 
 
 def test_each_form_leads_back_to_its_path(tmp_path):
@@ -76,7 +76,7 @@ def test_version_1_results_that_have_moved_alone_still_find_their_data(tmp_path)
     content = json.loads(record.read_bytes())
     content["snapshot"]["folder"] = (samples / "two-methods").as_posix()
     record.write_text(json.dumps(content))
-    assert results_reader.read_results(record).warnings == ()
+    assert results.read_results(record).warnings == ()
 
 
 @pytest.mark.parametrize(("place", "name"), [("faces", "s2/2.png"), ("lists", "faces/s2/2.png")])

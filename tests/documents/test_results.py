@@ -12,10 +12,10 @@ import pytest
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.documents import results_reader
-from outlierviz.documents.user_notes_on_images import CaseNote, write_notes
+from outlierviz.documents import results
+from outlierviz.documents.notes import CaseNote, write_notes
+from outlierviz.evaluation.groups import corrected
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.run_difference import corrected
 from outlierviz.explain.compare import compare
 from outlierviz.matching.opening import refreshed
 from outlierviz.reports.batch import BatchReport
@@ -53,7 +53,7 @@ def test_runs_come_back_exactly_and_opening_writes_nothing(tmp_path):
     runs = first, corrected(first, [moved]).after, evaluate(first.dataset, QUICK.changed({"threshold": 0}))
     save_results(runs, tmp_path / "out")
     before = contents(tmp_path)
-    back = results_reader.read_results(tmp_path / "out")
+    back = results.read_results(tmp_path / "out")
     assert (back.changed, back.gone, contents(tmp_path)) == ((), (), before)
     for run, twin in zip(runs, back.runs, strict=True):
         assert (twin.settings, twin.split, twin.dataset) == (run.settings, run.split, run.dataset)
@@ -77,13 +77,13 @@ def test_the_record_says_how_it_was_made(saved):
     ]
     assert (record["parameters"]["degrade"], record["parameters"]["window"]) == ("noise:0.3", "5x5")
     paths = folder, folder / "results.json", folder / "images.csv", folder.parent, folder / "nothing"
-    assert list(map(results_reader.is_results, paths)) == [True, True, False, False, False]
+    assert list(map(results.is_results, paths)) == [True, True, False, False, False]
 
 
 def test_results_copied_with_their_data_are_unchanged(saved, tmp_path):
     run, folder = saved
     shutil.copytree(folder.parent, tmp_path / "copy", copy_function=shutil.copyfile)
-    back = results_reader.read_results(tmp_path / "copy/out")
+    back = results.read_results(tmp_path / "copy/out")
     (twin,) = back.runs
     assert back.warnings == ()
     assert twin.enrolled[0].path == tmp_path.resolve() / "copy/faces/s1/1.png"
@@ -92,7 +92,7 @@ def test_results_copied_with_their_data_are_unchanged(saved, tmp_path):
 
 
 def test_results_moved_alone_still_find_their_data(saved, tmp_path):
-    assert results_reader.read_results(saved[1].rename(tmp_path / "elsewhere")).warnings == ()
+    assert results.read_results(saved[1].rename(tmp_path / "elsewhere")).warnings == ()
 
 
 def test_changed_and_missing_images_are_named(saved):
@@ -100,7 +100,7 @@ def test_changed_and_missing_images_are_named(saved):
     mirror(run.dataset.named["s1/2.png"].path)
     run.dataset.named["s2/1.png"].path.unlink()
     os.utime(run.dataset.named["s3/1.png"].path, (0, 0))
-    back = results_reader.read_results(folder)
+    back = results.read_results(folder)
     assert (back.changed, back.gone) == (("s1/2.png",), ("s2/1.png",))
     assert back.warnings[0] == "1 image has changed since the run: s1/2.png."
     assert back.runs[0].tally == run.tally
@@ -111,33 +111,31 @@ def test_changed_and_missing_images_are_named(saved):
 def test_a_file_that_changed_before_saving_is_named_too(saved, tmp_path):
     mirror(saved[0].dataset.named["s1/2.png"].path)
     save_results(saved[:1], tmp_path / "later")
-    assert results_reader.read_results(tmp_path / "later").changed == ("s1/2.png",)
+    assert results.read_results(tmp_path / "later").changed == ("s1/2.png",)
 
 
 def test_a_method_that_is_not_installed(tmp_path):
     run = evaluate(small(tmp_path), replace(QUICK, method=Likeness(2)))
     save_results([run], tmp_path / "out")
-    (twin,) = results_reader.read_results(tmp_path / "out").runs
+    (twin,) = results.read_results(tmp_path / "out").runs
     assert twin.parameters == run.parameters
     assert [each.rank for each in twin.outcomes] == [each.rank for each in run.outcomes]
     with pytest.raises(UserError, match="likeness is not installed"):
         compare(twin.case("s1/2.png"))
-    assert (
-        results_reader.read_results(tmp_path / "out", methods=[Likeness()]).runs[0].settings == run.settings
-    )
+    assert results.read_results(tmp_path / "out", methods=[Likeness()]).runs[0].settings == run.settings
 
 
 def test_tags_and_notes_leave_the_run_alone_and_are_exported(saved, tmp_path):
     _, folder = saved
     before = contents(folder)
     write_notes(folder, {"s1/2.png": CaseNote("eyes", "=A1, or\nso"), "s1/3.png": CaseNote()})
-    back = results_reader.read_results(folder)
+    back = results.read_results(folder)
     assert back.annotations == {"s1/2.png": CaseNote("eyes", "=A1, or\nso")}
     assert before.items() < contents(folder).items()
     save_results(back.runs, tmp_path / "export", annotations=back.annotations)
     row = table(tmp_path / "export/images.csv")[0]
     assert (row["tag"], row["note"]) == ("eyes", "'=A1, or\nso")
-    assert results_reader.read_results(tmp_path / "export").annotations == back.annotations
+    assert results.read_results(tmp_path / "export").annotations == back.annotations
 
 
 def test_nothing_is_overwritten_unasked(saved):
@@ -184,11 +182,11 @@ def test_damaged_results_are_refused(saved, file, old, new, message):
     path = saved[1] / file
     path.write_text(path.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
     with pytest.raises(UserError, match=message):
-        results_reader.read_results(saved[1])
+        results.read_results(saved[1])
 
 
 def test_format_1_still_opens():
-    back = results_reader.read_results(Path(__file__).parent / "format1/results")
+    back = results.read_results(Path(__file__).parent / "format1/results")
     (run,) = back.runs
     assert (back.changed, back.gone, back.annotations["b/2.png"].tag) == ((), ("c/2.png",), "checked")
     assert (run.protocol, run.correct, run.people) == ("first:1", 3, ("a", "b", "c"))

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from outlierviz.documents import results_reader
+from outlierviz.documents import results
 from outlierviz.documents.lessons import open_lesson
 from outlierviz.documents.workspace import open_workspace
 from outlierviz.evaluation.run import evaluate
@@ -56,7 +56,7 @@ def test_a_lesson_gives_the_same_ranking_at_each_step():
 
 @pytest.mark.parametrize("name", ["two-methods", "own-method"])
 def test_results_keep_their_numbers(samples, name):
-    back = results_reader.read_results(samples / name)
+    back = results.read_results(samples / name)
     assert back.warnings == ()
     assert NUMBERS[name] == [
         {
@@ -70,10 +70,10 @@ def test_results_keep_their_numbers(samples, name):
 
 @pytest.mark.parametrize("name", ["two-methods", "own-method"])
 def test_the_settings_of_results_give_their_scores_again(samples, name):
-    for run in results_reader.read_results(samples / name, methods=[Likeness()]).runs:
+    for run in results.read_results(samples / name, methods=[Likeness()]).runs:
         np.testing.assert_allclose(evaluate(run.dataset, run.settings).scores, run.scores, PROCESSORS)
 
 
 def test_results_keep_their_notes(samples):
-    (note,) = results_reader.read_results(samples / "two-methods").annotations.values()
+    (note,) = results.read_results(samples / "two-methods").annotations.values()
     assert (note.tag, note.note) == ("pose", "Turned a little, Zoë says.")

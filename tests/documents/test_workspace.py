@@ -13,7 +13,7 @@ import outlierviz as ov
 from outlierviz.cli.main import main
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
-from outlierviz.documents import results_reader
+from outlierviz.documents import results
 from outlierviz.documents.workspace import open_workspace, save_workspace
 from outlierviz.evaluation.run import evaluate
 from outlierviz.explain.compare import compare
@@ -112,7 +112,7 @@ def test_the_copied_batch_gives_the_scores_of_the_window(tmp_path, change):
     workspace = edited(workspace) if change == "everything" else workspace
     main([*batch_words(workspace)[1:], "--out", str(tmp_path / "out")])
     expected = evaluate(workspace.dataset, workspace.settings).scores
-    assert (results_reader.read_results(tmp_path / "out").runs[0].scores == expected).all()
+    assert (results.read_results(tmp_path / "out").runs[0].scores == expected).all()
 
 
 def test_an_option_that_a_workspace_would_ignore_is_refused(capsys):

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import london_folder
 from outlierviz.core.threads import task
 from outlierviz.evaluation import cluster
 from outlierviz.evaluation.run import evaluate

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageOps
 
 import outlierviz as ov
-from outlierviz.documents import results_reader
+from outlierviz.documents import results
 from outlierviz.evaluation.outcomes import Status
 from outlierviz.matching.protocols import duplicates, split
 from outlierviz.reports.batch import BatchReport
@@ -75,7 +75,7 @@ def test_sweeps_and_saved_results_leave_a_copy_out_too(tmp_path):
     sweep = ov.sweep(data, {"threshold": [1, 2]}, **QUICK)
     assert [point.tally.probes for point in sweep.points] == [9, 9]
     save_results([run := ov.evaluate(data, **QUICK)], tmp_path / "out")
-    assert results_reader.read_results(tmp_path / "out").runs[0].tally == run.tally
+    assert results.read_results(tmp_path / "out").runs[0].tally == run.tally
     for text in (run_caveats(run), sweep_caveats(sweep)):
         assert "1 that repeat another picture (left out)" in text
         assert text.endswith("enrolled 3 images of 3 people: s1/1.png, s2/1.png and 1 more")

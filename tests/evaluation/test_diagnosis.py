@@ -13,7 +13,7 @@ from outlierviz.evaluation.run import evaluate
 from outlierviz.explain.compare import compare
 from outlierviz.explain.moves import moved_eyes
 from outlierviz.explain.search import remedies
-from outlierviz.figures.html_report import batch_page
+from outlierviz.figures.html import batch_page
 from outlierviz.matching.settings import Settings
 from outlierviz.reports.batch import BatchReport
 from tests.small import mirror, small

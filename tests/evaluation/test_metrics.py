@@ -7,9 +7,9 @@ from sklearn.metrics import roc_curve
 
 from outlierviz.core.cache import clear_cache
 from outlierviz.evaluation import metrics
+from outlierviz.evaluation.groups import RunDifference, corrected, mcnemar
 from outlierviz.evaluation.outcomes import Tally
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.run_difference import RunDifference, corrected, mcnemar
 from outlierviz.methods.base import Method, Model
 from outlierviz.methods.panels import Curves, Grid, Note
 from outlierviz.reports.batch import BatchReport

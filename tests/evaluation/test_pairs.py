@@ -11,14 +11,14 @@ from PIL import Image
 
 import outlierviz as ov
 from outlierviz.cli.group import outlierviz
-from outlierviz.core.app_folders import resource
 from outlierviz.core.cache import clear_cache
-from outlierviz.data.image_sources import ImageFile
+from outlierviz.core.files import resource
+from outlierviz.data.images import ImageFile
 from outlierviz.data.manifests import read_pairs
 from outlierviz.documents.workspace import open_workspace, save_workspace
 from outlierviz.evaluation import pairs
-from outlierviz.evaluation.false_accepts_rejects import ErrorList, counted_errors
-from outlierviz.evaluation.pairs_run import best_threshold
+from outlierviz.evaluation.metrics import ErrorList, counted_errors
+from outlierviz.evaluation.pairs import best_threshold
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.verification import two_photos
 from outlierviz.explain.compare import compare

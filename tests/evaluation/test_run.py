@@ -9,9 +9,8 @@ from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.core.threads import task
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.accuracy_caveats import warnings
 from outlierviz.evaluation.groups import evaluate_batch
-from outlierviz.evaluation.outcomes import Status
+from outlierviz.evaluation.outcomes import Status, warnings
 from outlierviz.evaluation.run import evaluate, evaluate_all
 from outlierviz.explain.compare import compare
 from outlierviz.matching.opening import refreshed

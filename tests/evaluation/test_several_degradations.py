@@ -9,7 +9,7 @@ import outlierviz as ov
 from outlierviz.cli.main import main
 from outlierviz.data.covers import cover_of
 from outlierviz.data.faces import sample
-from outlierviz.documents import results_reader
+from outlierviz.documents import results
 from outlierviz.documents.workspace import open_workspace, save_workspace
 from outlierviz.imaging.degrade.apply import degrade
 from outlierviz.imaging.geometry import CropTemplate
@@ -72,7 +72,7 @@ def test_commands_and_saved_files_keep_them_all(tmp_path, capsys):
     for words in (("batch", data.source.data, *twice), copied):
         main([*map(str, words), "--json", "--out", str(tmp_path / "out"), "--overwrite"])
         assert json.loads(capsys.readouterr().out)["parameters"]["degrade"] == BOTH
-        (run,) = results_reader.read_results(tmp_path / "out").runs
+        (run,) = results.read_results(tmp_path / "out").runs
         assert str(run.settings.degrade) == BOTH and (run.scores == expected).all()
 
 

@@ -4,15 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import Cancelled, UserError
+from outlierviz.core.files import user_folder
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.split import PreparedSplit
 from outlierviz.evaluation.sweep.axes import axes_for_each
-from outlierviz.evaluation.sweep.holdout import holdout
-from outlierviz.evaluation.sweep.result import STATUSES
+from outlierviz.evaluation.sweep.result import STATUSES, holdout
 from outlierviz.evaluation.sweep.run import sweep, sweep_all
 from outlierviz.matching.opening import refreshed
 from outlierviz.reports.sweep import point_in_cell, point_near, sweep_chart

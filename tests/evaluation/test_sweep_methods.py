@@ -11,7 +11,7 @@ import outlierviz as ov
 from outlierviz.core.errors import Cancelled, UserError
 from outlierviz.core.text import strict_json
 from outlierviz.evaluation.run import evaluate_all
-from outlierviz.evaluation.sweep.holdout import holdout
+from outlierviz.evaluation.sweep.result import holdout
 from outlierviz.evaluation.sweep.run import sweep_all
 from outlierviz.methods.registry import method
 from outlierviz.reports.sweep import SweepReport, point_in_cell, sweep_caveats, sweep_chart

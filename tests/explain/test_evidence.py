@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import outlierviz as ov
 from outlierviz.data.covers import cover_of
 from outlierviz.explain.compare import compare, preview
+from outlierviz.explain.contest import blended, blurred
 from outlierviz.explain.evidence import Evidence
-from outlierviz.explain.pixel_evidence_by_blurring import blended, blurred
 from outlierviz.imaging.regions import REGIONS, region_map
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace

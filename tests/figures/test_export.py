@@ -12,7 +12,7 @@ from outlierviz.data.loading import load
 from outlierviz.explain.compare import compare, explained, own_view
 from outlierviz.figures.comparison import comparison_figure, comparison_rows
 from outlierviz.figures.export import save_figure, save_numbers
-from outlierviz.figures.panel_layout import panels_figure
+from outlierviz.figures.layout import panels_figure
 from outlierviz.matching.case import Case
 from outlierviz.matching.protocols import split
 from outlierviz.matching.settings import Settings

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from outlierviz.figures.canvas import font_warning, missing_scripts
-from outlierviz.figures.panel_layout import panels_figure
+from outlierviz.figures.layout import panels_figure
 from outlierviz.methods.panels import Picture, Row
 
 RARE = "\N{TANGSA LETTER OZ}"

@@ -12,7 +12,7 @@ from PIL import Image
 
 from outlierviz.figures import style
 from outlierviz.figures.export import png_bytes
-from outlierviz.figures.panel_layout import panels_figure
+from outlierviz.figures.layout import panels_figure
 from outlierviz.methods.panels import Curves, Grid, Mark, Note, Pairs, Picture, Row, Series
 
 GALLERY, TEST = np.random.default_rng(0).normal(size=(2, 20, 15))

@@ -12,11 +12,10 @@ from PIL import Image
 from outlierviz.data.dataset import Source
 from outlierviz.data.files import stamp
 from outlierviz.data.loading import load
-from outlierviz.documents.user_notes_on_images import CaseNote
-from outlierviz.evaluation.groups import evaluate_batch
+from outlierviz.documents.notes import CaseNote
+from outlierviz.evaluation.groups import RunDifference, evaluate_batch
 from outlierviz.evaluation.run import evaluate
-from outlierviz.evaluation.run_difference import RunDifference
-from outlierviz.figures.html_report import batch_page
+from outlierviz.figures.html import batch_page
 from outlierviz.matching.settings import Settings
 from outlierviz.methods.registry import method
 from outlierviz.reports.batch import BatchReport

@@ -10,7 +10,7 @@ from matplotlib.text import Text
 import outlierviz as ov
 from outlierviz.explain.compare import explained
 from outlierviz.figures.comparison import comparison_figure
-from outlierviz.figures.panel_layout import panels_figure
+from outlierviz.figures.layout import panels_figure
 from outlierviz.figures.sizes import FigureFormat
 from outlierviz.methods.panels import Curves, Grid, Row, Series
 from outlierviz.reports.base import chosen_names

@@ -14,7 +14,7 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.evaluation.run import evaluate
 from outlierviz.gui.model import history
-from outlierviz.gui.widgets import image_cache
+from outlierviz.gui.widgets import photo
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.base import Method, Model
@@ -138,13 +138,13 @@ def test_a_run_shows_the_engines_figures_and_a_click_opens_the_same_scores(drive
 
 
 def own_thumbnails(table):
-    kept = image_cache.IMAGES.kept.items()
+    kept = photo.IMAGES.kept.items()
     return [each for key, each in kept if isinstance(key, tuple) and key[0] is table.thumbnails._view]
 
 
 def test_sorting_and_filtering(drive, folder, monkeypatch):
-    monkeypatch.setattr(image_cache, "BUDGET", 100_000)
-    image_cache.IMAGES.clear()
+    monkeypatch.setattr(photo, "BUDGET", 100_000)
+    photo.IMAGES.clear()
     source = Source(folder, person_pattern=r"(?P<person>p\d)/\d-(?P<condition>\d)")
     ui = drive(lambda: Workspace.of(load(source), Settings(size=(64, 48))))
     tab = ran(ui)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from outlierviz.documents import results_reader
+from outlierviz.documents import results
 from outlierviz.evaluation.run import evaluate
 from outlierviz.gui.widgets import dialogs
 from outlierviz.matching.settings import Settings
@@ -43,7 +43,7 @@ def test_a_correction_rescores_both_methods_and_is_declared_when_saved(drive, fo
     said = [f"{run.settings.method.name} got {run.accuracy:.1%} right" for run in firsts]
     report, reopened = (
         (tmp_path / "out/report.html").read_text(),
-        drive(lambda: results_reader.read_results(tmp_path / "out")),
+        drive(lambda: results.read_results(tmp_path / "out")),
     )
     assert all(words in report for words in ("the eyes of 1 image were moved", *said))
     assert all(words in reopened.window.page().notes.text() for words in ("1 image were moved", said[0]))
@@ -53,7 +53,7 @@ def test_a_case_of_a_method_that_is_not_installed_shows_its_saved_ranking(drive,
     Gated.gate.set()
     workspace = opening(folder, Settings(Gated()))()
     save_results([run := evaluate(workspace.dataset, workspace.settings)], tmp_path / "out")
-    ui = drive(lambda: results_reader.read_results(tmp_path / "out"))
+    ui = drive(lambda: results.read_results(tmp_path / "out"))
     tab, failure = ui.window.page(), run.failures[0]
     click_cell(ui, tab.cases.table, 0)
     ranking, people = tab.saved_ranking, shown(tab.saved_ranking.table, 1)

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from PySide6.QtTest import QTest
 
-from outlierviz.documents import results_reader
-from outlierviz.documents.user_notes_on_images import CaseNote
+from outlierviz.documents import results
+from outlierviz.documents.notes import CaseNote
 from outlierviz.evaluation import run
-from outlierviz.gui.tabs import save_folder
+from outlierviz.gui.tabs import export
 from outlierviz.gui.widgets import dialogs
-from outlierviz.gui.widgets.image_cache import IMAGES
+from outlierviz.gui.widgets.photo import IMAGES
 from outlierviz.reports.folder import save_results
 from outlierviz.reports.text import accuracy_text
 from tests.gui.test_batch import (
@@ -105,20 +105,20 @@ def test_saved_results_reopen_without_their_images(drive, folder, tmp_path, monk
     out.mkdir()
     (out / "images.csv").write_text("mine")
     monkeypatch.setattr(dialogs, "ask_folder", lambda *_: out)
-    monkeypatch.setattr(save_folder, "_may_replace", lambda *_: answers.pop(0))
+    monkeypatch.setattr(export, "_may_replace", lambda *_: answers.pop(0))
     ui.click(tab.save)
     assert [each.read_text() for each in out.iterdir()] == ["mine"]
     ui.click(tab.save)
     assert "'=eyes" in (out / "images.csv").read_text() and "=eyes" in (out / "report.html").read_text()
     click_cell(ui, tab.cases.table, 0, 7)
     ui.type(ui.window.focusWidget(), "later")
-    assert results_reader.read_results(out).annotations == {names[0]: CaseNote("=eyes", "later")}
+    assert results.read_results(out).annotations == {names[0]: CaseNote("=eyes", "later")}
     ui.window.close()
 
     monkeypatch.setenv("OUTLIERVIZ_HOME", str(tmp_path / "another"))
     (folder / "eyes.csv").unlink()
     shutil.copy(folder / "p1/1-2.bmp", folder / names[1])
-    later = drive(lambda: results_reader.read_results(out))
+    later = drive(lambda: results.read_results(out))
     tab = later.window.page()
     assert (
         later.store.state.tab == "Batch"
@@ -132,7 +132,7 @@ def test_saved_results_reopen_without_their_images(drive, folder, tmp_path, monk
     later.window.close()
 
     shutil.rmtree(folder)
-    last = drive(lambda: results_reader.read_results(out))
+    last = drive(lambda: results.read_results(out))
     tab = last.window.page()
     assert tab.headline.text() == accuracy_text(first.tally) and "40 images have gone" in tab.notes.text()
     assert shown(tab.cases.table) == names and shown(tab.cases.table, 6)[0] == "=eyes"
@@ -191,7 +191,7 @@ def test_eyes_placed_after_a_run_are_its_corrections_when_it_is_reopened(drive, 
     ui.settle().window.close()
     table = (folder / "eyes.csv").read_bytes()
 
-    later = drive(lambda: results_reader.read_results(tmp_path / "out"))
+    later = drive(lambda: results.read_results(tmp_path / "out"))
     run_history = later.window.page().run_history
     later.until(lambda: run_history.shown.origin)
     assert later.workspace.dataset.named[entry.name].eyes == mended.eyes

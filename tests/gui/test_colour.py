@@ -6,11 +6,11 @@ from PIL import Image
 from PySide6.QtGui import QImage
 
 from outlierviz.cli.main import main
-from outlierviz.core.app_folders import user_folder
+from outlierviz.core.files import user_folder
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.documents import results_reader
-from outlierviz.gui.widgets import image_cache
+from outlierviz.documents import results
+from outlierviz.gui.widgets import photo
 from tests.data.conftest import Maker
 from tests.gui.driver import pixels
 from tests.gui.test_eyes import click_eyes, eyes_tab, on
@@ -65,7 +65,7 @@ def test_a_saved_case_whose_picture_has_changed_gets_new_eyes(drive, make):
         make.photo(name).save(make.path(f"faces/{name}"))
     main(["batch", str(make.root / "faces"), "--out", str(make.root / "out")])
     make.photo("s1/2.png", at=(20, 90)).save(make.path("faces/s1/2.png"))
-    ui = drive(lambda: results_reader.read_results(make.root / "out"))
+    ui = drive(lambda: results.read_results(make.root / "out"))
     ui.window.page().cases.table.opened.emit("s1/2.png")
     ui.settle()
     assert ui.comparison.case.probe.eyes == load(Source(make.root / "faces")).named["s1/2.png"].eyes
@@ -82,8 +82,8 @@ def test_the_file_menu_clears_the_cache(drive, make):
 
 
 def test_the_image_cache_keeps_its_budget_apart_from_what_views_hold(monkeypatch):
-    monkeypatch.setattr(image_cache, "BUDGET", 25_000)
-    cache, view = image_cache.ImageCache(), image_cache.ImageCache()
+    monkeypatch.setattr(photo, "BUDGET", 25_000)
+    cache, view = photo.ImageCache(), photo.ImageCache()
     cache.hold(view, ["large"])
     cache.put("large", QImage(), 10**6)
     for key in "abac":

@@ -8,7 +8,7 @@ from outlierviz.data import faces
 from outlierviz.figures import style
 from outlierviz.gui.model import pipeline
 from outlierviz.gui.model.workers import Rest
-from outlierviz.gui.widgets.face_overlay import COVER
+from outlierviz.gui.widgets.photo import COVER
 from outlierviz.imaging.degrade.kinds import Degradation
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.core.app_folders import resource
+from outlierviz.core.files import resource
 from outlierviz.gui.model.state import Tab
 from outlierviz.gui.tabs.batch.cases import CaseFilter
 from outlierviz.gui.widgets import dialogs

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.explain.pixel_evidence_by_blurring import SHARP
+from outlierviz.explain.contest import SHARP
 from outlierviz.gui.app import opening
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace

@@ -10,12 +10,13 @@ from PIL import Image
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtWidgets import QApplication
 
-from outlierviz.data import faces, image_sources
+from outlierviz.data import faces, images
 from outlierviz.data.dataset import Source
 from outlierviz.data.images import read_photo
 from outlierviz.data.loading import load
-from outlierviz.gui.tabs.eyes.review_status import kind_of, worst_first
-from outlierviz.gui.widgets import image_cache, photo_qimage, theme
+from outlierviz.gui.tabs.eyes.sheet import kind_of, worst_first
+from outlierviz.gui.widgets import photo, theme
+from outlierviz.gui.widgets.photo import GUESSED, PLACED
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
 from tests.data.conftest import Maker
@@ -138,18 +139,14 @@ def test_the_crop_follows_a_drag_and_the_guess_comes_back(work, folder):
     ui, tab = work
     go_to(ui, tab, "ann/1.png")
     photo, guess, before = tab.photo, tab.entry, pixels(tab.side.crop)
-    assert count_of(photo_qimage.GUESSED, pixels(photo)) > 20 and not count_of(
-        photo_qimage.PLACED, pixels(photo)
-    )
+    assert count_of(GUESSED, pixels(photo)) > 20 and not count_of(PLACED, pixels(photo))
 
     path = [photo.position_of(guess.eyes[0]), photo.position_of((140, 110))]
     ui.drag(photo, path, release=False)
     assert tab.entry.eyes == ((140, 110), guess.eyes[1]) and tab.readout.text() == "x 140, y 110"
     assert np.array_equal(tab.side.crop.crop, faces.sample(tab.entry, ui.workspace.template, (), 0).crop)
     assert abs(pixels(tab.side.crop) - before).mean() > 3
-    assert count_of(photo_qimage.PLACED, pixels(photo)) > 20 and not count_of(
-        photo_qimage.GUESSED, pixels(photo)
-    )
+    assert count_of(PLACED, pixels(photo)) > 20 and not count_of(GUESSED, pixels(photo))
     assert not (folder / "eyes.csv").exists()
     ui.mouse("release", photo, path[1])
     ui.settle()
@@ -255,15 +252,15 @@ def test_a_large_set_is_decoded_in_the_background_and_only_where_it_is_seen(driv
         read.append((path.stem, threading.current_thread()))
         return read_photo(path, *how)
 
-    monkeypatch.setattr(image_sources, "read_photo", watched)
-    monkeypatch.setattr(image_cache, "BUDGET", 300_000)
+    monkeypatch.setattr(images, "read_photo", watched)
+    monkeypatch.setattr(photo, "BUDGET", 300_000)
     tab = eyes_tab(ui)
     ui.key("End", tab.sheet.verticalScrollBar())
     ui.until(lambda: tab.sheet.thumbnails.idle)
     assert max(tab.sheet.cells()) == 2599
     assert "2600" in dict(read) and "1300" not in dict(read) and len(dict(read)) < 100
     assert threading.main_thread() not in [thread for _, thread in read]
-    sizes = [each.nbytes for each in image_cache.IMAGES.kept.values() if isinstance(each.image, QImage)]
+    sizes = [each.nbytes for each in photo.IMAGES.kept.values() if isinstance(each.image, QImage)]
     assert 0 < sum(sizes) <= 300_000
     box = tab.sheet.cells()[2599].adjusted(8, 8, -8, -70)
     assert abs(pixels(tab.sheet.viewport().grab(box).toImage())[..., 0].mean() - 127) < 10

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu
 
 from outlierviz.figures import style
 from outlierviz.figures.panels import coloured
-from outlierviz.gui.panels.array_colouring import picture_pixels
+from outlierviz.gui.panels.picture import picture_pixels
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.drawing import haloed
 from outlierviz.methods.panels import Picture

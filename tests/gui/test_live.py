@@ -13,7 +13,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
-from outlierviz.core.app_folders import london_folder
+from outlierviz.core.files import london_folder
 from outlierviz.data.dataset import Source
 from outlierviz.gui.model.state import Tab
 from outlierviz.matching.opening import open_dataset

@@ -9,7 +9,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
-from outlierviz.gui.tabs.figure_dialog import FigureDialog
+from outlierviz.gui.tabs.export import FigureDialog
 from outlierviz.gui.tabs.pages import TableWidget
 from outlierviz.gui.widgets import dialogs
 from tests.gui.test_batch import opening, ran, spoilt_faces

@@ -20,10 +20,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from outlierviz.core.app_folders import manual_folder
+from outlierviz.core.files import manual_folder
 from outlierviz.documents.lessons import built_in
 from outlierviz.gui.model.state import Tab
-from outlierviz.gui.widgets.glossary import definitions
+from outlierviz.gui.widgets.basic import definitions
 from tests.gui.driver import is_red, pixels
 from tests.gui.student import lesson_bar, start
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 import outlierviz as ov
 from outlierviz.core.errors import MethodError
-from outlierviz.gui.model.result_workspace_diff import differences, restore_result
+from outlierviz.gui.model.session import differences, restore_result
 from outlierviz.gui.model.state import Tab
 from outlierviz.gui.widgets import dialogs
 from outlierviz.matching.settings import Settings

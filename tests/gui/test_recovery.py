@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from outlierviz.core.errors import UserError
-from outlierviz.gui.app.recovery_writer import recovery_root
+from outlierviz.gui.app.closing import recovery_root
 from outlierviz.gui.model import autosave
 from tests.gui.test_batch import opening, ran, spoilt_faces
 from tests.gui.test_files import filed, nudged
@@ -21,7 +21,7 @@ SCRIPT = """
 import signal, sys
 from PySide6.QtCore import QTimer
 from outlierviz.gui.app import opening, startup
-from outlierviz.gui.app.recovery_writer import recovery_root
+from outlierviz.gui.app.closing import recovery_root
 
 app, number = startup.application(), int(sys.argv[1])
 

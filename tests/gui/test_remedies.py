@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from outlierviz.documents.notes import own_notes
 from outlierviz.explain.remedies import NOTHING, Cause
 from outlierviz.explain.search import remedies
-from outlierviz.gui.model.pixel_selection import Selection
+from outlierviz.gui.model.state import Selection
 from tests.gui.driver import pixels
 from tests.gui.test_batch import opening, ran, shown, spoilt_faces
 

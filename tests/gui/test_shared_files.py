@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from outlierviz.documents import results_reader
-from outlierviz.documents.user_notes_on_images import CaseNote
+from outlierviz.documents import results
+from outlierviz.documents.notes import CaseNote
 from outlierviz.gui.widgets import dialogs
 from outlierviz.reports.folder import save_results
 from tests.gui.test_batch import click_cell, opening, ran, shown, spoilt_faces
@@ -31,7 +31,7 @@ def test_older_results_do_not_replace_a_newer_note(drive, folder, tmp_path):
     name = shown(tab.cases.table)[0]
     save_results([tab.run_history.shown.run], tmp_path / "out", annotations={name: CaseNote("", "old")})
     typed(ui, NOTE, "new").window.close()
-    later = typed(drive(lambda: results_reader.read_results(tmp_path / "out")), TAG, "pose")
+    later = typed(drive(lambda: results.read_results(tmp_path / "out")), TAG, "pose")
     assert shown(later.window.page().cases.table, NOTE)[0] == "new"
     later.window.close()
     table = ran(drive(opening(folder))).cases.table

@@ -10,7 +10,7 @@ from PySide6.QtCore import QPoint, Qt
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.sweep import run
 from outlierviz.evaluation.sweep.axes import axes_for_each, variable
-from outlierviz.evaluation.sweep.holdout import holdout
+from outlierviz.evaluation.sweep.result import holdout
 from outlierviz.figures import style
 from outlierviz.gui.tabs.sweep.sidebar import suggested
 from outlierviz.gui.widgets import dialogs, theme

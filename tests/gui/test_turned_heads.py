@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QImage
 
 import outlierviz as ov
-from outlierviz.core.app_folders import london_folder
+from outlierviz.core.files import london_folder
 from outlierviz.figures import style
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace

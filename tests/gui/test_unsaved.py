@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QApplication
 
-from outlierviz.documents import results_reader
+from outlierviz.documents import results
 from outlierviz.documents.lessons import built_in
 from outlierviz.documents.workspace import open_workspace
 from outlierviz.gui.model import history
@@ -109,7 +109,7 @@ def test_save_saves_every_piece_and_then_closes(drive, folder, tmp_path, monkeyp
     second = press(ui, "Save…")
     assert ui.window.close() and PAINTING not in second[0]
     assert open_workspace(tmp_path / "mine.json").settings.paint == painting
-    assert results_reader.read_results(tmp_path / "batch").runs[0].correct == run.correct
+    assert results.read_results(tmp_path / "batch").runs[0].correct == run.correct
     assert (tmp_path / "sweep/points.csv").exists()
 
 

@@ -29,13 +29,13 @@ from outlierviz.core import cache
 from outlierviz.core.errors import UserError
 from outlierviz.explain.compare import compare, explained
 from outlierviz.gui.app.gallery import GalleryBar
-from outlierviz.gui.model import video_frame_reader
+from outlierviz.gui.model import feed
 from outlierviz.gui.panels.base import PanelView
-from outlierviz.gui.tabs.compare.score_strip import ScoreStrip
+from outlierviz.gui.tabs.compare.ranking import ScoreStrip
+from outlierviz.gui.widgets.controls import ModelControl
 from outlierviz.gui.widgets.eye_editor import PhotoView
-from outlierviz.gui.widgets.onnx_model_picker import ModelControl
-from outlierviz.gui.widgets.video_timeline import Timeline
-from outlierviz.methods.network import sface_download
+from outlierviz.gui.widgets.timeline import Timeline
+from outlierviz.methods.network import files
 from outlierviz.methods.panels import Picture
 from tests.gui.walk_starts import STARTS, own_folder
 from tests.small import write_faces
@@ -92,8 +92,8 @@ class Walk:
         timer.start()
         try:
             with (
-                patch.object(sface_download, "fetch", self._refuse),
-                patch.object(video_frame_reader, "Camera", self._refuse),
+                patch.object(files, "fetch", self._refuse),
+                patch.object(feed, "Camera", self._refuse),
             ):
                 yield
         finally:

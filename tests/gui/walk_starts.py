@@ -3,7 +3,7 @@
 import shutil
 from unittest.mock import patch
 
-from outlierviz.core.app_folders import london_folder
+from outlierviz.core.files import london_folder
 from outlierviz.gui.widgets import dialogs
 from tests.evaluation.test_pairs import write_pairs
 from tests.gui.test_batch import opening

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from outlierviz.core.app_folders import london_folder
+from outlierviz.core.files import london_folder
 from outlierviz.data.dataset import DOUBT
 from outlierviz.imaging.degrade.apply import degrade
 from outlierviz.imaging.degrade.kinds import Degradation

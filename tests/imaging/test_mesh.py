@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.mesh.fit import FaceMesh, SearchArea, fit_face
-from outlierviz.imaging.mesh.mean_shape import Pose, eyes_of, mean_shape
+from outlierviz.imaging.mesh.fit import FaceMesh, Pose, SearchArea, eyes_of, fit_face, mean_shape
 from outlierviz.imaging.mesh.views import halfway, turned
 from outlierviz.imaging.mesh.warp import MeshWarp
 from outlierviz.imaging.regions import REGIONS, view_region_map

@@ -11,8 +11,8 @@ from PIL import Image
 import outlierviz as ov
 from outlierviz.cli.group import outlierviz
 from outlierviz.cli.main import main
-from outlierviz.core import app_folders
-from outlierviz.core.app_folders import resource
+from outlierviz.core import files
+from outlierviz.core.files import resource
 from outlierviz.data import crowd
 from outlierviz.data.eyes.read import demo_folder
 from outlierviz.documents.lessons import open_lesson
@@ -39,7 +39,7 @@ def forget_the_demos_folders():
     crowd.crowd.cache_clear()
     crowd._bundled_photos.cache_clear()
     demo_folder.cache_clear()
-    app_folders._resolved.cache_clear()
+    files._resolved.cache_clear()
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from PIL import Image
 from sklearn.metrics import roc_curve
 
 import outlierviz as ov
-from outlierviz.core.app_folders import london_folder, resource
+from outlierviz.core.files import london_folder, resource
 from outlierviz.data.faces import photo
-from outlierviz.documents import results_reader
+from outlierviz.documents import results
 from outlierviz.documents.workspace import open_workspace, save_workspace
 from outlierviz.evaluation.outcomes import Status
 from outlierviz.evaluation.run import evaluate
@@ -105,7 +105,7 @@ def test_a_gallery_of_two_is_judged_alike_in_a_batch_a_comparison_and_saved_resu
         )
     assert shown.verdict.startswith("Not named: nobody in the gallery stands out. Closest is s")
     save_results([run], tmp_path / "out")
-    (again,) = results_reader.read_results(tmp_path / "out", methods=[method]).runs
+    (again,) = results.read_results(tmp_path / "out", methods=[method]).runs
     assert np.array_equal(again.stranger_chances, run.stranger_chances)
 
 

@@ -11,8 +11,8 @@ from PIL import Image
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import london_folder
 from outlierviz.data.dataset import Source
 from outlierviz.data.faces import photo
 from outlierviz.data.gallery import adding, new_gallery

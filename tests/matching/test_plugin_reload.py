@@ -6,7 +6,7 @@ import pytest
 from outlierviz.evaluation.cluster import connected
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.split import PreparedSplit
-from outlierviz.evaluation.sweep.checkpoint import SweepCheckpoint, Winners
+from outlierviz.evaluation.sweep.run import SweepCheckpoint, Winners
 from outlierviz.matching.settings import Settings
 from outlierviz.methods import plugins
 from outlierviz.methods.registry import METHODS, method

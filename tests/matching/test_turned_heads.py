@@ -13,16 +13,15 @@ from PIL import Image
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import london_folder
 from outlierviz.data import faces
 from outlierviz.data.dataset import Entry
-from outlierviz.documents import results_reader
+from outlierviz.documents import results
 from outlierviz.documents.workspace import open_workspace, save_workspace
 from outlierviz.explain.compare import compare, preview
 from outlierviz.imaging.mesh.views import turned
-from outlierviz.matching.enrol_and_rank import check_memory
-from outlierviz.matching.gallery import usual_warp
+from outlierviz.matching.gallery import check_memory, usual_warp
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.base import Input
@@ -186,7 +185,7 @@ def test_the_commands_open_the_colour_demo_and_say_which_warp_they_used(capsys, 
     main(["batch", "demo:london", "--method", "elastic", "--out", str(tmp_path / "out")])
     text = capsys.readouterr().out
     assert "(80 of 80;" in text and "aligned by the mesh" in text and "30° to 45°" in text
-    (run,) = results_reader.read_results(tmp_path / "out").runs
+    (run,) = results.read_results(tmp_path / "out").runs
     assert run.warp == "mesh" and len(run.turns) == 80
     assert "By turn of the head" in (tmp_path / "out/report.html").read_text()
     assert "demo:london/001/" in (tmp_path / "out/results.json").read_text()

@@ -8,12 +8,11 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
-from outlierviz.core.app_folders import london_folder
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import london_folder
 from outlierviz.core.parameters import Number, Parameter
 from outlierviz.explain.compare import compare, explained
-from outlierviz.explain.contest import _carried
-from outlierviz.explain.pixel_evidence_row_layout import PENDING
+from outlierviz.explain.contest import PENDING, _carried
 from outlierviz.explain.search import remedies
 from outlierviz.methods.blend import blend_of
 from tests.methods.tiny_network import tiny_network

@@ -7,8 +7,14 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import uniform_filter
 
-from outlierviz.methods.elastic.tile_matching_features import features, mirrored, working_size
-from outlierviz.methods.elastic.tiles import cell_words, place_tiles, span_of
+from outlierviz.methods.elastic.tiles import (
+    cell_words,
+    features,
+    mirrored,
+    place_tiles,
+    span_of,
+    working_size,
+)
 from tests.methods.invented import picture
 
 

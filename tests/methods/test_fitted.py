@@ -9,9 +9,9 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.core import cache
-from outlierviz.documents import results_reader
+from outlierviz.documents import results
 from outlierviz.explain.search import remedies
-from outlierviz.figures.html_report import batch_page
+from outlierviz.figures.html import batch_page
 from outlierviz.methods.fitted import fitted
 from outlierviz.reports.folder import save_results
 from tests.methods.invented import gallery_of
@@ -68,7 +68,7 @@ def test_a_search_for_remedies_does_not_keep_the_model_that_ranked(tmp_path):
 def test_a_method_with_an_unhashable_field_is_saved(tmp_path, weights):
     run = ov.evaluate(small(tmp_path), Plain(weights))
     save_results([run, run], tmp_path / "out", page=batch_page)
-    assert results_reader.read_results(tmp_path / "out").runs[0].accuracy == run.accuracy
+    assert results.read_results(tmp_path / "out").runs[0].accuracy == run.accuracy
 
 
 def test_a_list_that_was_changed_in_place_is_fitted_again():
@@ -83,12 +83,12 @@ def test_a_parameter_may_be_named_like_a_setting(tmp_path):
     run = ov.evaluate(small(tmp_path), Plain(), seed=500, **{"plain.seed": 3})
     assert (run.parameters["seed"], run.parameters["plain.seed"]) == (500, 3)
     save_results([run], tmp_path / "out")
-    assert results_reader.read_results(tmp_path / "out", methods=[Plain()]).runs[0].settings == run.settings
+    assert results.read_results(tmp_path / "out", methods=[Plain()]).runs[0].settings == run.settings
 
 
 def test_a_methods_own_measurement_is_kept_and_saved(tmp_path):
     run = ov.evaluate(small(tmp_path), Plain())
     save_results([run], tmp_path / "out")
-    saved = results_reader.read_results(tmp_path / "out").runs[0].measurements["brightness"]
+    saved = results.read_results(tmp_path / "out").runs[0].measurements["brightness"]
     assert np.allclose(saved, run.measurements["brightness"]) and saved.shape == run.scores.shape
     assert (tmp_path / "out" / "brightness.csv").is_file()

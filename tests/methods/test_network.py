@@ -10,9 +10,9 @@ import pytest
 from onnx import TensorProto, helper
 
 import outlierviz as ov
-from outlierviz.core.app_folders import london_folder, user_folder
 from outlierviz.core.cache import clear_cache
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import london_folder, user_folder
 from outlierviz.core.threads import task
 from outlierviz.data.dataset import NOMINAL, Source
 from outlierviz.data.eyes.detect import detections_in
@@ -41,11 +41,11 @@ def tiny(tmp_path):
 
 
 def test_the_convention_is_found_said_and_remembered(tmp_path, monkeypatch):
-    from outlierviz.methods.network import guess_input_convention
+    from outlierviz.methods.network import model
 
     run = ov.evaluate(small(tmp_path), "network", model=tiny_network(tmp_path), protocol="first:2")
     assert run.accuracy > 0.7 and "tiny.onnx is run with" in run.notes[-1] and "0 to 255" in run.notes[-1]
-    guess_input_convention._trial.cache_clear()
+    model._trial.cache_clear()
     passes = counted_passes(monkeypatch)
     assert run.settings.method.convention.levels == "0..255" and not passes
 

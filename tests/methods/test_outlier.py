@@ -14,7 +14,7 @@ from outlierviz.core.threads import task
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.samples import Face, Gallery, cut
 from outlierviz.methods.outlier import Outlier
-from outlierviz.methods.outlier.sigma import stranger_pairs
+from outlierviz.methods.outlier.scoring import stranger_pairs
 
 FRAME = CropTemplate.standard((45, 37))
 EYES = (29.3, 36.1), (45.2, 34.4)

@@ -9,7 +9,7 @@ from outlierviz.core.threads import task
 from outlierviz.imaging.samples import Gallery
 from outlierviz.methods.panels import Note
 from outlierviz.methods.pem import Pem
-from outlierviz.methods.pem.preprocessing import prepare
+from outlierviz.methods.pem.person import prepare
 from tests.methods.invented import face_of, flat, gallery_of, picture, probe_of, sample_of
 
 

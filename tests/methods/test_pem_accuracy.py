@@ -6,7 +6,7 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.faces import sample
 from outlierviz.data.loading import load
 from outlierviz.imaging.degrade.kinds import Degradation
-from outlierviz.matching.enrol_and_rank import enrol
+from outlierviz.matching.gallery import enrol
 from outlierviz.matching.protocols import split
 from outlierviz.methods.pem import Pem
 from tests.methods.invented import winner

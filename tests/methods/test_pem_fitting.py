@@ -5,8 +5,7 @@ import pytest
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
-from outlierviz.methods.pem.mixture import ROUNDS, densities, fit_mixtures, padded, start
-from outlierviz.methods.pem.robust_pca import robust_pca
+from outlierviz.methods.pem.person import ROUNDS, densities, fit_mixtures, padded, robust_pca, start
 
 
 def test_robust_pca_recovers_a_planted_pair():

@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from outlierviz.methods.network import sface_download
+from outlierviz.methods.network import files
 from outlierviz.methods.network.runtime import Embedder
 
 _serial = itertools.count()
@@ -91,8 +91,8 @@ def hub(monkeypatch, content, *, served=None, status=200):
         monkeypatch.setattr(constants, "ENDPOINT", address)
         template = address + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(sface_download, "SHA256", hashlib.sha256(content).hexdigest())
-        monkeypatch.setattr(sface_download, "BYTES", len(content))
+        monkeypatch.setattr(files, "SHA256", hashlib.sha256(content).hexdigest())
+        monkeypatch.setattr(files, "BYTES", len(content))
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

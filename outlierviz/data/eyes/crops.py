@@ -17,7 +17,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Eyes, Size
 from outlierviz.data.dataset import DOUBT, FOUND, MODEL_LABELLED, NOMINAL, PLACED, Entry
-from outlierviz.data.eyes.atypical_image_search import odd_pictures, spread
+from outlierviz.data.eyes.check import odd_pictures, spread
 from outlierviz.data.eyes.detect import guessed
 from outlierviz.data.public_sets import known_set, recognise
 from outlierviz.imaging.geometry import DEFAULT_SIZE, MAX_SIDE, CropTemplate

@@ -13,7 +13,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.types import Point, Size
 from outlierviz.data.cache import keep, recall
 from outlierviz.data.dataset import FOUND, Entry
-from outlierviz.data.image_sources import PixelSource
+from outlierviz.data.images import PixelSource
 from outlierviz.imaging.eyes import VERSION, DetectedFace
 from outlierviz.imaging.eyes.detector import Detection, detect_faces
 from outlierviz.imaging.eyes.finder import with_pupils, without_pupils

@@ -10,21 +10,23 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from outlierviz.core.app_folders import in_demo
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import in_demo
 from outlierviz.core.threads import thread_map
 from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry, Source
-from outlierviz.data.eyes.annotation_metadata import (
+from outlierviz.data.eyes.check import distance_to_faces, fitted, outdated_rows
+from outlierviz.data.eyes.detect import faces_in
+from outlierviz.data.eyes.fingerprint import (
+    EARLIER,
     EYES_FILE,
     MANIFEST,
     SIDECAR,
+    fingerprint,
     picture_in,
+    shows,
     source_of,
     write_row,
 )
-from outlierviz.data.eyes.check import distance_to_faces, fitted, outdated_rows
-from outlierviz.data.eyes.detect import faces_in
-from outlierviz.data.eyes.fingerprint import EARLIER, fingerprint, shows
 from outlierviz.data.eyes.read import (
     EYE_TABLE,
     eye_tables_above,

@@ -6,8 +6,7 @@ from outlierviz.core.tables import TextTable
 from outlierviz.core.types import Size
 from outlierviz.data.dataset import Dataset
 from outlierviz.evaluation.experiments.catalogue import EXPERIMENTS, experiment
-from outlierviz.evaluation.experiments.context import Experiment, ExperimentContext
-from outlierviz.evaluation.experiments.result import ExperimentResult
+from outlierviz.evaluation.experiments.context import Experiment, ExperimentContext, ExperimentResult
 
 __all__ = ["EXPERIMENTS", "Experiment", "ExperimentResult", "TextTable", "experiment", "run"]
 

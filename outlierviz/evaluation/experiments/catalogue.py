@@ -2,7 +2,6 @@
 
 from outlierviz.core.errors import UserError
 from outlierviz.evaluation.experiments import outlier, pem, synthetic
-from outlierviz.evaluation.experiments import outlier_paper_tables as tables
 from outlierviz.evaluation.experiments.context import Experiment
 
 _AR = "the AR set, with files named like M-001-01.bmp"
@@ -10,10 +9,10 @@ _YALE = "the Yale B set, with files named like yaleB01_P00A+000E+00.pgm"
 EXPERIMENTS = {
     entry.name: entry
     for entry in (
-        Experiment("outlier-table1", "Outlier paper, Table 1: with and without removal", tables.removal),
-        Experiment("outlier-table2", "Outlier paper, Table 2: AR by condition", tables.conditions, _AR),
-        Experiment("outlier-table3", "Outlier paper, Table 3: other template methods", tables.templates),
-        Experiment("outlier-table4", "Outlier paper, Table 4: benchmark methods", tables.benchmarks),
+        Experiment("outlier-table1", "Outlier paper, Table 1: with and without removal", outlier.removal),
+        Experiment("outlier-table2", "Outlier paper, Table 2: AR by condition", outlier.conditions, _AR),
+        Experiment("outlier-table3", "Outlier paper, Table 3: other template methods", outlier.templates),
+        Experiment("outlier-table4", "Outlier paper, Table 4: benchmark methods", outlier.benchmarks),
         Experiment("outlier-fig6", "Outlier paper, Fig. 6: synthetic sets A, B and C", synthetic.sets),
         Experiment("outlier-fig7", "Outlier paper, Fig. 7: window and threshold", synthetic.windows),
         Experiment("outlier-fig8", "Outlier paper, Fig. 8: stable windows by image size", synthetic.sizes),

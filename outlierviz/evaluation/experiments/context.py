@@ -1,4 +1,4 @@
-"""What every preset uses: the data, the engine, and a record of what must stand beside its figures."""
+"""What every experiment is given, and what it gives back, with all that must stand beside its figures."""
 
 import random
 from collections.abc import Callable, Iterable, Sequence
@@ -12,9 +12,7 @@ from outlierviz.core.text import plural
 from outlierviz.core.threads import current, raise_if_cancelled, task
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.public_sets import ar_number, known_set
-from outlierviz.evaluation.accuracy_caveats import accounting, warnings
-from outlierviz.evaluation.experiments.result import ExperimentResult
-from outlierviz.evaluation.outcomes import Tally
+from outlierviz.evaluation.outcomes import Tally, accounting, warnings
 from outlierviz.evaluation.run import Run, evaluate
 from outlierviz.evaluation.split import checked_split
 from outlierviz.evaluation.sweep.result import Sweep, SweepPoint
@@ -24,6 +22,20 @@ from outlierviz.matching.protocols import Split
 from outlierviz.matching.settings import EYES, WARP_WORDS, Settings
 from outlierviz.methods.panels import Row
 from outlierviz.methods.registry import method
+
+
+@dataclass(frozen=True, eq=False)
+class ExperimentResult:
+    name: str
+    title: str
+    data: str
+    """A short name for what it ran on."""
+    tables: tuple[TextTable, ...]
+    rows: tuple[Row, ...]
+    """The figure, if there is one."""
+    remarks: tuple[str, ...]
+    """What was run, how the data differ from the paper's, and what was skipped."""
+
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -10,10 +10,10 @@ from outlierviz.evaluation.experiments.context import (
     RAW,
     WHY_RAW,
     ExperimentContext,
+    ExperimentResult,
     images_by_person,
     rate,
 )
-from outlierviz.evaluation.experiments.result import ExperimentResult
 from outlierviz.evaluation.groups import pooled
 from outlierviz.evaluation.outcomes import Tally
 

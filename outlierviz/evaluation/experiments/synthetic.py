@@ -9,8 +9,7 @@ import numpy as np
 from outlierviz.core.tables import Cell, Cells, TextTable
 from outlierviz.core.types import Floats
 from outlierviz.data.faces import sample
-from outlierviz.evaluation.experiments.context import AR, ExperimentContext, percentage
-from outlierviz.evaluation.experiments.result import ExperimentResult
+from outlierviz.evaluation.experiments.context import AR, ExperimentContext, ExperimentResult, percentage
 from outlierviz.matching.settings import Settings
 from outlierviz.methods.panels import Curves, Mark, Picture, Row, Series
 

@@ -1,19 +1,23 @@
-"""What a sweep found: its points, and the sweeps of several methods side by side."""
+"""What a sweep found: its points, several methods side by side, and an honest figure for the best setting."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+import random
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from outlierviz.core.errors import UserError
 from outlierviz.core.jupyter import Drawn
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.evaluation.groups import pooled, standard_deviation
 from outlierviz.evaluation.outcomes import Status, Tally
+from outlierviz.evaluation.split import checked_split
 from outlierviz.evaluation.sweep.axes import Axis
+from outlierviz.matching.protocols import Split
 from outlierviz.matching.settings import Settings
 
 STATUSES = tuple(Status)
@@ -198,3 +202,41 @@ class SweepGroup(tuple[Sweep, ...], Drawn):
     def best(self) -> SweepPoint | None:
         """The first of the most accurate points of any method."""
         return _most_accurate(self.points)
+
+
+@dataclass(frozen=True)
+class Holdout:
+    point: SweepPoint
+    """The most accurate on the test images of `tuning`."""
+    tuning: tuple[str, ...]
+    held: tuple[str, ...]
+    tuned: Tally
+    """The point's tally on the people who chose it, which flatters it."""
+    reported: Tally
+    """Its tally on the people who were held out."""
+
+
+def halves(parts: Split, seed: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The people who are both enrolled and tested, in two seeded halves."""
+    tested = {entry.person for entry in parts.probes if not entry.problem}
+    people = list(dict.fromkeys(e.person for e in parts.gallery if e.person and e.person in tested))
+    if len(people) < 2:
+        raise UserError(
+            "Holding people out needs test images of at least two people in the gallery.", setting="holdout"
+        )
+    draws = random.Random(seed)
+    held = set(sorted(people, key=lambda _: draws.random())[: len(people) // 2])
+    tuning = tuple(person for person in people if person not in held)
+    return tuning, tuple(person for person in people if person in held)
+
+
+def holdout(sweep: Sweep) -> Holdout:
+    """Only the test images are halved. The gallery stays whole, so the task is as hard as the sweep's."""
+    tuning, held = halves(checked_split(sweep.dataset, sweep.settings), sweep.settings.seed)
+
+    def tally(point: SweepPoint, people: Collection[str]) -> Tally:
+        return point.among(lambda entry: entry.person in people)
+
+    tallies = {point: tally(point, set(tuning)) for point in sweep.points}
+    best = max(tallies, key=lambda point: tallies[point].accuracy)
+    return Holdout(best, tuning, held, tuned=tallies[best], reported=tally(best, set(held)))

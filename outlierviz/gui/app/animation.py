@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QInputDialog, QProgressDialog, QSlider
 
 from outlierviz.core.types import Integers
-from outlierviz.documents.input_overwrite_guard import input_files, refuse_inputs
+from outlierviz.documents.output import input_files, refuse_inputs
 from outlierviz.figures.animation import save_animation
 from outlierviz.gui.app.body import WindowBody
 from outlierviz.gui.model.session import Session

@@ -1,26 +1,265 @@
-"""Sees to it that nothing unsaved is dropped unasked: the question, the saving, and the recovery copy."""
+"""Seeing to it that no unsaved work is lost: the question, the saving, the recovery copy and its offer."""
 
 import logging
-from collections.abc import Sequence
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from enum import Enum, auto
+from pathlib import Path
+from typing import NamedTuple
 
-from PySide6.QtCore import QEventLoop, QObject, Qt
+from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from outlierviz.core.errors import UserError
+from outlierviz.core.files import user_folder
 from outlierviz.core.text import plural
+from outlierviz.core.threads import raise_if_cancelled, task
+from outlierviz.data.dataset import Dataset, EyeEdit
 from outlierviz.data.files import stamp
+from outlierviz.documents import results
+from outlierviz.documents.recovery import RecoveryFolder, RecoveryIndex, UnwrittenEyes
+from outlierviz.documents.workspace import open_workspace, save_workspace
 from outlierviz.gui.app.body import WindowBody
 from outlierviz.gui.app.opening import Opener
-from outlierviz.gui.app.recovery_offer import RecoveryOffer
-from outlierviz.gui.app.recovery_writer import RecoveryWriter, recovery_root
-from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.unsaved import UnsavedWork, WorkKind
-from outlierviz.gui.tabs.saving import save_batch
+from outlierviz.gui.model.autosave import Typed
+from outlierviz.gui.model.session import Session, SweepPlan
+from outlierviz.gui.model.state import State, Tab
+from outlierviz.gui.model.unsaved import UnsavedWork, WorkKind, WorkspacePart, unsaved_workspace
+from outlierviz.gui.model.workers import LatestJob
+from outlierviz.gui.tabs.export import save_batch
 from outlierviz.gui.widgets import dialogs
-from outlierviz.gui.widgets.basic import tip
-from outlierviz.gui.widgets.inline_confirmation_bar import OfferBar
+from outlierviz.gui.widgets.basic import OfferBar, tip
+from outlierviz.imaging.geometry import CropTemplate
+from outlierviz.matching.workspace import Workspace
+from outlierviz.reports.folder import save_recovery_copy
+
+_PAUSE = 2000
+"""Milliseconds without a change before the copy is written, so that no drag waits for the disk."""
+
+
+def recovery_root() -> Path:
+    return user_folder("data") / "recovery"
+
+
+class RecoveryWriter(QObject):
+    """The window's thread takes a snapshot of the work, and a job writes it while it holds `_writing`."""
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session = session
+        self._folder: RecoveryFolder | None = None
+        self._restored: list[RecoveryFolder] = []
+        self._job = LatestJob(session.jobs)
+        self._writing = threading.Lock()
+        self.timer = QTimer(self, singleShot=True, interval=_PAUSE)
+        self.timer.timeout.connect(self._write_in_background)
+        session.work_changed.connect(self.timer.start)
+        session.store.changed.connect(self._wait_for_lasso)
+
+    def take_over(self, restored: RecoveryFolder) -> None:
+        """Delete a folder whose work has been restored, once this window has its own copy."""
+        self._restored.append(restored)
+        self.timer.start()
+
+    def close(self, *, keep: bool) -> None:
+        """Delete the copy; or, with `keep`, bring it up to date and leave it for the next window."""
+        self.timer.stop()
+        self._session.work_changed.disconnect(self.timer.start)
+        self._job.cancel()
+        try:
+            self._snapshot(keep=keep)()
+        finally:
+            if self._folder:
+                self._folder.release()
+
+    def _wait_for_lasso(self, old: State, new: State) -> None:
+        if new.selection is not old.selection and self.timer.isActive():
+            self.timer.start()
+
+    def _write_in_background(self) -> None:
+        if self._job.running:
+            self.timer.start()
+        elif self._folder or self._restored or self._session.unsaved_work():
+            self._job.start("Keeping a recovery copy", self._snapshot(), failed=self._on_failed, quiet=True)
+
+    def _on_failed(self, reason: str) -> None:
+        self._session.said.emit(f"No copy of the unsaved work could be kept against a crash. {reason}")
+
+    def _snapshot(self, *, keep: bool = True) -> Callable[[], None]:
+        """Take the work as it is now, and return a function that writes it from any thread."""
+        session, restored = self._session, list(self._restored)
+        work = [each for each in session.unsaved_work() if keep and each.kind is not WorkKind.RUNNING_BATCH]
+        workspace, path = session.store.own_workspace, session.baseline.path
+        parts = session.baseline.changes(workspace)
+        batches = {each.batch.number: each.batch.runs for each in work if each.batch}
+        sweep = session.sweep.plan if session.sweep and session.unsaved_sweep() else None
+        # No workspace file can name data that a program has put together.
+        if workspace and workspace.dataset.source.made_in_python:
+            parts = []
+        if sweep and sweep.dataset.source.made_in_python:
+            sweep = None
+        eyes, notes = session.autosaver.unsaved_entries(), session.notebook.unsaved()
+
+        def fill() -> None:
+            if self._folder is None:
+                self._folder = RecoveryFolder.create(recovery_root())
+            folder = self._folder
+            if workspace and parts:
+                save_workspace(workspace, folder.workspace)
+            if sweep:
+                for number, settings in enumerate(sweep.settings):
+                    save_workspace(Workspace.of(sweep.dataset, settings), folder.sweep_workspace(number))
+            for number, runs in batches.items():
+                if not folder.batch(number).exists():
+                    save_recovery_copy(runs, folder.batch(number))
+            index = RecoveryIndex(
+                summary=[each.words for each in work],
+                changed_parts=[part.name for part in parts],
+                workspace_path=path and path.resolve(),
+                batches=list(batches),
+                sweep=sweep.vary if sweep else {},
+                sweep_methods=len(sweep.settings) if sweep else 0,
+                sweep_repeats=sweep.repeats if sweep else 1,
+                eyes=[(source, UnwrittenEyes.model_validate(entry)) for source, entry in eyes],
+                notes=[(where, *key, text) for where, typed in notes.items() for key, text in typed.items()],
+            )
+            folder.write_index(index)
+
+        def write() -> None:
+            with self._writing, task(report=lambda *_: None, jobs=1):  # Nobody is waiting for it.
+                raise_if_cancelled()
+                if work:
+                    try:
+                        fill()
+                    except OSError as error:
+                        raise UserError(f"{recovery_root()} cannot be written ({error.strerror}).") from error
+                elif self._folder:
+                    self._folder.delete()
+                    self._folder = None
+                for folder in restored:
+                    if folder in self._restored:
+                        folder.delete()
+                        self._restored.remove(folder)
+
+        return write
+
+
+class _Recovered(NamedTuple):
+    listing: RecoveryIndex
+    workspace: Workspace | None
+    batches: list[results.Results]
+    sweep: SweepPlan | None
+    problems: list[str]
+
+
+def _read(folder: RecoveryFolder) -> _Recovered:
+    """Read as much as can be read, so that one piece whose data are gone does not hold up the others."""
+    index, problems = folder.read_index(), []
+
+    def workspace(path: Path) -> Workspace | None:
+        try:
+            return open_workspace(path)
+        except UserError as error:
+            problems.append(str(error))
+            return None
+
+    own = workspace(folder.workspace) if index.changed_parts else None
+    swept = [each for n in range(index.sweep_methods) if (each := workspace(folder.sweep_workspace(n)))]
+    batches = [results.read_results(folder.batch(number), suffix=results.BINARY) for number in index.batches]
+    plan = [each.settings for each in swept]
+    sweep = SweepPlan(swept[0].dataset, plan, index.sweep, index.sweep_repeats) if swept else None
+    return _Recovered(index, own, batches, sweep, problems)
+
+
+class RecoveryOffer(OfferBar):
+    """It holds the lock on the folder that it offers, so that no other window offers the same work."""
+
+    def __init__(self, session: Session, body: WindowBody, writer: RecoveryWriter) -> None:
+        super().__init__({"Restore": self._restore, "Discard": self._discard, "Later": self.withdraw})
+        self._session, self._body, self._writer = session, body, writer
+        self._folder: RecoveryFolder | None = None
+        body.right.insertWidget(0, self)
+        self._offer_next()
+
+    def withdraw(self) -> None:
+        """Leave the work for the next window to offer."""
+        self.hide()
+        if self._folder:
+            self._folder.release()
+        self._folder = None
+
+    def _offer_next(self) -> None:
+        self.hide()
+        self._folder = RecoveryFolder.abandoned(recovery_root())
+        if self._folder:
+            summary = []
+            with suppress(UserError):  # Restoring says what is wrong with it.
+                summary = self._folder.read_index().summary
+            self.offer(" ".join(["outlierviz ended with unsaved work.", *(f"{line}." for line in summary)]))
+
+    def _discard(self) -> None:
+        if self._folder:
+            self._folder.delete()
+        self._offer_next()
+
+    def _restore(self) -> None:
+        if folder := self._folder:
+            self.setEnabled(False)
+            self._session.jobs.start(
+                "Restoring",
+                lambda: _read(folder),
+                lambda work: self._take_in(folder, work),
+                ended=lambda: self.setEnabled(True),
+            )
+
+    def _take_in(self, folder: RecoveryFolder, work: _Recovered) -> None:
+        session, index = self._session, work.listing
+        replaced = session.baseline.changes(session.store.own_workspace) if work.workspace else []
+        if not session.may_lose(
+            unsaved_workspace(replaced) + (session.unsaved_sweep() if work.sweep else [])
+        ):
+            return
+        self._write_waiting(index)
+        for stored in work.batches:
+            self._body.batch_tab.add_results(stored, folder=None)
+        if work.workspace:
+            parts = [part for part in WorkspacePart if part.name in index.changed_parts]
+            session.open_workspace(work.workspace, index.workspace_path, tab=Tab.COMPARE)
+            session.baseline.forget(parts)
+        elif work.batches:
+            session.store.set(tab=Tab.BATCH)
+        if work.sweep:
+            self._body.sweep_tab.start(work.sweep)
+        session.work_changed.emit()
+        if work.problems:
+            session.warned.emit(f"Some of the work will be offered again next time. {work.problems[0]}")
+            self.withdraw()
+        else:
+            self._writer.take_over(folder)
+            self._offer_next()
+
+    def _write_waiting(self, index: RecoveryIndex) -> None:
+        """Queue again the eyes and the notes that could not be written."""
+        session = self._session
+        for source, eyes in index.eyes:
+            entry = eyes.entry()
+            session.autosaver.save(
+                Dataset(source, (entry,), CropTemplate.standard(), ""), [EyeEdit(entry, entry)]
+            )
+        notes: dict[Path, Typed] = defaultdict(dict)
+        for folder, name, field, text in index.notes:
+            notes[folder][name, field] = text
+        session.notebook.queue(notes)
+        session.jobs.start(
+            "Saving notes",
+            session.notebook.flush,
+            ended=session.work_changed.emit,
+            quiet=True,
+            essential=True,
+        )
+
 
 _log = logging.getLogger(__name__)
 

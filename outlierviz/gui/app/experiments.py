@@ -9,14 +9,13 @@ from PySide6.QtWidgets import QDialog, QLabel, QWidget
 
 from outlierviz.data.dataset import Source
 from outlierviz.documents import output
-from outlierviz.documents.input_overwrite_guard import input_files
+from outlierviz.documents.output import input_files
 from outlierviz.evaluation import experiments
 from outlierviz.evaluation.experiments import Experiment, ExperimentResult
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.panels.grid import PanelGrid
-from outlierviz.gui.tabs.export import Exporter
+from outlierviz.gui.tabs.export import Exporter, save_folder
 from outlierviz.gui.tabs.pages import ScrollPage, TableWidget
-from outlierviz.gui.tabs.save_folder import save_folder
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import STRETCH, ElidedLine, boxed, button, column, label, row
 from outlierviz.matching.opening import open_dataset, refreshed

@@ -11,9 +11,8 @@ from PySide6.QtWidgets import QApplication, QFrame, QInputDialog, QLineEdit, QSi
 from outlierviz.core.errors import UserError
 from outlierviz.data.gallery import new_gallery, own_entries, person_name
 from outlierviz.gui.app.body import WindowBody
-from outlierviz.gui.app.clipboard import NO_PICTURE, local_files, pasted_entry
 from outlierviz.gui.app.live import LiveBar
-from outlierviz.gui.app.opening import Opener
+from outlierviz.gui.app.opening import NO_PICTURE, Opener, local_files, pasted_entry
 from outlierviz.gui.model.gallery import GalleryEditor
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Tab

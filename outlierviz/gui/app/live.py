@@ -6,14 +6,12 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QSpinBox
 
 from outlierviz.gui.app.body import WindowBody
-from outlierviz.gui.app.clipboard import NO_PICTURE, local_files, pasted_entry
-from outlierviz.gui.app.opening import Opener
+from outlierviz.gui.app.opening import NO_PICTURE, Opener, local_files, pasted_entry
 from outlierviz.gui.model.feed import LiveFeed
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.widgets import dialogs
 from outlierviz.gui.widgets.basic import IconButton, button, calm, label, row, tip
-from outlierviz.gui.widgets.timeline import Leaders
-from outlierviz.gui.widgets.video_timeline import Timeline
+from outlierviz.gui.widgets.timeline import Leaders, Timeline
 
 
 def _clock(seconds: float) -> str:

@@ -14,27 +14,25 @@ from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QMessageBox
 
 from outlierviz.core.text import plural
 from outlierviz.data.cache import clear_disk_cache
-from outlierviz.documents.lesson_authoring import export_lesson
-from outlierviz.documents.lessons import built_in, read_lesson
+from outlierviz.documents.lessons import built_in, export_lesson, read_lesson
 from outlierviz.evaluation.experiments import EXPERIMENTS, Experiment
 from outlierviz.gui.app import opening
 from outlierviz.gui.app.animation import export_animation
 from outlierviz.gui.app.body import WindowBody
 from outlierviz.gui.app.experiments import start_experiment
 from outlierviz.gui.app.gallery import GalleryBar
-from outlierviz.gui.app.help import ManualDialog
-from outlierviz.gui.app.lesson_step_editor import StepDialog
-from outlierviz.gui.app.lessons import LessonBar
-from outlierviz.gui.app.live import LiveBar
-from outlierviz.gui.app.open_pair_dialogs import ask_pair_list, ask_two_photos
-from outlierviz.gui.app.plugin_loader import PluginLoader
-from outlierviz.gui.app.shortcuts_help import (
+from outlierviz.gui.app.help import (
     LEAVE_LESSON,
     NEXT_STEP,
     PREVIOUS_STEP,
     RESTART_STEP,
+    ManualDialog,
     ShortcutsDialog,
 )
+from outlierviz.gui.app.lessons import LessonBar, StepDialog
+from outlierviz.gui.app.live import LiveBar
+from outlierviz.gui.app.opening import ask_pair_list, ask_two_photos
+from outlierviz.gui.app.parameters import PluginLoader
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, State, Tab
 from outlierviz.gui.tabs.export import Exporter

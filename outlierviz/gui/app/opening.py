@@ -1,4 +1,4 @@
-"""Opening data, workspaces and results, saving workspaces, and the list of recent ones."""
+"""Opening data, pairs, pasted photos, workspaces and results, saving workspaces, and the recent files."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -7,26 +7,32 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from PySide6.QtCore import QObject, Signal
+import numpy as np
+from PySide6.QtCore import QMimeData, QObject, Signal
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from outlierviz.core.app_folders import in_demo, london_folder
 from outlierviz.core.errors import UserError
-from outlierviz.data.dataset import PLACED, Dataset, Source
+from outlierviz.core.files import in_demo, london_folder
+from outlierviz.data.dataset import PLACED, Dataset, Entry, Source
+from outlierviz.data.eyes.detect import guessed
 from outlierviz.data.files import is_video
-from outlierviz.documents import results_reader
-from outlierviz.documents.results_reader import Results
+from outlierviz.data.video import frame_entry
+from outlierviz.documents.results import Results, is_results, read_results
 from outlierviz.documents.workspace import open_workspace, save_workspace
-from outlierviz.evaluation.pairs_run import PairRun
+from outlierviz.evaluation.pairs import PairRun, evaluate_pairs
+from outlierviz.evaluation.verification import two_photos
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode
 from outlierviz.gui.model.unsaved import unsaved_workspace
 from outlierviz.gui.model.workers import LatestJob
+from outlierviz.gui.widgets import dialogs
 from outlierviz.gui.widgets.dialogs import ask_target, preferences
-from outlierviz.matching.enrol_and_rank import Enrolment
+from outlierviz.matching.gallery import Enrolment
 from outlierviz.matching.opening import OpeningStopped, open_dataset, up_to_date
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
+from outlierviz.methods.registry import FOR_PAIRS, method
 
 Opened: TypeAlias = Workspace | Results | PairRun
 
@@ -53,7 +59,7 @@ def stored(path: Path | None) -> Results | None:
     """The results at this path, if that is what it holds."""
     if path is None:
         return None
-    return results_reader.read_results(path) if results_reader.is_results(path) else None
+    return read_results(path) if is_results(path) else None
 
 
 def _with_demo_edits(dataset: Dataset, old: Dataset) -> Dataset:
@@ -255,3 +261,42 @@ def _on(source: Source, current: Workspace | None) -> Workspace:
     return Workspace(
         _with_demo_edits(dataset, current.dataset), settings, current.methods, opacity=current.opacity
     )
+
+
+def _settings(current: Workspace | None) -> Settings:
+    """The usual method for pairs, unless the user has chosen another for the two photos on show."""
+    if current is None:
+        return Settings(method(FOR_PAIRS))
+    return Settings(current.settings.method if current.pair else current.method(FOR_PAIRS))
+
+
+def _two_photos(first: Path, second: Path, current: Workspace | None) -> Workspace:
+    pair = two_photos(first, second, _settings(current))
+    return replace(pair, methods=current.methods, opacity=current.opacity) if current else pair
+
+
+def ask_two_photos(window: QWidget, opener: Opener, current: Workspace | None) -> None:
+    first = dialogs.ask_file(window, "The first photo", dialogs.IMAGES)
+    if first and (second := dialogs.ask_file(window, "The second photo", dialogs.IMAGES)):
+        opener.open(partial(_two_photos, first, second, current))
+
+
+def ask_pair_list(window: QWidget, opener: Opener, current: Workspace | None) -> None:
+    path = dialogs.ask_file(window, "The list of pairs", "Lists (*.txt *.csv *.tsv);;All files (*)")
+    if path and (folder := dialogs.ask_folder(window, "The folder of the listed images")):
+        opener.open(partial(evaluate_pairs, path, Source(folder), _settings(current)))
+
+
+NO_PICTURE = "The clipboard holds no picture: copy a photo or its file first."
+
+
+def local_files(data: QMimeData | None) -> list[Path]:
+    """The files that were copied or dragged. An address on the web is never followed."""
+    return [Path(url.toLocalFile()) for url in (data.urls() if data else ()) if url.isLocalFile()]
+
+
+def pasted_entry(image: QImage) -> Entry:
+    """A picture as a test image with guessed eyes. It is slow, and any thread may call it."""
+    rgba = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    pixels = np.frombuffer(rgba.constBits(), np.uint8).reshape(rgba.height(), rgba.width(), 4)
+    return guessed(frame_entry(pixels if (pixels[..., 3] < 255).any() else pixels[..., :3], "Pasted image"))

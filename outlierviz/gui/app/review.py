@@ -17,13 +17,13 @@ from PySide6.QtWidgets import (
 
 from outlierviz.data.dataset import Source
 from outlierviz.data.listing import is_manifest
-from outlierviz.evaluation.protocol_summary import understood
+from outlierviz.evaluation.outcomes import understood
 from outlierviz.gui.app.opening import Opener
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import State
 from outlierviz.gui.widgets import dialogs, theme
 from outlierviz.gui.widgets.basic import STRETCH, Segments, button, column, label, row, tip
-from outlierviz.gui.widgets.protocol_box import protocol_box
+from outlierviz.gui.widgets.controls import protocol_box
 from outlierviz.matching.opening import OpeningStopped
 from outlierviz.matching.workspace import Workspace
 

@@ -7,12 +7,12 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QProgressBar, QScrollArea, QStatusBar
 
 from outlierviz.core.text import plural
-from outlierviz.evaluation.protocol_summary import understood
+from outlierviz.evaluation.outcomes import understood
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, State
 from outlierviz.gui.model.workers import Job, progress_text
 from outlierviz.gui.widgets.basic import ElidedLine, IconButton, button, label, row
-from outlierviz.gui.widgets.traceback_dialog import show_details
+from outlierviz.gui.widgets.dialogs import show_details
 from outlierviz.matching.workspace import Workspace
 
 

@@ -23,11 +23,10 @@ from PySide6.QtWidgets import (
 )
 
 from outlierviz.data.dataset import Source
-from outlierviz.documents.results_reader import Results
-from outlierviz.evaluation.pairs_run import PairRun
-from outlierviz.gui.app.body import WindowBody
+from outlierviz.documents.results import Results
+from outlierviz.evaluation.pairs import PairRun
+from outlierviz.gui.app.body import WindowBody, panel_around
 from outlierviz.gui.app.closing import WorkGuard
-from outlierviz.gui.app.enlarged_panel import panel_around
 from outlierviz.gui.app.menus import Menus
 from outlierviz.gui.app.opening import Opener
 from outlierviz.gui.app.review import DataDialog

@@ -8,9 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from outlierviz.data.dataset import Dataset, EyeEdit
-from outlierviz.evaluation.groups import Repeats, RunGroup, labels
+from outlierviz.evaluation.groups import Repeats, RunGroup, corrected, declared_corrected, labels
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.run_difference import corrected, declared_corrected
 from outlierviz.gui.model.state import EyesEdited, Mode, Store
 from outlierviz.gui.model.workers import Jobs, LatestJob
 

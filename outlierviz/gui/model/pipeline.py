@@ -16,11 +16,9 @@ from outlierviz.data.covers import NO_COVER, Cover, found_cover
 from outlierviz.data.dataset import Entry
 from outlierviz.explain.compare import compare, explained, own_view, preview
 from outlierviz.explain.comparison import Comparison
+from outlierviz.explain.contest import COARSE, PENDING, SHARP
 from outlierviz.explain.evidence import Evidence
-from outlierviz.explain.pixel_evidence_by_blurring import COARSE, SHARP
-from outlierviz.explain.pixel_evidence_row_layout import PENDING
-from outlierviz.gui.model.error_message import Problem
-from outlierviz.gui.model.workers import Rest
+from outlierviz.gui.model.workers import Problem, Rest
 from outlierviz.imaging.degrade.apply import Layer
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.landmarks import own_framing

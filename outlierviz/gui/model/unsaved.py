@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
-from outlierviz.core.app_folders import in_demo
+from outlierviz.core.files import in_demo
 from outlierviz.data.dataset import PLACED
 from outlierviz.gui.model.history import Batch
 from outlierviz.matching.workspace import Workspace

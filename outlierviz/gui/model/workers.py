@@ -6,9 +6,11 @@ Work runs on other threads, so it gets immutable values and touches no widget an
 every signal here, arrive on the window's thread. Only `post` may be called from another thread.
 """
 
+import logging
 import math
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,9 +19,27 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from outlierviz.core.errors import Cancelled
+from outlierviz.core.errors import Cancelled, MethodError, UserError
 from outlierviz.core.threads import task
-from outlierviz.gui.model.error_message import Problem
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Problem:
+    message: str
+    details: str = ""
+    """The traceback. It is empty for a mistake that the message fully explains."""
+
+    @classmethod
+    def of(cls, error: Exception) -> "Problem":
+        """Describe an exception, and log it unless it is the user's own mistake."""
+        if isinstance(error, UserError):
+            return cls(str(error), error.details if isinstance(error, MethodError) else "")
+        message = f"Something went wrong ({type(error).__name__}: {error})."
+        _log.error(message, exc_info=error)
+        return cls(message, "".join(traceback.format_exception(error)))
+
 
 GRACE = 0.025
 """Seconds for which work may hold up more urgent work. It is enough for a ranking at AR's size."""

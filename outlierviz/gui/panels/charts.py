@@ -1,4 +1,4 @@
-"""Lines and histograms."""
+"""Charts: lines and histograms, labelled bars, and small heat maps with labelled cells."""
 
 import math
 from itertools import cycle
@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
 from outlierviz.core.types import Floats
 from outlierviz.figures import style
-from outlierviz.gui.panels.pyqtgraph_view import PlotView
+from outlierviz.gui.panels.base import ColourKey, PanelView, PlotView
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.drawing import SMALL, draw_text
-from outlierviz.methods.panels import Curves, Series
+from outlierviz.gui.widgets.drawing import SMALL, draw_text, draw_upright, haloed, levels, qimage
+from outlierviz.methods.panels import Bars, Curves, Grid, Series
 
 _STYLES = Qt.PenStyle
 _DASHES = _STYLES.SolidLine, _STYLES.DashLine, _STYLES.DotLine, _STYLES.DashDotLine, _STYLES.DashDotDotLine
@@ -209,3 +209,179 @@ def _span(arrays: list[Any]) -> tuple[float, float]:
     values = values[np.isfinite(values)]
     low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
     return (low, high) if high > low else (low - 0.5, high + 0.5)
+
+
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class BarsView(PanelView):
+    picked = Signal(int, int)
+    """The number of the bar that was clicked, then 0."""
+
+    panel: Bars
+
+    def line(self, number: int) -> QRectF:
+        """The strip of one bar and its label. Number −1 is the heading."""
+        box = self.content
+        height = box.height() / (len(self.panel.labels) + 1)
+        return QRectF(box.left(), box.top() + (number + 1) * height, box.width(), height)
+
+    def _bar_at(self, position: QPointF) -> int | None:
+        return next((n for n in range(len(self.panel.labels)) if self.line(n).contains(position)), None)
+
+    def hint_at(self, position: QPointF) -> str:
+        if (number := self._bar_at(position)) is None:
+            return super().hint_at(position)
+        return f"{self.panel.labels[number]}: {self.panel.quantity} {self.panel.values[number]:+.1f}"
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        number = self._bar_at(event.position())
+        if event.button() == Qt.MouseButton.LeftButton and number is not None:
+            self.picked.emit(number, 0)
+
+    def draw(self, painter: QPainter, content: QRectF) -> None:
+        bars, colours = self.panel, theme.colours()
+        painter.setFont(theme.font(SMALL))
+        metrics = painter.fontMetrics()
+        words = min(max(map(metrics.horizontalAdvance, bars.labels), default=0) + 6, 0.62 * content.width())
+        figure = metrics.horizontalAdvance("00.0") + 4
+        low, high = float(bars.values.min(initial=0)), float(bars.values.max(initial=0))
+        scale = max(content.width() - words - 2 * figure, 0) / (high - low or 1)
+        middle = content.left() + words + figure - low * scale
+        for number, (label, value) in enumerate(zip(bars.labels, bars.values.tolist(), strict=True)):
+            line = self.line(number)
+            bar = QRectF(middle, line.top() + 2, value * scale, line.height() - 4).normalized()
+            painter.fillRect(bar, QColor(style.A if value > 0 else style.B))
+            painter.setPen(colours.text)
+            label = label if metrics.horizontalAdvance(label) <= words else label.replace(" and ", ", ")
+            short = metrics.elidedText(label, Qt.TextElideMode.ElideRight, int(words))
+            painter.drawText(QRectF(line.left(), line.top(), words, line.height()), _LEFT, short)
+            box = QRectF(
+                bar.right() + 3 if value > 0 else bar.left() - figure, line.top(), figure - 3, line.height()
+            )
+            painter.setPen(colours.accent if value > 0 else colours.warning)
+            painter.drawText(box, _LEFT if value > 0 else _RIGHT, f"{abs(value):.1f}")
+        self._draw_heading(painter, middle)
+
+    def _draw_heading(self, painter: QPainter, middle: float) -> None:
+        """The two ends meet over the zero line, or further left if the right one needs the room."""
+        heading, (low, high), colours = self.line(-1), self.panel.ends, theme.colours()
+        line = QRectF(middle - 0.5, heading.bottom(), 1, self.content.height() - heading.height())
+        painter.fillRect(line, QColor(colours.muted))
+        needed = painter.fontMetrics().horizontalAdvance(f"{high} ▸") + 6
+        meeting = max(
+            min(middle, heading.right() - needed), min(heading.left() + needed, heading.center().x())
+        )
+        painter.setPen(colours.text)
+        draw_text(painter, heading.adjusted(0, 0, meeting - 4 - heading.right(), 0), f"◂ {low}", _RIGHT)
+        draw_text(painter, heading.adjusted(meeting + 4 - heading.left(), 0, 0, 0), f"{high} ▸", _LEFT)
+
+
+class GridView(PanelView):
+    picked = Signal(int, int)
+    """The row and the column of a clicked cell."""
+
+    panel: Grid
+
+    def __init__(self, parent: QWidget | None = None, *, bare: bool = False) -> None:
+        """A `bare` grid is square, and leaves its axes and key to its tooltip and its neighbours."""
+        super().__init__(parent)
+        self._bare = bare
+        self.title_size = 0.8 if bare else 1.0
+
+    @property
+    def key(self) -> ColourKey | None:
+        if self._bare:
+            return None
+        worst, best = (f"{limit:.4g}" for limit in self.panel.limits)
+        return ColourKey(style.colour_map("sequential"), worst, best, self.panel.quantity)
+
+    @property
+    def caption_lines(self) -> int:
+        return int(bool(self.panel.caption))
+
+    @property
+    def axes(self) -> tuple[int, int]:
+        if self._bare:
+            return 0, 0
+        metrics = QFontMetrics(theme.font(SMALL))
+        widest = max(map(metrics.horizontalAdvance, self.panel.rows), default=0)
+        return metrics.height() + min(widest, 8 * theme.em()) + 8, 2 * metrics.height() + 4
+
+    @property
+    def content(self) -> QRectF:
+        box = super().content
+        if self._bare:
+            rows, columns = self.panel.values.shape
+            cell = min(box.width(), box.height()) / max(rows, columns)
+            return QRectF(box.center().x() - cell * columns / 2, box.top(), cell * columns, cell * rows)
+        return box
+
+    def cell(self, row: int, column: int) -> QRectF:
+        box, (rows, columns) = self.content, self.panel.values.shape
+        width, height = box.width() / columns, box.height() / rows
+        return QRectF(box.left() + column * width, box.top() + row * height, width, height)
+
+    def _cell_at(self, position: QPointF) -> tuple[int, int] | None:
+        box, first, (rows, columns) = self.content, self.cell(0, 0), self.panel.values.shape
+        row = math.floor((position.y() - box.top()) / max(first.height(), 1e-6))
+        column = math.floor((position.x() - box.left()) / max(first.width(), 1e-6))
+        return (row, column) if 0 <= row < rows and 0 <= column < columns else None
+
+    def hint_at(self, position: QPointF) -> str:
+        if (cell := self._cell_at(position)) is None:
+            return super().hint_at(position)
+        grid, (row, column) = self.panel, cell
+        place = f"{grid.x_label} {grid.columns[column]}, {grid.y_label} {grid.rows[row]}"
+        value = f"{grid.quantity} {grid.values[cell]:.4g}" if np.isfinite(grid.values[cell]) else "no value"
+        return f"{grid.title}, {place}: {value}" + (", the best" if cell == grid.best else "")
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and (cell := self._cell_at(event.position())):
+            self.picked.emit(*cell)
+
+    def draw(self, painter: QPainter, content: QRectF) -> None:
+        grid = self.panel
+        known = np.isfinite(grid.values)
+        shades = levels(np.where(known, grid.values, grid.limits[0]), grid.limits)
+        colours = style.colour_map("sequential")[shades]
+        colours[~known] = style.rgb(theme.colours().line)
+        painter.drawImage(content, qimage(colours))
+        if not self._bare:
+            self._draw_labels(painter, content)
+            first, metrics = self.cell(0, 0), painter.fontMetrics()
+            if first.width() > metrics.horizontalAdvance("00.00") and first.height() > metrics.height():
+                for row, column in np.argwhere(known).tolist():
+                    painter.setPen(QColor("#000000" if shades[row, column] > 150 else "#ffffff"))
+                    draw_text(painter, self.cell(row, column), f"{grid.values[row, column]:.3g}")
+        if grid.best:
+            for pen in haloed():
+                painter.setPen(pen)
+                painter.drawRect(self.cell(*grid.best).adjusted(1, 1, -1.5, -1.5))
+
+    def _draw_labels(self, painter: QPainter, content: QRectF) -> None:
+        """As many of the labels as have room."""
+        grid, first = self.panel, self.cell(0, 0)
+        painter.setFont(theme.font(SMALL))
+        painter.setPen(theme.colours().muted)
+        metrics = painter.fontMetrics()
+        line, widest = metrics.height(), max(map(metrics.horizontalAdvance, grid.columns)) + 8
+        for column in range(0, len(grid.columns), math.ceil(widest / max(first.width(), 1))):
+            middle = self.cell(0, column).center().x()
+            draw_text(
+                painter, QRectF(middle - widest / 2, content.bottom() + 2, widest, line), grid.columns[column]
+            )
+        right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        for row in range(0, len(grid.rows), math.ceil(line / max(first.height(), 1))):
+            middle = self.cell(row, 0).center().y()
+            draw_text(
+                painter,
+                QRectF(line, middle - line / 2, content.left() - line - 4, line),
+                grid.rows[row],
+                right,
+            )
+        draw_text(
+            painter, QRectF(content.left(), content.bottom() + line + 3, content.width(), line), grid.x_label
+        )
+        draw_upright(painter, QRectF(0, content.top(), line, content.height()), grid.y_label)

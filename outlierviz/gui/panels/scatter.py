@@ -11,10 +11,9 @@ from PySide6.QtWidgets import QWidget
 
 from outlierviz.core.types import Point
 from outlierviz.figures import style
-from outlierviz.gui.model.pixel_selection import Selection
-from outlierviz.gui.panels.array_colouring import density_colours, scatter_pixels
-from outlierviz.gui.panels.base import ColourKey, pixel_at
-from outlierviz.gui.panels.pyqtgraph_view import PlotView
+from outlierviz.gui.model.state import Selection
+from outlierviz.gui.panels.base import ColourKey, PlotView, pixel_at
+from outlierviz.gui.panels.picture import density_colours, scatter_pixels
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.drawing import SMALL, draw_outline, haloed, qimage
 from outlierviz.methods.panels import Pairs

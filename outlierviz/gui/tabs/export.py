@@ -1,35 +1,220 @@
-"""Exporting figures, tables and scores to a file or to the clipboard."""
+"""Exporting figures, tables, scores and folders of results. Nothing is replaced unasked."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtWidgets import QApplication, QCheckBox, QDialog, QLineEdit, QMenu, QMessageBox, QWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.tables import TextTable
 from outlierviz.data.dataset import Dataset
-from outlierviz.documents.input_overwrite_guard import input_files
+from outlierviz.documents.notes import CaseNotes
+from outlierviz.documents.output import input_files
 from outlierviz.evaluation.groups import RunGroup
 from outlierviz.explain.comparison import Comparison
 from outlierviz.figures import style
-from outlierviz.figures.sizes import USUAL, FigureFormat
+from outlierviz.figures.sizes import AUTO, PAPERS, USUAL, FigureFormat
+from outlierviz.gui.model.history import Batch
 from outlierviz.gui.model.session import Session
+from outlierviz.gui.model.workers import Jobs, LatestJob
 from outlierviz.gui.panels.base import PanelView
 from outlierviz.gui.panels.grid import PanelGrid
-from outlierviz.gui.tabs.figure_dialog import FigureChoice, FigureDialog
-from outlierviz.gui.widgets import dialogs
+from outlierviz.gui.tabs.pages import ScrollPage
+from outlierviz.gui.widgets import dialogs, theme
+from outlierviz.gui.widgets.basic import STRETCH, boxed, button, column, combo, label, row, tip
 from outlierviz.methods.base import Method
-from outlierviz.methods.panels import Row
-from outlierviz.reports.charts import with_legend_names
+from outlierviz.methods.panels import Note, Row
+from outlierviz.reports.batch import BatchReport
+from outlierviz.reports.charts import legend_names, with_legend_names
+from outlierviz.reports.folder import check_results_folder, save_results
 from outlierviz.reports.formats import FORMATS, as_csv, save_tables
 from outlierviz.reports.scores import SCORE_FORMATS, save_scores
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_PAUSE = 200
+"""The milliseconds after the last edit at which the preview is drawn."""
+_DPI = 96
+"""The preview's pixels to an inch, at which it is about as large on screen as on paper."""
+
+
+@dataclass(frozen=True)
+class FigureChoice:
+    form: FigureFormat
+    names: Mapping[str, str]
+    rows: Sequence[Row]
+    """The panels that are ticked; empty if the figure has no choice of panels."""
+
+
+class FigureDialog(QDialog):
+    save_asked, copy_asked = Signal(), Signal()
+
+    def __init__(
+        self,
+        rows: Sequence[Row],
+        labels: Iterable[str],
+        draw: Callable[[FigureChoice], "Figure"],
+        jobs: Jobs,
+        parent: QWidget,
+    ) -> None:
+        """`labels` are those of the runs, if the curves do not give them. `draw` runs in the background."""
+        super().__init__(parent)
+        self._rows, self._draw = rows, draw
+        self._drawing = drawing = LatestJob(jobs)
+        # A dialog that goes with its parent window never emits `finished`.
+        self.destroyed.connect(lambda: drawing.cancel())
+        self._timer = QTimer(self, singleShot=True, interval=_PAUSE)
+        self._timer.timeout.connect(self._redraw)
+        self.setWindowTitle("Export for a Paper or Slide")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+        self.paper, self.captions = combo("The figure's size"), QCheckBox("Heading and captions")
+        for name, paper in PAPERS.items():
+            self.paper.addItem(paper.title, name)
+        self.paper.addItem("Its natural size", AUTO)
+        self.paper.setCurrentIndex(max(0, self.paper.findData(dialogs.preferences().value("figure_size"))))
+        self.captions.setToolTip(
+            tip("The sentences that explain the figure. A paper has a caption of its own.")
+        )
+        self.names = {each: QLineEdit(placeholderText=each) for each in [*labels] or legend_names(rows)}
+        panels = [panel for each in rows for panel in each.panels]
+        drawn = {panel.title for panel in panels if not isinstance(panel, Note)}
+        titles = dict.fromkeys(panel.title for panel in panels if panel.title in drawn and panel.title)
+        self.panels = {each: QCheckBox(each.replace("&", "&&")) for each in titles if len(titles) > 1}
+        for each, line in self.names.items():
+            line.setAccessibleName(f"Name for {each}")
+            line.textEdited.connect(self._on_edited)
+        for box in self.panels.values():
+            box.setChecked(True)
+        for box in (self.captions, *self.panels.values()):
+            box.toggled.connect(self._on_edited)
+        self.paper.activated.connect(self._on_edited)
+
+        controls: list[QWidget] = [label("Size", "strong"), self.paper, self.captions]
+        for title, widgets in (
+            ("Names in the figure", self.names.values()),
+            ("Panels", self.panels.values()),
+        ):
+            controls += [label(title, "strong"), *widgets] if widgets else []
+        side = ScrollPage(boxed(column(*controls, STRETCH)))
+        side.setFixedWidth(15 * theme.em())
+        self.preview, self.note = label(), label(role="muted")
+        self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.save, self.copy = (
+            button("Save…", self.save_asked.emit, primary=True),
+            button("Copy", self.copy_asked.emit),
+        )
+        self.save.setDefault(True)
+        foot = row(self.note, self.copy, self.save, button("Close", self.close))
+        foot.setStretch(0, 1)
+        self.setLayout(column(row(side, ScrollPage(self.preview), spacing=12), foot, margin=12))
+        wanted = QSize(15 * theme.em() + round(7.8 * _DPI), 36 * theme.em())
+        self.resize(wanted.boundedTo(self.screen().availableSize() * 0.92))
+        self.finished.connect(self._cancel)
+        self._redraw()
+
+    @property
+    def choice(self) -> FigureChoice:
+        """Charts that are left in one row can be laid out afresh; rows with titles stay apart."""
+        left_out = {title for title, box in self.panels.items() if not box.isChecked()}
+        rows = [
+            Row(each.title, kept)
+            for each in self._rows
+            if (kept := tuple(p for p in each.panels if p.title not in left_out and not isinstance(p, Note)))
+        ]
+        form = FigureFormat(self.paper.currentData(), self.captions.isChecked())
+        if form.paper and rows and not any(each.title for each in rows):
+            rows = [Row("", tuple(panel for each in rows for panel in each.panels))]
+        return FigureChoice(
+            form, {each: line.text().strip() or each for each, line in self.names.items()}, rows
+        )
+
+    def _on_edited(self) -> None:
+        ticked = [box for box in self.panels.values() if box.isChecked()]
+        for box in self.panels.values():
+            box.setEnabled(ticked != [box])  # The last panel stays.
+        dialogs.preferences().setValue("figure_size", self.paper.currentData())
+        self.note.setText("Drawing…")
+        self._timer.start()
+
+    def _cancel(self) -> None:
+        self._timer.stop()
+        self._drawing.cancel()
+
+    def _redraw(self) -> None:
+        self._cancel()
+        choice, ratio, draw = self.choice, self.devicePixelRatioF(), self._draw
+
+        def work() -> tuple[bytes, str]:
+            from outlierviz.figures.export import png_bytes
+
+            figure = draw(choice)
+            width, height = figure.get_size_inches()
+            dpi = round(_DPI * ratio * min(1, 7.2 / width))
+            return png_bytes(figure, dpi=dpi), f"{width:.1f} × {height:.1f} inches"
+
+        def done(drawn: tuple[bytes, str]) -> None:
+            picture = QPixmap.fromImage(QImage.fromData(drawn[0]))
+            picture.setDevicePixelRatio(ratio)
+            self.preview.setPixmap(picture)
+            self.note.setText(drawn[1])
+
+        self.note.setText("Drawing…")
+        self._drawing.start("Drawing", work, done, failed=self.note.setText, quiet=True)
+
+
+def save_folder(
+    parent: QWidget,
+    session: Session,
+    check: Callable[..., None],
+    save: Callable[..., None],
+    *,
+    title: str = "Save in a folder",
+    saved: Callable[[Path], object] | None = None,
+) -> None:
+    """Ask for a folder, and fill it in the background. `check` and `save` take it, and `overwrite`."""
+    if (folder := dialogs.ask_folder(parent, title)) is None:
+        return
+    overwrite = False
+
+    def work() -> None:
+        save(folder, overwrite=overwrite)
+
+    def done(_: None) -> None:
+        session.said.emit(f"Saved in {folder}")
+        if saved:
+            saved(folder)
+            session.work_changed.emit()
+
+    try:
+        check(folder, overwrite=True)
+    except UserError as error:
+        session.warned.emit(str(error))
+        return
+    try:
+        check(folder, overwrite=False)
+    except UserError:
+        if not (overwrite := _may_replace(parent, folder)):
+            return
+    session.jobs.start("Saving", work, done, essential=True)
+
+
+def _may_replace(parent: QWidget, folder: Path) -> bool:
+    buttons = QMessageBox.StandardButton
+    text = f"{folder} has files of the names that would be saved. Replace them?"
+    box = QMessageBox(QMessageBox.Icon.Question, "Replace files?", text, buttons.Yes | buttons.No, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDefaultButton(buttons.No)
+    answer = box.exec()
+    box.deleteLater()
+    return answer == buttons.Yes
+
 
 PROVISIONAL = "This is still being computed: export it when it has settled."
 
@@ -60,7 +245,7 @@ class Export:
 
     def figure(self) -> "Figure":
         from outlierviz.figures.comparison import comparison_figure
-        from outlierviz.figures.panel_layout import panels_figure
+        from outlierviz.figures.layout import panels_figure
 
         if isinstance(self.content, Comparison):
             return comparison_figure(self.content, opacity=self.opacity, offered=self.offered, form=self.form)
@@ -223,3 +408,21 @@ class Exporter:
         except UserError as error:
             self._session.warned.emit(str(error))
             return None
+
+
+def _page(report: BatchReport, annotations: CaseNotes) -> str:
+    from outlierviz.figures.html import batch_page
+
+    return batch_page(report, annotations)
+
+
+def save_batch(batch: Batch, session: Session, parent: QWidget) -> None:
+    """Ask for a folder, and save the batch there in the background, with its report and its notes."""
+
+    def saved(folder: Path) -> None:
+        batch.folder = folder
+
+    notes = dict(session.notebook.of(batch.runs[0].dataset))
+    check = partial(check_results_folder, runs=len(batch.runs))
+    save = partial(save_results, batch.runs, page=_page, annotations=notes)
+    save_folder(parent, session, check, save, title=f"Save batch #{batch.number} in a folder", saved=saved)

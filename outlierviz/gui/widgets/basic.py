@@ -1,7 +1,9 @@
-"""Small widgets that every tab uses. None of them reads its text as HTML."""
+"""Small widgets that every tab uses, and their tooltips. None of them reads its text as HTML."""
 
 import html
+import re
 from collections.abc import Callable, Mapping
+from functools import cache
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
@@ -21,9 +23,36 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from outlierviz.core.files import manual_folder
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.glossary import definitions
-from outlierviz.gui.widgets.icons import icon
+from outlierviz.gui.widgets.theme import icon
+
+MOST_TERMS = 5
+
+
+@cache
+def _glossary() -> tuple[re.Pattern[str], dict[str, tuple[str, str]]]:
+    """A pattern that finds any term, and for each spelling, in lower case, the term and its meaning."""
+    page = (manual_folder() / "glossary.md").read_text(encoding="utf-8")
+    rows = re.findall(r"(?m)^\| (?!Term )(.+?) \| (.+) \|$", page)
+    entries = {term.lower(): (term, meaning) for terms, meaning in rows for term in terms.split(", ")}
+    # An abbreviation counts only in capitals, so that "far" is not taken for FAR.
+    spellings = [
+        term if term.isupper() else f"(?i:{re.escape(term)})"
+        for term, _ in sorted(entries.values(), key=lambda entry: -len(entry[0]))
+    ]
+    return re.compile(rf"(?<![A-Za-z])(?:{'|'.join(spellings)})(?![A-Za-z])"), entries
+
+
+def definitions(text: str) -> list[tuple[str, str]]:
+    """The first few terms in a text, each with its meaning."""
+    pattern, entries = _glossary()
+    found: dict[str, str] = {}
+    for spelling in pattern.findall(text):
+        if entry := entries.get(spelling.lower()):
+            found.setdefault(entry[1], entry[0])
+    return [(term, meaning) for meaning, term in found.items()][:MOST_TERMS]
+
 
 STRETCH = None
 """Among the items of `row` or `column`, the space that is left."""
@@ -292,3 +321,25 @@ class Fold(QWidget):
     def unfold(self, shown: bool = True) -> None:
         self.content.setVisible(shown)
         self.handle.use("unfolded" if shown else "folded")
+
+
+class OfferBar(QFrame):
+    """`answers` maps the text of each button to what it does. The first is the one that is recommended."""
+
+    def __init__(self, answers: Mapping[str, Callable[[], object]]) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.setStyleSheet('QFrame[role="card"] { border-color: palette(accent); }')
+        self.text = label(wrap=True)
+        policy = self.text.sizePolicy()
+        policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)  # A long path must not widen the window.
+        self.text.setSizePolicy(policy)
+        self.buttons = [button(text, act, primary=not n) for n, (text, act) in enumerate(answers.items())]
+        self.setLayout(layout := row(self.text, *self.buttons))
+        layout.setStretch(0, 1)
+        layout.setContentsMargins(12, 5, 6, 5)
+        self.hide()
+
+    def offer(self, text: str) -> None:
+        self.text.setText(text)
+        self.show()

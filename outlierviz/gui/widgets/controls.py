@@ -1,4 +1,4 @@
-"""A control for each kind of parameter, made from its declaration."""
+"""A control for each kind of parameter, made from its declaration, and for the protocol and the network."""
 
 import math
 from collections.abc import Callable
@@ -7,15 +7,19 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QValidator
-from PySide6.QtWidgets import QAbstractSpinBox, QDoubleSpinBox, QSlider, QWidget
+from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QDoubleSpinBox, QSlider, QWidget
 
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter
 from outlierviz.core.types import Size
+from outlierviz.gui.model.session import Session
+from outlierviz.gui.widgets import dialogs
 from outlierviz.gui.widgets.basic import (
     STRETCH,
+    ElidedLine,
     IconButton,
     Segments,
     boxed,
+    button,
     calm,
     column,
     combo,
@@ -34,7 +38,10 @@ from outlierviz.imaging.degrade.kinds import (
     Degradations,
     fractions,
 )
+from outlierviz.matching.protocols import offered
 from outlierviz.methods.base import Method
+from outlierviz.methods.network import files
+from outlierviz.methods.network.files import ModelFile
 
 _LONGEST = 2000  # A range of more steps gets a number box alone.
 _MOST_BUTTONS = 4
@@ -329,3 +336,68 @@ def control_for(parameter: Parameter) -> Control | None:
         case Degradations():
             return DegradeControl(parameter)
     return None
+
+
+class ModelControl(Control):
+    requested = Signal(object)
+    """A path, or the word for SFace. Reading or fetching it is slow, so it is not yet an edit."""
+
+    def __init__(self, parameter: Parameter) -> None:
+        super().__init__(parameter)
+        self.name = ElidedLine()
+        self.choose = button("Choose File…", self._choose, help="Open a face network in the ONNX format")
+        self.sface = button(
+            "Get SFace",
+            lambda: self.requested.emit(files.NAME),
+            help=f"Use OpenCV's SFace. The first time, this downloads {files.BYTES / 1e6:.0f} MB "
+            "from Hugging Face. No photo is sent.",
+        )
+        self.reset.setParent(self)
+        self.reset.hide()
+        heading = row(self.title, self.name)
+        heading.setStretch(1, 1)
+        self.setLayout(column(heading, row(self.choose, self.sface), spacing=3))
+
+    def display(self, value: ModelFile | None, size: Size) -> None:
+        self.name.setText(value.name if value else "none chosen", "strong" if value else "muted")
+        self.name.setToolTip(tip(f"{value.name}\nSHA-256 {value.sha256}" if value else ""))
+
+    def _choose(self) -> None:
+        if path := dialogs.ask_file(self, "Choose a Face Network", "ONNX models (*.onnx);;All files (*)"):
+            self.requested.emit(path)
+
+
+def protocol_box(session: Session) -> QComboBox:
+    """A box that follows the workspace's protocol and sets it."""
+    box, store = (
+        combo("Which images are the gallery. You can also type one, such as random:3."),
+        session.store,
+    )
+    box.setEditable(True)
+    box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+    box.setCompleter(None)  # type: ignore[arg-type]
+    typed = box.lineEdit()
+    assert typed is not None
+
+    def choose() -> None:
+        if (text := box.currentText().strip()) != store.workspace.split.name:
+            session.change({"protocol": text or None})
+
+    def follow() -> None:
+        if store.state.workspace and box.currentText() != store.workspace.split.name:
+            box.setEditText(store.workspace.split.name)
+
+    def offer() -> None:
+        if store.state.workspace:
+            box.clear()
+            box.addItems(offered(store.workspace.dataset))
+            follow()
+
+    box.activated.connect(choose)
+    # Merely losing the focus must not bring an old text back.
+    typed.editingFinished.connect(lambda: choose() if typed.isModified() else None)
+    # Pointing at a pixel changes the state too, and must not undo what is being typed.
+    store.changed.connect(lambda old, new: follow() if new.spot == old.spot else None)
+    store.opened.connect(offer)
+    offer()
+    return box

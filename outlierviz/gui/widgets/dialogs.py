@@ -1,12 +1,15 @@
-"""Asking for files, and remembering where the user was."""
+"""The common dialogs: for files, which remember where the user was, and for a problem's traceback."""
 
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QWidget
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QFontDatabase, QTextCursor
+from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFileDialog, QPlainTextEdit, QWidget
 
-from outlierviz.core.app_folders import user_folder
+from outlierviz.core.files import user_folder
 from outlierviz.data.files import VIDEO_SUFFIXES
+from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.basic import STRETCH, button, column, label, row
 
 IMAGES = "Images (*.jpg *.jpeg *.png *.pgm *.bmp *.tif *.tiff *.gif *.webp *.heic);;All files (*)"
 LESSONS = "Lessons (*.toml *.zip);;All files (*)"
@@ -98,3 +101,18 @@ def ask_target(
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
     dialog.selectFile(name)
     return _answer(dialog)
+
+
+def show_details(parent: QWidget, message: str, details: str) -> None:
+    """Show the message above its details, scrolled to their end, where the cause is."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Details")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    text = QPlainTextEdit(details, readOnly=True)
+    text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    text.moveCursor(QTextCursor.MoveOperation.End)
+    copy = button("Copy", lambda: QApplication.clipboard().setText(details))
+    buttons = row(STRETCH, copy, button("Close", dialog.close))
+    dialog.setLayout(column(label(message, "strong", wrap=True), text, buttons, margin=12, spacing=8))
+    dialog.resize(50 * theme.em(), 26 * theme.em())
+    dialog.show()

@@ -21,9 +21,7 @@ from outlierviz.data.eyes.check import upright
 from outlierviz.data.tables import LEAST_DISTANCE
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.drawing import CENTRE, SMALL, draw_outline, draw_text, haloed
-from outlierviz.gui.widgets.face_overlay import Tint, Wireframe, draw_cover
-from outlierviz.gui.widgets.photo import PhotoViewport
-from outlierviz.gui.widgets.photo_qimage import draw_eye
+from outlierviz.gui.widgets.photo import PhotoViewport, Tint, Wireframe, draw_cover, draw_eye
 from outlierviz.imaging.geometry import CropTemplate, direction, ordered, to_photo, transform
 
 _GRIP = 10  # Screen pixels within which the mouse takes an eye.

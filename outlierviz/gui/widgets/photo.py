@@ -1,27 +1,155 @@
-"""A photo that can be zoomed and panned."""
+"""A photo on the screen: its cached image, the viewport that zooms and pans it, and what is drawn over it."""
 
 import math
 import weakref
-from collections.abc import Sequence
-from typing import cast
+from collections import OrderedDict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from pyqtgraph import arrayToQPath
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QColor,
+    QImage,
     QPainter,
+    QPainterPath,
+    QPen,
+    QPolygonF,
     QResizeEvent,
+    QTransform,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from outlierviz.core.types import Point
+from outlierviz.core.types import Integers, Point
 from outlierviz.data.dataset import Entry
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.drawing import CENTRE
-from outlierviz.gui.widgets.image_cache import IMAGES
-from outlierviz.gui.widgets.photo_qimage import GROUND, DisplayImage
+from outlierviz.gui.widgets.drawing import CENTRE, draw_image, haloed, qimage
+from outlierviz.imaging.alignment import Patch
+from outlierviz.imaging.geometry import shrink
+from outlierviz.imaging.mesh.fit import FaceMesh, mean_shape, triangle_areas
 from outlierviz.imaging.samples import Photo
+
+GROUND = "#14161a"
+"""Behind photos, in either theme."""
+GUESSED, PLACED = "#ffdd40", "#5ee6ff"
+ARMS = QPointF(1, 0), QPointF(0, 1), QPointF(-1, 0), QPointF(0, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class DisplayImage:
+    image: QImage
+    area: QRectF
+    """What it covers of the source image, whose first pixel's centre is (0, 0)."""
+
+    @classmethod
+    def of(cls, photo: Photo, halvings: int = 0) -> "DisplayImage":
+        """The image for a photo that was read for display. Any thread may call this."""
+        (left, top), step, (height, width) = photo.origin, photo.reduction, photo.pixels.shape[:2]
+        pixels = photo.pixels
+        if halvings:
+            size = max(1, height >> halvings), max(1, width >> halvings)
+            pixels = shrink(pixels, size)
+        return cls(
+            qimage(np.asarray(pixels, np.uint8)),
+            QRectF(left - step / 2, top - step / 2, width * step, height * step),
+        )
+
+    @property
+    def reduction(self) -> float:
+        return self.area.width() / self.image.width()
+
+    def draw(self, painter: QPainter, view: QRectF, centre: QPointF, scale: float) -> None:
+        """With the source point `centre` in the middle of `view`, at `scale` screen pixels to a pixel.
+
+        Qt is given only the part in view: across a whole magnified photo its fixed-point steps drift.
+        """
+        corner = (self.area.topLeft() - centre) * scale + view.center()
+        across, down = self.reduction, self.area.height() / self.image.height()
+        to_screen = QTransform(across * scale, 0, 0, down * scale, corner.x(), corner.y())
+        part = (
+            to_screen.inverted()[0].mapRect(view).toAlignedRect().adjusted(-1, -1, 1, 1) & self.image.rect()
+        )
+        if not part.isEmpty():
+            draw_image(painter, to_screen.mapRect(QRectF(part)), self.image.copy(part))
+
+
+def draw_sign(painter: QPainter, centre: QPointF, radius: float, *, guessed: bool) -> None:
+    """A ring for an eye that someone gave; a diamond for a guess."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    if guessed:
+        painter.drawPolygon([centre + arm * radius * 1.22 for arm in ARMS])
+    else:
+        painter.drawEllipse(centre, radius, radius)
+
+
+def draw_eye(painter: QPainter, centre: QPointF, radius: float, *, guessed: bool, bold: bool = False) -> None:
+    """The sign with cross-hairs, which leave the middle clear."""
+    inner = max(0.45 * radius, radius - 9)
+    for pen in haloed(GUESSED if guessed else PLACED, 2 if bold else 1.2):
+        painter.setPen(pen)
+        draw_sign(painter, centre, radius, guessed=guessed)
+        painter.drawLines([QLineF(centre + arm * inner, centre + arm * radius * 1.45) for arm in ARMS])
+
+
+BUDGET = 48 * 2**20
+"""Bytes for the images that no view holds."""
+
+_OVERHEAD = 1024
+"""Bytes that each entry counts for beside its image, so that the number of tiny ones is bounded too."""
+
+
+class CachedImage(NamedTuple):
+    image: Any
+    nbytes: int
+    made_for: object
+    """Says which version of its key's picture this is. An older one can stand in while a newer is made."""
+
+
+class ImageCache:
+    """Each key has one image. Past the budget, the one that was drawn longest ago goes first."""
+
+    def __init__(self) -> None:
+        self.kept: OrderedDict[Hashable, CachedImage] = OrderedDict()
+        self.nbytes = 0
+        self._held: WeakKeyDictionary[object, set[Hashable]] = WeakKeyDictionary()
+
+    def get(self, key: Hashable) -> CachedImage | None:
+        if found := self.kept.get(key):
+            self.kept.move_to_end(key)
+        return found
+
+    def put(self, key: Hashable, image: Any, nbytes: int, made_for: object = None) -> None:
+        self._drop(key)
+        self.kept[key] = CachedImage(image, nbytes + _OVERHEAD, made_for)
+        self.nbytes += nbytes + _OVERHEAD
+        held = {each for keys in self._held.values() for each in keys if each in self.kept}
+        allowed = BUDGET + sum(self.kept[each].nbytes for each in held)
+        while self.nbytes > allowed:
+            self._drop(next(each for each in self.kept if each not in held))
+
+    def hold(self, view: object, keys: Iterable[Hashable]) -> None:
+        """Keep these images whatever their size, until the view holds others. Then they go at once."""
+        before, self._held[view] = self._held.get(view, set()), set(keys)
+        for key in before.difference(*self._held.values()):
+            self._drop(key)
+
+    def clear(self) -> None:
+        """Drop every image that no view holds."""
+        for key in set(self.kept).difference(*self._held.values()):
+            self._drop(key)
+
+    def _drop(self, key: Hashable) -> None:
+        if old := self.kept.pop(key, None):
+            self.nbytes -= old.nbytes
+
+
+IMAGES = ImageCache()
+
 
 _LARGEST_PIXEL = 60
 """Screen pixels for one of the photo's at the closest zoom. It leaves room to place an eye to a tenth."""
@@ -132,3 +260,65 @@ class PhotoViewport(QWidget):
             painter.drawText(
                 self.rect().adjusted(10, 0, -10, 0), CENTRE | Qt.TextFlag.TextWordWrap, self.empty
             )
+
+
+_WIRE = QColor(120, 235, 255)
+COVER = "#d9a8ff"
+"""Violet, which no outlier, candidate or eye has."""
+
+
+@cache
+def _edges() -> tuple[Integers, Integers]:
+    """(e, 2): the two points of each edge; and (t, 3): the edges of each triangle."""
+    sides = np.sort(mean_shape().triangles[:, [(0, 1), (1, 2), (2, 0)]], axis=2)
+    edges, numbers = np.unique(sides.reshape(-1, 2), axis=0, return_inverse=True)
+    return edges, numbers.reshape(-1, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Wireframe:
+    path: QPainterPath
+    unit: float
+    """The face's eye distance."""
+
+    @classmethod
+    def of(cls, mesh: FaceMesh) -> "Wireframe":
+        """The edges of the triangles that face the camera."""
+        edges, numbers = _edges()
+        shown = np.zeros(len(edges), bool)
+        shown[numbers[triangle_areas(mesh.points) > 0]] = True
+        x, y = mesh.points[edges[shown].ravel(), :2].T
+        return cls(arrayToQPath(x, y, "pairs", finiteCheck=False), mesh.pose.scale)
+
+    def draw(self, painter: QPainter) -> None:
+        """The painter is in the photo's pixels. On a small face the lines are faint, lest they hide it."""
+        colour = QColor(_WIRE)
+        colour.setAlphaF(min(max(self.unit * painter.transform().m11() / 220, 0.25), 0.6))
+        pen = QPen(colour, theme.screen_pixels(1))
+        pen.setCosmetic(True)
+        painter.strokePath(self.path, pen)
+
+
+def draw_cover(painter: QPainter, outline: list[QPointF]) -> None:
+    """A cover's outline, in the widget's pixels. Its dark edge shows on a light mask too."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(QColor(0, 0, 0, 150), 4), QPen(QColor(COVER), 2)):
+        painter.setPen(pen)
+        painter.drawPolygon(QPolygonF(outline))
+
+
+@dataclass(frozen=True, eq=False)
+class Tint:
+    image: QImage
+    placing: QTransform
+
+    @classmethod
+    def of(cls, patch: Patch) -> "Tint":
+        """From RGBA bytes."""
+        return cls(qimage(patch.values), QTransform(*patch.matrix.T.ravel().tolist()))
+
+    def draw(self, painter: QPainter) -> None:
+        """The painter is in the photo's pixels."""
+        painter.setTransform(self.placing, combine=True)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(QRectF(self.image.rect()).translated(-0.5, -0.5), self.image)

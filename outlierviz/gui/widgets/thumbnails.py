@@ -16,7 +16,7 @@ from outlierviz.data import faces
 from outlierviz.data.dataset import Entry
 from outlierviz.gui.model.workers import Jobs, LatestJob
 from outlierviz.gui.widgets.drawing import levels, qimage
-from outlierviz.gui.widgets.image_cache import IMAGES
+from outlierviz.gui.widgets.photo import IMAGES
 from outlierviz.imaging.degrade.apply import Layer
 from outlierviz.imaging.geometry import CropTemplate, shrink
 from outlierviz.matching.settings import Settings

@@ -1,13 +1,16 @@
-"""Who leads at each moment of a video. It lives on the window's thread."""
+"""A video's timeline, which shows who leads at each moment and can be scrubbed."""
 
 import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QEvent, QLineF, QObject, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QBrush, QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import raise_if_cancelled
@@ -15,9 +18,13 @@ from outlierviz.data.eyes.detect import guessed
 from outlierviz.data.video import VideoFile, frame_entry
 from outlierviz.explain.compare import compare
 from outlierviz.explain.comparison import Comparison
+from outlierviz.figures import style
 from outlierviz.gui.model.feed import LiveFeed
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.workers import LatestJob
+from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.basic import tip
+from outlierviz.gui.widgets.drawing import SMALL, draw_text, haloed
 from outlierviz.matching.workspace import Workspace
 
 MOMENTS = 120
@@ -131,3 +138,108 @@ class Leaders(QObject):
         self._scanned = True
         work = partial(_scan, path, frames, self._session.store.workspace, found)
         self._job.start("Scoring the video", work, failed=self._session.said.emit, quiet=True)
+
+
+_COLOURS = style.SERIES[2:]
+_LEGEND = (
+    "Each band names who leads the ranking, and is underlined where they stand out. Hatching means no face. "
+    "Drag, or press ← and →, to go to a frame."
+)
+
+
+def _words(leader: Leader | None) -> str:
+    if leader is None:
+        return "Not scored yet."
+    if not leader.person:
+        return "No ranking here."
+    return f"{leader.person} leads, {'and stands out' if leader.stands_out else 'but does not stand out'}."
+
+
+class Timeline(QWidget):
+    sought = Signal(int)
+    """The number of the frame that the user wants."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.moments: Sequence[Leader | None] = ()
+        self.length = self.position = 0
+        """In frames."""
+        self._colours: dict[str, str] = {}
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAccessibleName("Timeline")
+
+    def sizeHint(self) -> QSize:
+        return QSize(6 * theme.em(), theme.em() + 8)
+
+    def show_moments(self, moments: Sequence[Leader | None], length: int) -> None:
+        if (moments, length) != (self.moments, self.length):
+            self.moments, self.length = moments, length
+            self.update()
+
+    def show_position(self, number: int) -> None:
+        self.position = number
+        self.update()
+
+    def bands(self) -> list[tuple[str, QRectF]]:
+        """Each stretch that one person leads, and its box. The name is empty where there is no ranking."""
+        found, start, pitch = [], 0, self.width() / max(len(self.moments), 1)
+        for person, run in groupby(each.person if each else None for each in self.moments):
+            count = len(list(run))
+            if person is not None:
+                found.append((person, QRectF(start * pitch, 0, count * pitch, self.height())))
+            start += count
+        return found
+
+    def _colour(self, person: str, alpha: int) -> QColor:
+        colour = QColor(self._colours.setdefault(person, _COLOURS[len(self._colours) % len(_COLOURS)]))
+        colour.setAlpha(alpha)
+        return colour
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, pitch = theme.colours(), self.width() / max(len(self.moments), 1)
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(colours.window))
+            painter.setFont(theme.font(SMALL))
+            painter.setPen(colours.text)
+            for person, box in self.bands():
+                if not person:
+                    painter.fillRect(box, QBrush(QColor(colours.muted), Qt.BrushStyle.BDiagPattern))
+                    continue
+                painter.fillRect(box, self._colour(person, 90))
+                if box.width() > 1.5 * theme.em():
+                    draw_text(painter, box.adjusted(0, 0, 0, -3), person)
+            for number, leader in enumerate(self.moments):
+                if leader and leader.stands_out:
+                    line = QRectF(number * pitch, self.height() - 4, pitch, 4)
+                    painter.fillRect(line, self._colour(leader.person, 255))
+            x = (self.position + 0.5) / max(self.length, 1) * self.width()
+            for pen in haloed(width=2):
+                painter.setPen(pen)
+                painter.drawLine(QLineF(x, 0, x, self.height()))
+
+    def _seek(self, number: int) -> None:
+        if self.length:
+            self.show_position(min(max(number, 0), self.length - 1))
+            self.sought.emit(self.position)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            self._seek(int(event.position().x() / self.width() * self.length))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if step := {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}.get(Qt.Key(event.key())):
+            self._seek(self.position + step)
+        else:
+            event.ignore()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and self.moments:
+            moment = min(max(event.x(), 0) * len(self.moments) // self.width(), len(self.moments) - 1)
+            QToolTip.showText(event.globalPos(), tip(f"{_words(self.moments[moment])}\n{_LEGEND}"), self)
+            return True
+        return super().event(event)

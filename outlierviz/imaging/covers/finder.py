@@ -16,8 +16,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from outlierviz.core.types import Floats, Mask
-from outlierviz.imaging.mesh.fit import SURE_PRESENCE, FaceMesh
-from outlierviz.imaging.mesh.mean_shape import eyes_of
+from outlierviz.imaging.mesh.fit import SURE_PRESENCE, FaceMesh, eyes_of
 from outlierviz.imaging.mesh.views import view_points
 from outlierviz.imaging.opencv import serial_opencv
 from outlierviz.imaging.regions import EYES, MOUTH, NOSE

@@ -13,8 +13,15 @@ import numpy as np
 
 from outlierviz.core.types import Eyes, Floats, Point, Size
 from outlierviz.imaging.degrade import occluders
-from outlierviz.imaging.degrade.custom_degradation import CustomDegradation
-from outlierviz.imaging.degrade.kinds import BLOCKS, COVERS, FEATURES, PLACES, Degradation, fractions
+from outlierviz.imaging.degrade.kinds import (
+    BLOCKS,
+    COVERS,
+    FEATURES,
+    PLACES,
+    CustomDegradation,
+    Degradation,
+    fractions,
+)
 from outlierviz.imaging.degrade.occluders import Overlay
 from outlierviz.imaging.degrade.painting import Painting
 from outlierviz.imaging.degrade.render import render

@@ -1,4 +1,4 @@
-"""The kinds of degradation, and how one is written: KIND:AMOUNT[@PLACE]. Several are joined by +.
+"""The kinds of degradation, built in or a user's own. One is written KIND:AMOUNT[@PLACE], and + joins them.
 
 A built-in kind is declared here, where no numerical library is loaded, and is drawn in one other place:
 
@@ -11,15 +11,86 @@ A built-in kind is declared here, where no numerical library is loaded, and is d
 The window, the command line, sweeps and saved files all follow. The manual's reference lists the kinds.
 """
 
+import inspect
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from outlierviz.core.errors import UserError
+from outlierviz.core.errors import MethodError, UserError
 from outlierviz.core.parameters import Kind, Number
-from outlierviz.imaging.degrade.custom_degradation import NAME, CustomDegradation
+from outlierviz.core.text import kind_of
+from outlierviz.core.types import Eyes, Floats
+
+NAME = re.compile(r"[a-z][a-z0-9_]*")
+
+
+@dataclass(frozen=True, eq=False)
+class CustomDegradation:
+    """A function as a kind of degradation. No two are equal, so no cache confuses two versions of one."""
+
+    name: str
+    function: Callable[..., Any]
+    amounts: Number | None = None
+    """None if it takes no amount."""
+    usual: float = 0.0
+    meaning: str = ""
+
+    @classmethod
+    def undeclared(cls, function: Callable[..., Any]) -> "CustomDegradation":
+        """A plain function. The brackets in its name keep saved results from taking it for another kind."""
+        name = str(getattr(function, "__name__", "")).lower()
+        return cls(f"{name if NAME.fullmatch(name) else 'function'}()", function)
+
+    @classmethod
+    def missing(cls, written: str) -> "CustomDegradation":
+        """Stands for a degradation in saved results that this program does not have."""
+
+        def refuse(image: Floats) -> Floats:
+            raise UserError("it is not here, so load its plug-in and open the results again")
+
+        return cls(written, refuse)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.function(*arguments, **keywords)
+
+    def __repr__(self) -> str:
+        return f"<Degradation {self.name}>"
+
+    @cached_property
+    def _takes(self) -> frozenset[str]:
+        with suppress(ValueError):  # A function that is written in C may have no signature.
+            return frozenset(list(inspect.signature(self.function).parameters)[1:])
+        return frozenset()
+
+    def applied(self, plane: Floats, amount: float, eyes: Eyes, seed: int) -> Floats:
+        """Degrade one grey image in [0, 1]. Whatever goes wrong becomes a `MethodError`."""
+        import numpy as np
+
+        offered = {"eyes": eyes, "rng": np.random.default_rng([seed, 2])}
+        if self.amounts:
+            offered["amount"] = amount
+        keywords = {name: value for name, value in offered.items() if name in self._takes}
+        try:
+            made = self.function(plane.copy(), **keywords)
+            if np.shape(made) != plane.shape:
+                raise UserError(f"it must return an image of the shape {plane.shape}, not {kind_of(made)}")
+            values = np.asarray(made, np.float32)
+            if np.asarray(made).dtype == np.uint8 and values.max() > 1:
+                values /= 255
+            # Noise may overshoot 1, and is clipped. A mean this far above it is a scale of 0 to 255.
+            if not np.isfinite(values).all() or values.mean() > 4:
+                raise UserError("it must return numbers from 0 for black to 1 for white")
+        except MemoryError:
+            raise
+        except UserError as error:
+            raise MethodError(f"The degradation {self.name} failed: {str(error).rstrip('.')}.") from error
+        except Exception as error:
+            raise MethodError.of(f"The degradation {self.name} failed", error) from error
+        return values.clip(0, 1)
+
 
 BLOCKS = ("black", "white", "noise", "texture")
 COVERS = ("sunglasses", "scarf", "mask")

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from outlierviz.core.app_folders import resource
+from outlierviz.core.files import resource
 from outlierviz.core.types import Floats
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ import numpy as np
 
 from outlierviz.core.kernel import kernel
 from outlierviz.core.types import Floats, Integers, Mask, Size
-from outlierviz.imaging.mesh.mean_shape import mean_shape
+from outlierviz.imaging.mesh.fit import mean_shape
 
 
 @dataclass(frozen=True, eq=False)

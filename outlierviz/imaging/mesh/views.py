@@ -8,7 +8,7 @@ import numpy as np
 
 from outlierviz.core.types import Floats, Size
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.mesh.mean_shape import Pose, eyes_of, mean_shape
+from outlierviz.imaging.mesh.fit import Pose, eyes_of, mean_shape
 
 STEP = 20
 """Degrees between views. The gallery is warped, and the method fitted, once for each view in use."""

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from outlierviz.core.types import Floats, Mask, Point, Size
 from outlierviz.imaging.alignment import Alignment, Patch, TwoEyes
 from outlierviz.imaging.geometry import filled
-from outlierviz.imaging.mesh.fit import FaceMesh
-from outlierviz.imaging.mesh.mean_shape import mean_shape, triangle_areas
+from outlierviz.imaging.mesh.fit import FaceMesh, mean_shape, triangle_areas
 from outlierviz.imaging.mesh.raster import Raster
 from outlierviz.imaging.mesh.views import pixels_per_unit, view_points
 from outlierviz.imaging.opencv import serial_opencv

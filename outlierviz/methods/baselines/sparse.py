@@ -13,7 +13,7 @@ from outlierviz.imaging.samples import Gallery, Sample
 from outlierviz.methods.base import Model
 from outlierviz.methods.baselines.common import owners, unit
 from outlierviz.methods.blas import serial_blas
-from outlierviz.methods.pem.preprocessing import prepare
+from outlierviz.methods.pem.person import prepare
 
 K = 1024
 """About how many pixels are kept. A fit solves K equations, so its time grows with the cube of this."""

@@ -17,7 +17,7 @@ from outlierviz.methods.baselines.common import owners, unit
 from outlierviz.methods.blas import serial_blas
 from outlierviz.methods.panels import Picture, Row
 from outlierviz.methods.pem.parameters import MEND
-from outlierviz.methods.pem.preprocessing import prepare
+from outlierviz.methods.pem.person import prepare
 
 SHRINKAGE = 0.5
 """With few images of each person, LDA's covariance is singular, so it is shrunk halfway to the identity."""

@@ -32,12 +32,12 @@ class Elastic(ElasticParameters, Method):
         return fit(self, gallery)
 
     def preview(self, sample: Sample, person: Gallery, index: int, last: Explanation) -> Explanation | None:
-        from outlierviz.methods.elastic.explain import preview
+        from outlierviz.methods.elastic.model import preview
 
         return preview(self, sample, person.faces[index], last)
 
     def evidence(self, a: Explanation, b: Explanation) -> Floats:
-        from outlierviz.methods.elastic.explain import evidence
+        from outlierviz.methods.elastic.model import evidence
 
         return evidence(a, b)
 

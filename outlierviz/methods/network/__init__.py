@@ -75,7 +75,7 @@ class Network(Method):
     @property
     def convention(self) -> Convention:
         """How the network is fed. The first call for a file tries the known conventions, which is slow."""
-        from outlierviz.methods.network.guess_input_convention import best_trial
+        from outlierviz.methods.network.model import best_trial
 
         return best_trial(self._file, self._stated).convention
 
@@ -99,8 +99,7 @@ class Network(Method):
         return replace(self, model=self._file.portable(), **asdict(self.convention))
 
     def fit(self, gallery: "Gallery") -> Model:
-        from outlierviz.methods.network.guess_input_convention import POOR, best_trial
-        from outlierviz.methods.network.model import NetworkModel
+        from outlierviz.methods.network.model import POOR, NetworkModel, best_trial
 
         file, trial = self._file, best_trial(self._file, self._stated)
         notes = [f"{file.name} is run with {trial.convention}."]

@@ -2,16 +2,90 @@
 
 import os
 import re
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from outlierviz.core.app_folders import user_folder
 from outlierviz.core.errors import UserError
-from outlierviz.core.files import atomic_write
+from outlierviz.core.files import atomic_write, draft_in, remove_abandoned_drafts, user_folder
 from outlierviz.core.parameters import Kind
-from outlierviz.methods.network import sface_download
+from outlierviz.core.threads import current, raise_if_cancelled
+
+NAME = "sface"
+REPOSITORY = "opencv/face_recognition_sface"
+FILE = "face_recognition_sface_2021dec.onnx"
+BYTES = 38_696_353
+SHA256 = "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79"
+
+
+def place() -> Path:
+    """Where the file is kept, whether it was fetched or brought by hand."""
+    return user_folder("data") / "models" / FILE
+
+
+def _is_whole(path: Path) -> bool:
+    import hashlib  # Late, so that `--help` stays quick.
+
+    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == SHA256
+
+
+def _failed(why: str) -> UserError:
+    return UserError(
+        f"SFace could not be fetched: {why}. To bring it by hand, download "
+        f"https://huggingface.co/{REPOSITORY}/resolve/main/{FILE} on any computer, and give that file as "
+        f"the network, or put it in {place().parent}.",
+        setting="model",
+    )
+
+
+def _download(folder: Path) -> Path:
+    try:
+        from huggingface_hub import hf_hub_download
+    except ImportError:
+        raise _failed("it needs the networks extra, pip install 'outlierviz[networks]'") from None
+    from tqdm import tqdm
+
+    report = current().report  # The hub may count the bytes on a thread of its own.
+
+    class Progress(tqdm):  # type: ignore[type-arg]
+        """Passes the hub's progress on, and draws nothing."""
+
+        def __init__(self, **options: Any) -> None:
+            super().__init__(initial=options.get("initial", 0), disable=True)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            report("Fetching SFace (kB)", min(int(self.n), BYTES) // 1000, BYTES // 1000)
+            raise_if_cancelled()
+
+    try:
+        # The file is public, so the user's token is not sent.
+        return Path(hf_hub_download(REPOSITORY, FILE, cache_dir=folder, token=False, tqdm_class=Progress))
+    except Exception as error:  # The hub lets the errors of whichever HTTP client it uses pass.
+        answer = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+        if answer is not None:
+            raise _failed(f"the hub answered {answer.status_code}") from error
+        raise _failed(getattr(error, "strerror", None) or "the hub cannot be reached") from error
+
+
+def fetch() -> Path:
+    """The file, which is downloaded unless it is here already. Only the user's own request may lead here."""
+    path, draft = place(), draft_in(place().parent)
+    try:
+        if not _is_whole(path):
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            remove_abandoned_drafts(path.parent)
+            if not _is_whole(found := _download(draft).resolve()):
+                raise _failed("the file that came has the wrong checksum")
+            found.replace(path)
+    except OSError as error:
+        raise _failed(f"{path.parent} cannot be written ({error.strerror})") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return path
+
 
 LARGEST = 2**31
 """Bytes. No ONNX file is larger."""
@@ -52,7 +126,7 @@ class ModelFile:
 
     @property
     def is_sface(self) -> bool:
-        return self.sha256 == sface_download.SHA256
+        return self.sha256 == SHA256
 
     @property
     def _note(self) -> Path:
@@ -65,7 +139,7 @@ class ModelFile:
 
     def places(self) -> list[Path]:
         """The files on this computer that are thought to hold it, the likeliest first."""
-        known = self.path, self._noted_place(), sface_download.place() if self.is_sface else None
+        known = self.path, self._noted_place(), place() if self.is_sface else None
         return [path for path in known if path and os.path.isfile(path)]  # noqa: PTH113 (never raises)
 
     def contents(self) -> tuple[tuple[str, bytes], ...]:
@@ -76,7 +150,7 @@ class ModelFile:
             if _checksum(found := _read(path)) == self.sha256:
                 return found
         if self.may_fetch:
-            return _read(sface_download.fetch())
+            return _read(fetch())
         if self.is_sface:
             raise UserError("The network SFace is not on this computer: ask for it.", setting="model")
         state = "has changed" if self.places() else "is not on this computer, or has moved"
@@ -116,13 +190,13 @@ class ModelFiles(Kind):
 
     @property
     def expects(self) -> str:
-        return f"an ONNX file or {sface_download.NAME}"
+        return f"an ONNX file or {NAME}"
 
     def parse(self, value: Any) -> ModelFile:
         if isinstance(value, ModelFile):
             return value
-        if isinstance(value, str) and value.strip().lower() == sface_download.NAME:
-            return ModelFile(sface_download.SHA256, sface_download.NAME, may_fetch=True)
+        if isinstance(value, str) and value.strip().lower() == NAME:
+            return ModelFile(SHA256, NAME, may_fetch=True)
         if isinstance(value, str) and (saved := _SAVED.fullmatch(value)):
             return ModelFile(saved[2], saved[1])
         return ModelFile.at(Path(value))
@@ -131,16 +205,13 @@ class ModelFiles(Kind):
         return str(value)
 
     def stored(self, value: Any) -> Any:
-        if isinstance(value, str) and value.strip().lower() == sface_download.NAME:
+        if isinstance(value, str) and value.strip().lower() == NAME:
             return str(self.parse(value))
         if value in (None, "none") or (isinstance(value, str) and _SAVED.fullmatch(value)):
             return value
-        raise UserError(
-            f"its network must be named as {sface_download.NAME} or as NAME@sha256:CHECKSUM, "
-            "and not by a path."
-        )
+        raise UserError(f"its network must be named as {NAME} or as NAME@sha256:CHECKSUM, and not by a path.")
 
     def argument(self, value: ModelFile) -> str:
-        if value.is_sface and value.name == sface_download.NAME:
-            return sface_download.NAME
+        if value.is_sface and value.name == NAME:
+            return NAME
         return str(next(iter(value.places()), value))

@@ -34,12 +34,12 @@ class Outlier(OutlierParameters, Method):
         return fit(self, gallery)
 
     def preview(self, sample: Sample, person: Gallery, index: int, last: Explanation) -> Explanation | None:
-        from outlierviz.methods.outlier.explain import preview
+        from outlierviz.methods.outlier.model import preview
 
         return preview(self, sample, person.faces[index], last)
 
     def evidence(self, a: Explanation, b: Explanation) -> Floats:
-        from outlierviz.methods.outlier.explain import evidence
+        from outlierviz.methods.outlier.model import evidence
 
         return evidence(a, b)
 

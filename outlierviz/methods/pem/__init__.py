@@ -32,6 +32,6 @@ class Pem(PemParameters, Method):
         return fit(self, gallery)
 
     def evidence(self, a: Explanation, b: Explanation) -> Floats:
-        from outlierviz.methods.pem.explain import evidence
+        from outlierviz.methods.pem.model import evidence
 
         return evidence(a, b)

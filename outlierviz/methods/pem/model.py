@@ -1,21 +1,139 @@
-"""PEM fitted to a gallery: one model for each person who has two images or more."""
+"""PEM as a `Model`: one model for each person who has two images or more, and the pictures behind a score."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from outlierviz.core.cache import cached
 from outlierviz.core.errors import UserError
 from outlierviz.core.text import some
 from outlierviz.core.threads import thread_map
-from outlierviz.core.types import Floats
+from outlierviz.core.types import Floats, Mask
 from outlierviz.imaging.samples import Gallery, Sample
 from outlierviz.methods.base import Model
-from outlierviz.methods.panels import Explanation, Row
-from outlierviz.methods.pem.explain import explain, inspect
+from outlierviz.methods.panels import Curves, Explanation, Mark, Note, Picture, Row, Series
 from outlierviz.methods.pem.parameters import MEND, PemParameters
-from outlierviz.methods.pem.person import PersonModel, fit_person, similarity_to
-from outlierviz.methods.pem.preprocessing import query
+from outlierviz.methods.pem.person import (
+    PersonModel,
+    Similarity,
+    densities,
+    fit_person,
+    padded,
+    query,
+    similarity_to,
+)
+
+TITLE = "PEM similarity"
+MOST = 8
+"""Images in a row of the model view."""
+
+_NO_MODEL = Note(TITLE, f"PEM needs two gallery images of this person: {MEND}.")
+_NO_VIEW = (Row("", (_NO_MODEL,)),)
+_GREYS = {"normalised": (-2.5, 2.5), "raw": (0.0, 1.0)}
+_REACH = {"normalised": 3.0, "raw": 0.4}  # Of errors, on colour keys and axes.
+# The histogram's bins and the curves' points, in units of the chart's reach.
+_EDGES = np.linspace(-1, 1, 26)
+_AXIS = np.linspace(-1, 1, 241)
+
+
+def _similarity(person: PersonModel, found: Similarity, unseen: Mask | None = None) -> Picture:
+    caption = f"PEMS {found.score:.2f}" + ("; L has collapsed" if person.split.collapsed else "")
+    return Picture(
+        TITLE, found.similarity, colours="sequential", quantity="similarity", caption=caption, unseen=unseen
+    )
+
+
+def explain(person: PersonModel | None, sample: Sample) -> Explanation:
+    if person is None:
+        return Explanation(math.nan, (_NO_MODEL,))
+    found = similarity_to(person, query(sample, person.method.pixels))
+    return Explanation(found.score, (_similarity(person, found, sample.unseen),))
+
+
+def evidence(a: Explanation, b: Explanation) -> Floats:
+    """A score is the length of the similarity image, and ‖a‖ − ‖b‖ = Σ (a² − b²) / (‖a‖ + ‖b‖)."""
+    first, second = (
+        each.values.astype(float) for each in (*a.panels, *b.panels) if isinstance(each, Picture)
+    )
+    return np.asarray((first**2 - second**2) / (a.score + b.score or 1))
+
+
+def inspect(person: PersonModel | None, sample: Sample, spot: tuple[float, float]) -> tuple[Row, ...]:
+    """Rows for I, L, E and the test image. Only the last panel of the last row depends on the spot."""
+    if person is None:
+        return _NO_VIEW
+    found, pictures = _test_pictures(person, sample)
+    return *_matrices(person), Row("Test image", (*pictures, _pixel_chart(person, found, spot)))
+
+
+def _face(person: PersonModel, title: str, values: Floats) -> Picture:
+    return Picture(title, values.reshape(person.split.size), _GREYS[person.method.pixels])
+
+
+def _error(person: PersonModel, title: str, values: Floats, quantity: str = "") -> Picture:
+    reach = _REACH[person.method.pixels]
+    return Picture(title, values.reshape(person.split.size), (-reach, reach), "diverging", quantity)
+
+
+@cached(results=4)
+def _matrices(person: PersonModel) -> tuple[Row, ...]:
+    split, count = person.split, len(person.split.images)
+    cut = f" (the first {MOST} of {count})" if count > MOST else ""
+    state = ""
+    if split.collapsed:
+        state = ", collapsed: raise λ"
+    elif split.rank == count:
+        state = " (full)"
+    rows = (
+        (f"I: images of {person.name}{cut}", _face, split.images),
+        (f"L: what they share, rank {split.rank} of {count}{state}", _face, split.low),
+        (f"E: their errors, {np.mean(split.errors == 0):.0%} of them zero", _error, split.errors),
+    )
+    return tuple(
+        Row(title, tuple(draw(person, "", image) for image in matrix[:MOST])) for title, draw, matrix in rows
+    )
+
+
+@cached(results=8)
+def _test_pictures(person: PersonModel, sample: Sample) -> tuple[Similarity, tuple[Picture, ...]]:
+    test = query(sample, person.method.pixels)
+    found = similarity_to(person, test)
+    return found, (
+        _face(person, "Test x", test[0]),
+        _face(person, "Rebuilt L·w", test[0] - found.error.ravel()),
+        _error(person, "Error e", found.error, "error"),
+        _similarity(person, found),
+    )
+
+
+@cached(results=2)
+def _surroundings(person: PersonModel) -> Floats:
+    return padded(person.split.errors.reshape(-1, *person.split.size), person.method.neighbourhood)
+
+
+def _pixel_chart(person: PersonModel, found: Similarity, spot: tuple[float, float]) -> Curves:
+    (height, width), (down, across) = person.split.size, person.method.neighbourhood
+    x, y = (
+        min(max(int(share * side), 0), side - 1) for share, side in zip(spot, (width, height), strict=True)
+    )
+    samples = _surroundings(person)[:, y : y + down, x : x + across].ravel()
+    error = float(found.error[y, x])
+    # The axis stays still as the mouse moves, unless something would fall off it.
+    reach = max(_REACH[person.method.pixels], 1.05 * abs(error), 1.05 * float(abs(samples).max()))
+    edges, axis = reach * _EDGES, reach * _AXIS
+    heights = np.histogram(samples, edges)[0] / (samples.size * (edges[1] - edges[0]))
+    mixture = person.mixtures[:, :, y * width + x]
+    parts = densities(mixture, axis)
+    series = (
+        Series("Errors in their own photos", edges, heights, "histogram", "neutral"),
+        Series("Mixture", axis, parts.sum(axis=0), "line", "a"),
+        *(Series(f"Component {i + 1}", axis, part, "dashed") for i, part in enumerate(parts)),
+    )
+    caption = f"Test error {error:+.2f}: similarity {found.similarity[y, x]:.2f}"
+    return Curves("Errors at this pixel", "Error", "Density", series, (Mark("e", error, "b"),), caption)
+
 
 MOST_IMAGES = 1000
 """Of one person. The time that robust PCA takes grows with the square of their number, and then faster."""

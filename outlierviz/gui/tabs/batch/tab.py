@@ -1,42 +1,38 @@
-"""The Batch tab: every test image recognised, and each failure one click away."""
+"""The Batch tab: what to run, every test image recognised, and each failure one click away."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.tables import TextTable
 from outlierviz.core.text import plural
 from outlierviz.data.dataset import Dataset, Entry, EyeEdit
 from outlierviz.data.eyes.write import placed_since
-from outlierviz.documents.results import MissingMethod
-from outlierviz.documents.results_reader import Results
-from outlierviz.evaluation.accuracy_caveats import warnings
-from outlierviz.evaluation.false_accepts_rejects import ErrorList, Trial
-from outlierviz.evaluation.groups import Repeats, RunGroup, evaluate_batch
-from outlierviz.evaluation.pairs_run import PairRun
+from outlierviz.documents.results import MissingMethod, Results
+from outlierviz.evaluation.groups import Repeats, RunDifference, RunGroup, evaluate_batch
+from outlierviz.evaluation.metrics import ErrorList, Trial
+from outlierviz.evaluation.outcomes import warnings
+from outlierviz.evaluation.pairs import PairRun
 from outlierviz.evaluation.run import Run
-from outlierviz.evaluation.run_difference import RunDifference
+from outlierviz.evaluation.split import is_random
 from outlierviz.gui.model.history import Batch, RunRecord, with_outcomes
-from outlierviz.gui.model.result_workspace_diff import Restored, differences, restore_result, scores_agree
-from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import Tab
+from outlierviz.gui.model.session import Restored, Session, differences, restore_result, scores_agree
+from outlierviz.gui.model.state import State, Tab
 from outlierviz.gui.model.unsaved import unsaved_batch
 from outlierviz.gui.model.workers import LatestJob
 from outlierviz.gui.panels.grid import PanelGrid
 from outlierviz.gui.tabs.base import Page
 from outlierviz.gui.tabs.batch.cases import CaseTable
 from outlierviz.gui.tabs.batch.causes import CausesPage, FailureGroup
-from outlierviz.gui.tabs.batch.errors import ErrorsPage
-from outlierviz.gui.tabs.batch.pairs_page import PairsPage
+from outlierviz.gui.tabs.batch.errors import ErrorsPage, PairsPage
 from outlierviz.gui.tabs.batch.ranking import SavedRanking
-from outlierviz.gui.tabs.batch.sidebar import BatchSidebar
-from outlierviz.gui.tabs.export import PROVISIONAL, Export
+from outlierviz.gui.tabs.controls import MethodList, PaintAllBox, RunButton, repeats_box
+from outlierviz.gui.tabs.export import PROVISIONAL, Export, save_batch
 from outlierviz.gui.tabs.pages import ChartPage, ScrollPage, TableWidget
-from outlierviz.gui.tabs.saving import save_batch
 from outlierviz.gui.widgets.basic import (
     STRETCH,
     ElidedLine,
@@ -49,7 +45,9 @@ from outlierviz.gui.widgets.basic import (
     label,
     row,
 )
+from outlierviz.gui.widgets.controls import protocol_box
 from outlierviz.matching.opening import refreshed
+from outlierviz.matching.settings import Settings
 from outlierviz.methods.panels import Row
 from outlierviz.reports.batch import BatchReport
 from outlierviz.reports.charts import NO_COMPARISONS, run_charts
@@ -57,6 +55,47 @@ from outlierviz.reports.command import command_words, pairs_words
 from outlierviz.reports.pairs import PairsReport
 from outlierviz.reports.rates import rate_lines
 from outlierviz.reports.text import accuracy_text, percent, run_caveats
+
+
+class BatchSidebar(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._store = session, session.store
+        self.protocol = protocol_box(session)
+        self.methods, self.repeats = MethodList(), repeats_box()
+        self.paint_all, self.run_button = PaintAllBox(self._store, self), RunButton(session, "Run")
+        top = row(label("Protocol"), self.protocol, self.repeats)
+        self.setLayout(layout := column(top, self.methods, self.paint_all, self.run_button))
+        layout.setStretch(1, 1)
+
+        self.methods.toggled.connect(self._on_methods_toggled)
+        self._store.changed.connect(self._on_state_changed)
+        self._on_state_changed(State(), self._store.state)
+
+    def plan(self) -> tuple[list[Settings], int]:
+        """The settings of each ticked method, the one on the sliders first, and the repeats."""
+        workspace = self._store.workspace
+        plan = self.methods.plan(workspace, self.paint_all.settings())
+        plan.sort(key=lambda each: each.method.name != workspace.settings.method.name)
+        return plan, self.repeats.value() if self._random else 1
+
+    @property
+    def _random(self) -> bool:
+        return is_random(self._store.workspace.settings, self._store.workspace.split.name)
+
+    def _on_methods_toggled(self) -> None:
+        self.run_button.go.setEnabled(bool(self.methods.ticked))
+
+    def _on_state_changed(self, old: State, new: State) -> None:
+        self.setEnabled(new.workspace is not None)
+        if (workspace := new.workspace) is None or (new.tab != Tab.BATCH and old.workspace):
+            return
+        self.repeats.setEnabled(self._random)
+        if not self._random:
+            self.repeats.setValue(1)
+        self.methods.follow(workspace)
+        self._on_methods_toggled()
+
 
 _PAIRS = "pairs"
 _EMPTY = (

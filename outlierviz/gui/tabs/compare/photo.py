@@ -1,4 +1,4 @@
-"""The left column's photo: which test image, and whose eyes are being placed."""
+"""The left column's photo: which test image, whose eyes are being placed, and what is laid over it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,12 +9,13 @@ from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QListView, QSizePolicy, QWidget
 
-from outlierviz.core.types import Eyes, Point
+from outlierviz.core.types import Eyes, Integers, Point
 from outlierviz.data.dataset import FOUND, NOMINAL, Entry
+from outlierviz.explain.comparison import CandidateView
+from outlierviz.explain.evidence import Evidence
 from outlierviz.figures import style
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, State, Tab
-from outlierviz.gui.tabs.compare.photo_overlays import evidence_marks, outlier_marks
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import (
     STRETCH,
@@ -29,14 +30,33 @@ from outlierviz.gui.widgets.basic import (
     tip,
 )
 from outlierviz.gui.widgets.eye_editor import PhotoView
-from outlierviz.gui.widgets.face_overlay import Tint, Wireframe
+from outlierviz.gui.widgets.photo import Tint, Wireframe
 from outlierviz.imaging.alignment import Alignment, TwoEyes
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.matching.gallery import turn_words
 from outlierviz.matching.settings import MESH
+from outlierviz.methods.panels import Picture
 
 if TYPE_CHECKING:
     from outlierviz.imaging.mesh.warp import MeshWarp
+
+
+def outlier_marks(row: CandidateView, opacity: float) -> Integers | None:
+    """(h, w, 4) bytes: a row's outliers in red, and what is unseen hatched. None if it marks no outliers."""
+    for panel in row.explanation.panels:
+        if isinstance(panel, Picture) and panel.outliers is not None:
+            red = style.hatched(style.outlier_reds(*panel.size), panel.unseen)
+            marked = panel.outliers | (red != style.outlier_reds(*panel.size)).any(axis=2)
+            return np.dstack([red, marked * np.uint8(255 * opacity)])
+    return None
+
+
+def evidence_marks(evidence: Evidence) -> Integers:
+    """(h, w, 4) bytes: A's colour or B's, the more opaque the stronger the evidence."""
+    picture = evidence.picture
+    strength = (picture.values / picture.limits[1]).clip(-1, 1)
+    colours = np.where(strength[..., None] > 0, style.rgb(style.A), style.rgb(style.B))
+    return np.dstack([colours, 215 * abs(strength) ** 1.3]).astype(np.uint8)
 
 
 FIT, OUTLIERS, EVIDENCE, NOTHING = "fit", "outliers", "evidence", "nothing"

@@ -1,20 +1,25 @@
-"""One candidate's row: a line that says who they are, over the panels."""
+"""The two candidates' rows, the card of evidence beside them, and the legend or arithmetic under them."""
 
 import math
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from outlierviz.core.text import ordinal, score_text
-from outlierviz.explain.comparison import TRUE_PERSON, CandidateView
-from outlierviz.gui.panels.base import Marks
+from outlierviz.core.text import ordinal, plural, score_text
+from outlierviz.core.types import Point
+from outlierviz.explain.comparison import TRUE_PERSON, CandidateView, Comparison
+from outlierviz.explain.evidence import Evidence
+from outlierviz.gui.model.pipeline import Scene, evidence_subject
+from outlierviz.gui.model.state import Selection, State
+from outlierviz.gui.panels.base import Marks, pixel_at
+from outlierviz.gui.panels.charts import GridView
 from outlierviz.gui.panels.grid import PanelGrid
-from outlierviz.gui.panels.heat_map_view import GridView
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.basic import IconButton, column, defining_tip, row
+from outlierviz.gui.widgets.basic import ElidedLine, IconButton, column, defining_tip, row, tip
 from outlierviz.gui.widgets.drawing import SMALL, draw_chip, draw_text
-from outlierviz.methods.panels import Grid, Panel, Picture, Row
+from outlierviz.methods.panels import Grid, Pairs, Panel, Picture, Row
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
@@ -124,3 +129,196 @@ class CandidateRow(QFrame):
         if swapped and len(panels) > 1 and isinstance(panels[0], Picture) and isinstance(panels[1], Picture):
             panels = (panels[1], panels[0], *panels[2:])
         self.panel_grid.show_rows([Row("", panels)] if panels else [], empty=empty)
+
+
+_HINT = (
+    "Point at a pixel for its arithmetic, or draw around some. The X key flips between gallery and test face."
+)
+_TWO_VALUES = "    (test differs: each row shifts it to fit)"
+
+
+def _number(value: float) -> str:
+    return f"{value:.3f}".replace("-", "−") if math.isfinite(value) else "∞"
+
+
+def pixel_text(panels: Sequence[Panel], spot: Point) -> str:
+    parts = []
+    for panel in panels:
+        if isinstance(panel, Pairs):
+            pixel = pixel_at(spot, panel.gallery.shape)
+            if not panel.seen[pixel]:
+                return "unseen: a photo does not show this spot, so it is not compared"
+            gallery, test, outlier = panel.gallery[pixel], panel.test[pixel], panel.outliers[pixel]
+            difference = abs(gallery - test)
+            delta = f"δ = {_number(difference)}/√2 = {_number(difference / math.sqrt(2))}"
+            against = "" if panel.theta is None else f" {'>' if outlier else '≤'} θ {_number(panel.theta)}"
+            fate = "" if panel.theta == math.inf else f"{against}: {'outlier' if outlier else 'kept'}"
+            parts += [f"gallery {_number(gallery)}", f"test {_number(test)}"]
+            parts.append(delta + fate)
+        elif isinstance(panel, Picture) and panel.quantity:
+            parts.append(f"{panel.quantity} {_number(panel.values[pixel_at(spot, panel.size)])}")
+    return "    ".join(parts)
+
+
+def selection_text(panels: Sequence[Panel], selection: Selection) -> str:
+    parts = []
+    for panel in panels:
+        if isinstance(panel, Pairs):
+            chosen = selection.at(panel.gallery.shape) & panel.seen
+            if not chosen.any():
+                return "no pixel is selected"
+            drops = panel.theta != math.inf
+            parts.append(f"{plural(int(chosen.sum()), 'pixel')} selected")
+            parts += [f"{panel.outliers[chosen].mean():.1%} outliers"] * drops
+            parts.append(f"mean δ {_number(panel.delta[chosen].mean())}")
+            if drops and (kept := chosen & ~panel.outliers).any():
+                parts.append(f"of those kept {_number(panel.delta[kept].mean())}")
+        elif isinstance(panel, Picture) and panel.quantity and (chosen := selection.at(panel.size)).any():
+            parts.append(f"mean {panel.quantity} {_number(panel.values[chosen].mean())}")
+    return "    ".join(parts)
+
+
+def _test_values(panels: Sequence[Panel], spot: Point) -> list[str]:
+    plots = (each for each in panels if isinstance(each, Pairs))
+    return [_number(each.test[pixel_at(spot, each.test.shape)]) for each in plots]
+
+
+def _evidence_text(evidence: Evidence, state: State) -> tuple[int, str]:
+    """The row that the pixel or the selection favours, and words that say so."""
+    if state.spot:
+        lead, amount = float(evidence.values[pixel_at(state.spot, evidence.values.shape)]), ""
+    else:
+        assert state.selection is not None
+        lead = float(evidence.raw[state.selection.at(evidence.raw.shape)].sum())
+        amount = f" by {'' if evidence.exact else 'about '}{abs(lead) / evidence.unit:.1%}"
+    return int(lead < 0), f"favours {evidence.people[lead < 0]}{amount}" if lead else ""
+
+
+def readout_lines(
+    state: State,
+    comparison: Comparison | None,
+    evidence: Evidence | None,
+    shows: Callable[[int, Panel], bool],
+) -> list[tuple[str, str]]:
+    """Two lines of text, each with the theme's colour for it. They speak only of the panels on show."""
+    if comparison is None or not (state.spot or state.selection or state.offers("legend")):
+        return [("", "text")] * 2
+    if not (state.spot or state.selection):
+        return [
+            (comparison.legend, "text"),
+            (comparison.hatching + (comparison.cover_remark or _HINT), "muted"),
+        ]
+    texts = ["", ""]
+    own_view = bool(state.workspace and state.workspace.view)
+    rows = [[each for at, each in enumerate(row) if own_view or shows(at, each)] for row in comparison.panels]
+    for number, panels in enumerate(rows):
+        if state.spot:
+            y, x = pixel_at(state.spot, comparison.sample.template.size)
+            texts[number] = f"{'AB'[number]}   x {x}, y {y}     {pixel_text(panels, state.spot)}"
+        elif state.selection:
+            texts[number] = f"{'AB'[number]}   {selection_text(panels, state.selection)}"
+    if (
+        state.spot
+        and len(rows) == 2
+        and _test_values(rows[0], state.spot) != _test_values(rows[1], state.spot)
+    ):
+        texts[1] += _TWO_VALUES
+    if evidence:
+        number, words = _evidence_text(evidence, state)
+        texts[number] += f"    {words}"
+    return [(text.rstrip(), "text") for text in texts]
+
+
+_EXACT = (
+    "Each part of the test face is tinted with the colour of the candidate whom it favours. The parts add up "
+    "exactly to the gap between the two scores. A click on a bar selects its region."
+)
+_ESTIMATED = (
+    "This method does not say how its score is made up. So one patch of the test face at a time is blurred, "
+    "and tinted with the colour of the candidate who loses by that. A click on a bar selects its region."
+)
+
+
+class _Sentence(QWidget):
+    """Text that wraps within a fixed number of lines, so that a drag never changes the layout."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._text = ""
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str) -> None:
+        if text != self._text:
+            self._text = text
+            self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, 3 * theme.em())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            for scale in (1.15, 1.0, SMALL, 0.75):
+                painter.setFont(theme.font(scale))
+                needed = painter.boundingRect(self.rect(), Qt.TextFlag.TextWordWrap, self._text)
+                if needed.height() <= self.height():
+                    break
+            painter.setPen(theme.colours().text)
+            painter.drawText(self.rect(), Qt.TextFlag.TextWordWrap, self._text)
+
+
+class EvidenceCard(QFrame):
+    selected = Signal(object)
+    """The `Selection` of a region whose bar was clicked."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self.evidence: Evidence | None = None
+        self._subject: object = None
+        self.title, self.kind, self.sentence = ElidedLine("strong", 1.1), ElidedLine("muted"), _Sentence()
+        self.map, self.bars = PanelGrid(), PanelGrid()
+        self.setLayout(
+            layout := column(row(self.title), self.kind, self.sentence, self.map, self.bars, spacing=2)
+        )
+        layout.setContentsMargins(10, 6, 6, 4)
+        self.bars.picked.connect(self._select_region)
+        self.bars.hiding_changed.connect(self._fit_bars)
+        self.kind.hide()
+
+    def show_scene(self, scene: Scene, *, up_to_date: bool) -> None:
+        """While a map is being made, the last one for the same face and people stands in for it."""
+        subject = evidence_subject(scene.comparison)
+        kept = self.evidence if subject == self._subject else None
+        self._subject = subject
+        self.show_evidence(scene.evidence or kept, current=scene.evidence is not None and up_to_date)
+
+    def show_evidence(self, evidence: Evidence | None, *, current: bool) -> None:
+        """Show a map, or say that one is coming. Unless it is `current`, a newer one will replace it."""
+        final = bool(evidence and evidence.final and current)
+        self.map.provisional = self.bars.provisional = not final
+        self.kind.setText("An estimate" if final else "A rough estimate, sharpening…")
+        if evidence is self.evidence and evidence:
+            return
+        self.evidence = evidence
+        self.kind.setVisible(bool(evidence and not evidence.exact))
+        self.title.setText(evidence.title if evidence else "Why?")
+        self.sentence.setText(evidence.sentence if evidence else "")
+        self.setToolTip(tip(_EXACT if evidence and evidence.exact else _ESTIMATED))
+        self.map.show_rows([Row("", (evidence.picture,))] if evidence else [], empty="Estimating…")
+        self.bars.show_rows([Row("", (evidence.bars,))] if evidence else [])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_bars()
+
+    def _fit_bars(self) -> None:
+        """The map matters most, so the bars give way on a low screen."""
+        line = theme.em(SMALL) if self.height() < 40 * theme.em() else 1.25 * theme.em()
+        self.bars.setFixedHeight(round(9 * line) + 2)
+        self.bars.setVisible(self.height() > 21 * theme.em() and not self.bars.hidden)
+
+    def _select_region(self, panel: object, number: int) -> None:
+        if self.evidence:
+            self.selected.emit(Selection(self.evidence.mask(self.evidence.bars.labels[number])))

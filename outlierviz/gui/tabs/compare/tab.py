@@ -15,26 +15,19 @@ from outlierviz.explain.comparison import Comparison
 from outlierviz.figures import style
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, State, Tab
-from outlierviz.gui.panels.grid import PanelGrid
-from outlierviz.gui.panels.layout import picture_height
+from outlierviz.gui.panels.grid import PanelGrid, picture_height
 from outlierviz.gui.tabs.base import Page
-from outlierviz.gui.tabs.compare.brush_coordinate_mapping import PaintSurfaces
-from outlierviz.gui.tabs.compare.evidence_card import EvidenceCard
-from outlierviz.gui.tabs.compare.extra_methods_button import ExplainerButton
 from outlierviz.gui.tabs.compare.look_alikes import LookAlikesCard
-from outlierviz.gui.tabs.compare.note_editor import NoteEditor
-from outlierviz.gui.tabs.compare.paint import PaintGestures
+from outlierviz.gui.tabs.compare.paint import PaintGestures, PaintSurfaces
 from outlierviz.gui.tabs.compare.photo import (
     PhotoPanel,
     turn_text,
 )
-from outlierviz.gui.tabs.compare.pixel_readout import readout_lines
 from outlierviz.gui.tabs.compare.ranking import RankingStrip
 from outlierviz.gui.tabs.compare.remedies import RemedyLine
-from outlierviz.gui.tabs.compare.rows import CandidateRow
-from outlierviz.gui.tabs.compare.toolbar import ToolBar
-from outlierviz.gui.tabs.compare.verdict import VerdictLine
-from outlierviz.gui.tabs.compare.warning_line import WarningLine
+from outlierviz.gui.tabs.compare.rows import CandidateRow, EvidenceCard, readout_lines
+from outlierviz.gui.tabs.compare.toolbar import ExplainerButton, NoteEditor, ToolBar
+from outlierviz.gui.tabs.compare.verdict import VerdictLine, WarningLine
 from outlierviz.gui.tabs.export import PROVISIONAL, Export
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import ElidedLine, Segments, boxed, button, column, row, tip

@@ -1,25 +1,126 @@
-"""The bar above the rows: what a drag on a face does, and how strong the red is."""
+"""The bar above the rows: what a drag does, how strong the red is, other methods' pictures, and the note."""
 
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QMenu, QSizePolicy, QToolButton, QWidget, QWidgetAction
 
 from outlierviz.core.parameters import Number
 from outlierviz.data.images import read_picture
 from outlierviz.figures import style
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import Brush, State
+from outlierviz.gui.model.state import Brush, Mode, State, Store
 from outlierviz.gui.tabs.compare.paint import PaintGestures
-from outlierviz.gui.widgets import dialogs
-from outlierviz.gui.widgets.basic import STRETCH, IconButton, Segments, boxed, combo, row, tip
+from outlierviz.gui.widgets import dialogs, theme
+from outlierviz.gui.widgets.basic import (
+    STRETCH,
+    IconButton,
+    Segments,
+    boxed,
+    combo,
+    plain,
+    row,
+    small_button,
+    tip,
+)
 from outlierviz.gui.widgets.controls import LabelledSlider
 from outlierviz.imaging.degrade.kinds import BLOCKS, COVERS
 from outlierviz.imaging.degrade.painting import PICTURE_SIDE, WIDTH
 from outlierviz.imaging.degrade.render import packed
+
+
+class ExplainerButton(IconButton):
+    def __init__(self, store: Store) -> None:
+        super().__init__("columns", "Add to the rows: other methods' pictures, or the score at each shift")
+        self._store = store
+        self.small_maps = QAction("The score at each shift of the eyes", self, checkable=True)
+        self.setMenu(QMenu(self))
+        self.setPopupMode(IconButton.ToolButtonPopupMode.InstantPopup)
+        self.menu().aboutToShow.connect(self._list_methods)
+        store.changed.connect(lambda old, new: self.setVisible(new.offers("view")))
+        self.hide()
+
+    def _list_methods(self) -> None:
+        workspace, menu = self._store.workspace, self.menu()
+        shown = [each.name for each in workspace.columns]
+        menu.clear()
+        for each in workspace.methods:
+            action = menu.addAction((each.title or each.name).replace("&", "&&"))
+            action.setCheckable(True)
+            action.setChecked(each.name in shown)
+            action.setEnabled(each.name != workspace.settings.method.name)
+            action.toggled.connect(partial(self._set_shown, each.name))
+        menu.addSeparator()
+        menu.addAction(self.small_maps)
+
+    def _set_shown(self, name: str, shown: bool) -> None:
+        workspace = self._store.workspace
+        others = [m.name for m in workspace.columns if m.name not in (name, workspace.settings.method.name)]
+        self._store.edit(replace(workspace, explainers=(*others, *[name] * shown), view=""))
+
+
+class NoteEditor:
+    """A button that opens two boxes. What is typed in them is saved at once, as in the Batch tab."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._notebook = session, session.notebook
+        self.button = small_button(
+            "Note…", "Give this test image a tag and a note, which the Batch tab lists"
+        )
+        self.boxes = {"tag": QLineEdit(), "note": QLineEdit()}
+        self.boxes["tag"].setToolTip(tip("A word by which the Batch tab can list such images together"))
+        self.boxes["note"].setToolTip(tip("Anything that you want to remember about this image"))
+        self._opened = False
+        form, menu = QFormLayout(), QMenu(self.button)
+        for field, box in self.boxes.items():
+            form.addRow(field.title(), box)
+            box.setMinimumWidth(18 * theme.em())
+            box.textEdited.connect(partial(self._write, field))
+            box.returnPressed.connect(menu.close)
+        holder = QWidgetAction(menu)
+        holder.setDefaultWidget(boxed(form))
+        menu.addAction(holder)
+        self.button.setMenu(menu)
+        self.button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.button.hide()
+        menu.aboutToShow.connect(self._on_opened)
+        menu.aboutToHide.connect(self._show)
+        session.drawn.connect(self._show)
+        self._notebook.loaded.connect(self._show)
+
+    def _on_opened(self) -> None:
+        self._opened = True
+        self._show()
+        self.boxes["tag"].setFocus()
+
+    def _show(self) -> None:
+        state = self._session.store.state
+        test = state.workspace.test if state.workspace and state.mode is Mode.WORK else None
+        if state.workspace and state.workspace.frame:  # A note is stored, and a frame is not.
+            test = None
+        self.button.setVisible(test is not None)
+        # Reading the notes loads slow modules, so it waits until they are wanted here or by a batch.
+        if not (state.workspace and test and (self._opened or self._session.run_history.shown)):
+            return
+        note = self._notebook.of(state.workspace.dataset).get(test.name)
+        for field, box in self.boxes.items():
+            if (text := getattr(note, field, "")) != box.text():
+                box.setText(text)
+        words = note and (note.tag or note.note)
+        short = self.button.fontMetrics().elidedText(words or "", Qt.TextElideMode.ElideRight, 6 * theme.em())
+        self.button.setText(plain(f"Note: {short}") if words else "Note…")
+
+    def _write(self, field: str, text: str) -> None:
+        workspace, shown = self._session.store.workspace, self._session.run_history.shown
+        if workspace.test:
+            of_run = shown and shown.run.dataset.source == workspace.dataset.source
+            folder = shown.batch.folder or shown.first.batch.folder if shown and of_run else None
+            self._notebook.write(workspace.dataset, folder, workspace.test.name, field, text)
+
 
 _TOOLS = {
     "select": ("S", "Select: draw around pixels on a face or points in a plot"),

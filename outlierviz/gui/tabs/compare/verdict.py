@@ -1,11 +1,14 @@
-"""The line on which the eye should land first: the verdict, and a short reason after it."""
+"""The lines above the rows: the verdict with its reason, and a method's notes and failures."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
 
 from outlierviz.explain.comparison import Comparison
+from outlierviz.gui.model.pipeline import Scene
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.basic import ElidedLine, defining_tip
+from outlierviz.gui.widgets.basic import ElidedLine, button, defining_tip, row
+from outlierviz.gui.widgets.dialogs import show_details
 from outlierviz.matching.verdict import winner_verdict
 
 _SCALE = 1.3
@@ -64,3 +67,35 @@ class VerdictLine(ElidedLine):
                 painter.setFont(font)
                 painter.setPen(theme.colours().text)
                 painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, self.reason)
+
+
+class WarningLine(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._line, self._traceback = ElidedLine("warning"), ""
+        self.details = button(
+            "Details…", self._show_details, help="Where in the method's code this went wrong"
+        )
+        self.setLayout(layout := row(self._line, self.details))
+        layout.setStretch(0, 1)
+        self.hide()
+
+    def text(self) -> str:
+        return self._line.text()
+
+    def show_scene(self, scene: Scene) -> None:
+        comparison, notes, self._traceback = scene.comparison, [], scene.details
+        if comparison:
+            notes += [*map(str, comparison.errors), *comparison.notes]
+            self._traceback = "\n".join(error.details for error in comparison.errors)
+            if failed := comparison.enrolment.failed:
+                some = "; ".join(f"{entry.name}, {why}" for entry, why in failed[:3])
+                notes.append(f"Left out of the gallery ({len(failed)}): {some}")
+        elif scene.details:
+            notes.append(scene.problem)
+        self._line.setText(" ".join(notes))
+        self.details.setVisible(bool(self._traceback))
+        self.setVisible(bool(notes))
+
+    def _show_details(self) -> None:
+        show_details(self, self.text(), self._traceback)

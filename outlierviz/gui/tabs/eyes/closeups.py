@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from outlierviz.core.types import Floats, Point
-from outlierviz.gui.tabs.eyes.badges import draw_guides
+from outlierviz.gui.tabs.eyes.sheet import draw_guides
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import ElidedLine, IconButton, boxed, column, label, row, tip
 from outlierviz.gui.widgets.drawing import (
@@ -21,7 +21,7 @@ from outlierviz.gui.widgets.drawing import (
     qimage,
 )
 from outlierviz.gui.widgets.eye_editor import PhotoView
-from outlierviz.gui.widgets.photo_qimage import GROUND, DisplayImage, draw_eye
+from outlierviz.gui.widgets.photo import GROUND, DisplayImage, draw_eye
 from outlierviz.imaging.geometry import CropTemplate
 
 

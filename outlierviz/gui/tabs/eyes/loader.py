@@ -13,11 +13,10 @@ from outlierviz.data.dataset import NOMINAL, Dataset, Entry
 from outlierviz.data.eyes.detect import faces_in
 from outlierviz.data.faces import photo, sample
 from outlierviz.data.loading import load
-from outlierviz.gui.model.error_message import Problem
 from outlierviz.gui.model.pipeline import photo_of
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.widgets.image_cache import IMAGES
-from outlierviz.gui.widgets.photo_qimage import DisplayImage
+from outlierviz.gui.model.workers import Problem
+from outlierviz.gui.widgets.photo import IMAGES, DisplayImage
 from outlierviz.imaging.eyes import DetectedFace
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.samples import Photo

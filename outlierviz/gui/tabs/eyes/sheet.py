@@ -1,8 +1,14 @@
-"""The contact sheet: every crop, with guides. Only those in view are drawn or loaded."""
+"""The contact sheet: every crop, with guides and with a badge that says how far its eyes can be trusted."""
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QFontMetrics,
     QHelpEvent,
     QKeyEvent,
     QMouseEvent,
@@ -11,16 +17,176 @@ from PySide6.QtGui import (
     QPen,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QSizePolicy, QToolTip, QWidget
 
-from outlierviz.data.dataset import FOUND, Entry
+from outlierviz.core.text import plural
+from outlierviz.core.types import Eyes
+from outlierviz.data.dataset import DOUBT, FOUND, NOMINAL, PLACED, Dataset, Entry
+from outlierviz.data.eyes.detect import with_guess
 from outlierviz.gui.model.workers import Jobs
-from outlierviz.gui.tabs.eyes.badges import badge_width, draw_badge, draw_guides
-from outlierviz.gui.tabs.eyes.review_status import NO_FACE, TO_CHECK, described, kind_of, sureness
-from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets import photo, theme
 from outlierviz.gui.widgets.basic import defining_tip
+from outlierviz.gui.widgets.drawing import CENTRE, SMALL, draw_text
 from outlierviz.gui.widgets.thumbnails import Portrait, Thumbnails
+from outlierviz.imaging.eyes import DetectedFace
 from outlierviz.imaging.geometry import CropTemplate
+
+NO_FACE, DOUBTFUL, GUESSED, GIVEN, SKIPPED = "no face", "doubtful", "guessed", "given", "skipped"
+KINDS = NO_FACE, DOUBTFUL, GUESSED, NOMINAL, GIVEN, PLACED, SKIPPED
+TO_CHECK = NO_FACE, DOUBTFUL
+
+
+def kind_of(entry: Entry) -> str:
+    if entry.problem:
+        return SKIPPED
+    if entry.eyes is None:
+        return NO_FACE
+    if entry.source == FOUND:
+        return DOUBTFUL if entry.confidence < DOUBT else GUESSED
+    return entry.source if entry.source in (NOMINAL, PLACED) else GIVEN
+
+
+def worst_first(entries: Sequence[Entry]) -> list[Entry]:
+    """Photos with no face, doubtful guesses, guesses among several faces, other guesses, and the rest."""
+
+    def trust(entry: Entry) -> float:
+        ends = {NO_FACE: -1, SKIPPED: 3}
+        guess = min(entry.confidence, DOUBT) if entry.several_faces else entry.confidence
+        return ends.get(kind_of(entry), guess if entry.source == FOUND else 2)
+
+    return sorted(entries, key=trust)
+
+
+def sureness(entry: Entry) -> str:
+    """Rounded down, so that no doubtful guess reads as 50%."""
+    return f"{math.floor(100 * entry.confidence + 1e-9)}%"
+
+
+def described(entry: Entry) -> str:
+    several = "; the photo has other faces" * entry.several_faces
+    return {
+        NO_FACE: "No face found: click both eyes",
+        DOUBTFUL: f"A doubtful guess, {sureness(entry)} sure{several}",
+        GUESSED: f"A guess, {sureness(entry)} sure{several}",
+        NOMINAL: "Taken as an aligned crop",
+        GIVEN: f"Given with the data ({entry.source})",
+        PLACED: "Placed or accepted",
+        SKIPPED: f"Skipped: {entry.problem}",
+    }[kind_of(entry)]
+
+
+def headline(counts: Counter[str]) -> tuple[str, str]:
+    """What is left, and the colour to say it in."""
+    if left := counts[NO_FACE] + counts[DOUBTFUL]:
+        parts = {"with no face": counts[NO_FACE], DOUBTFUL: counts[DOUBTFUL]}
+        detail = ", ".join(f"{count:,} {what}" for what, count in parts.items() if count)
+        return f"{plural(left, 'photo')} left to check: {detail}", "warning"
+    if counts[GUESSED]:
+        guesses = plural(counts[GUESSED], "guess", "guesses")
+        return f"✓  Nothing doubtful; {guesses} unchecked", "good"
+    return "✓  Nothing left to check", "good"
+
+
+def present_face(entry: Entry, faces: Sequence[DetectedFace]) -> int | None:
+    """Which of the faces the entry's eyes are on."""
+    if entry.eyes is None:
+        return None
+    eyes: Eyes = entry.eyes
+    gaps = [sum(map(math.dist, eyes, face.eyes)) / math.dist(*face.eyes) for face in faces]
+    return gaps.index(min(gaps)) if gaps and min(gaps) < 2 else None
+
+
+def unplaced(entry: Entry, opened: Dataset, faces: Sequence[DetectedFace] | None) -> Entry | None:
+    """The entry as it would be had nobody placed its eyes. None until its `faces` are known."""
+    first = opened.named.get(entry.name, entry)
+    if first.source != PLACED and first.path == entry.path:
+        return first
+    crop = next((each for each in opened.entries if each.source == NOMINAL and each.size == entry.size), None)
+    if crop:
+        return replace(entry, eyes=crop.eyes, source=NOMINAL, anchor=None)
+    return None if faces is None else replace(with_guess(entry, faces), anchor=None)
+
+
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_MARKS = {NO_FACE: "!", DOUBTFUL: "?", SKIPPED: "×"}
+
+
+def badge_width(kind: str, text: str) -> int:
+    return QFontMetrics(theme.font(SMALL, bold=kind in TO_CHECK)).horizontalAdvance(text) + theme.em() + 4
+
+
+def draw_badge(painter: QPainter, box: QRectF, kind: str, text: str) -> None:
+    """A sign and a few words. What needs checking is on a filled ground."""
+    colours, urgent, side = theme.colours(), kind in TO_CHECK, theme.em() * 0.9
+    if urgent:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colours.warning))
+        painter.drawRoundedRect(box, 3, 3)
+    painter.setPen(
+        QPen(QColor(colours.card if urgent else colours.good if kind == PLACED else colours.muted), 1.3)
+    )
+    painter.setFont(theme.font(SMALL, bold=urgent))
+    sign = QRectF(box.left(), box.top(), side, box.height())
+    if kind in _MARKS:
+        painter.drawText(sign, CENTRE, _MARKS[kind])
+    else:
+        photo.draw_sign(painter, sign.center(), side / 4, guessed=kind in (GUESSED, NOMINAL))
+    draw_text(painter, box.adjusted(side, 0, 0, 0), text, _LEFT)
+
+
+def draw_guides(painter: QPainter, box: QRectF, template: CropTemplate) -> None:
+    """Over a crop that fills `box`: lines that cross where the pupils should be, and leave those clear."""
+    scale = box.width() / template.size[1]
+    left, right = (box.topLeft() + QPointF(x + 0.5, y + 0.5) * scale for x, y in template.eyes)
+    gap = 0.11 * (right.x() - left.x())
+    across, down = QPointF(gap, 0), QPointF(0, gap)
+    lines = [
+        QLineF(QPointF(box.left(), left.y()), left - across),
+        QLineF(left + across, right - across),
+        QLineF(right + across, QPointF(box.right(), right.y())),
+        *(QLineF(eye + down * sign, eye + down * 3 * sign) for eye in (left, right) for sign in (-1, 1)),
+    ]
+    for pen in (QPen(QColor(0, 0, 0, 60), 2.5), QPen(QColor(photo.PLACED), 1)):
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        painter.setPen(pen)
+        painter.drawLines(lines)
+
+
+class Badges(QWidget):
+    """A line of badges. With too little room for their words, counts keep their signs and numbers."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.shown: dict[str, str] = {}
+        """The text for each kind."""
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, theme.em() + 2)
+
+    def show_badges(self, shown: dict[str, str]) -> None:
+        if shown != self.shown:
+            self.shown = shown
+            self.setAccessibleName(", ".join(shown.values()))
+            self.setToolTip(defining_tip(", ".join(shown.values())))
+            self.update()
+
+    def show_counts(self, counts: Counter[str]) -> None:
+        self.show_badges({kind: f"{counts[kind]:,} {kind}" for kind in KINDS if counts[kind]})
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        left, texts = 0, dict(self.shown)
+        for kind in reversed(self.shown) if len(texts) > 1 else ():
+            if sum(badge_width(*each) + 6 for each in texts.items()) - 6 > self.width():
+                texts[kind] = texts[kind].split()[0]
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for kind, text in texts.items():
+                width = min(badge_width(kind, text), self.width())
+                if left + width <= self.width():
+                    draw_badge(painter, QRectF(left, 0, width, self.height()), kind, text)
+                left += width + 6
+
 
 _PAD = 4
 

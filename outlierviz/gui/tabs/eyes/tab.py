@@ -14,12 +14,10 @@ from outlierviz.data.dataset import FOUND, PLACED, Dataset, Entry
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import EyesEdited, State, Tab
 from outlierviz.gui.tabs.base import Page
-from outlierviz.gui.tabs.eyes import review_status
-from outlierviz.gui.tabs.eyes.badges import Badges
+from outlierviz.gui.tabs.eyes import sheet
 from outlierviz.gui.tabs.eyes.closeups import Closeups
 from outlierviz.gui.tabs.eyes.loader import PhotoLoader, take_eyes_on_file
-from outlierviz.gui.tabs.eyes.review_status import TO_CHECK, kind_of
-from outlierviz.gui.tabs.eyes.sheet import ContactSheet
+from outlierviz.gui.tabs.eyes.sheet import TO_CHECK, Badges, ContactSheet, kind_of
 from outlierviz.gui.widgets.basic import (
     STRETCH,
     ElidedLine,
@@ -169,15 +167,13 @@ class EyesTab(Page):
         subject = workspace.subject if workspace.subject is not workspace.frame else None
         if from_compare and subject and not any(counts[kind] for kind in TO_CHECK):
             self.index = self.order.index(subject.name)
-        self.headline.setText(*review_status.headline(counts))
+        self.headline.setText(*sheet.headline(counts))
         self.counts.show_counts(counts)
         self._show()
 
     def _sort(self, how: str) -> None:
         entries = self._store.workspace.dataset.entries
-        self.order = [
-            entry.name for entry in (review_status.worst_first(entries) if how == "worst" else entries)
-        ]
+        self.order = [entry.name for entry in (sheet.worst_first(entries) if how == "worst" else entries)]
         self.orders.press(how)
 
     def _reorder(self, how: str) -> None:
@@ -202,7 +198,7 @@ class EyesTab(Page):
         self.sheet.show_entries(entries, workspace.template, self.index)
         self.side.name.setText(entry.name)
         self.place.setText(f"{self.index + 1:,} of {len(entries):,}")
-        self.standing.show_badges({kind_of(entry): review_status.described(entry)})
+        self.standing.show_badges({kind_of(entry): sheet.described(entry)})
         self._loader.crop(entry, workspace.template)
         self._loader.want(entry, entries[(self.index + 1) % len(entries)], entries[self.index - 1])
         self._show_loaded()
@@ -211,7 +207,7 @@ class EyesTab(Page):
     def _show_loaded(self) -> None:
         entry, photo, loader = self.entry, self.photo, self._loader
         faces = loader.faces(entry) or []
-        present = review_status.present_face(entry, faces)
+        present = sheet.present_face(entry, faces)
         fresh = loader.detail(entry) is not photo.detail
         photo.empty, photo.detail = loader.problem(entry), loader.detail(entry)
         photo.show_photo(loader.photo(entry))
@@ -275,7 +271,7 @@ class EyesTab(Page):
 
     def _unplaced(self) -> Entry | None:
         opened = self._store.workspace.dataset.unedited
-        return review_status.unplaced(self.entry, opened, self._loader.faces(self.entry))
+        return sheet.unplaced(self.entry, opened, self._loader.faces(self.entry))
 
     def _revert(self) -> None:
         opened = self._store.workspace.dataset.unedited
@@ -290,7 +286,7 @@ class EyesTab(Page):
 
     def _next_face(self) -> None:
         if faces := self._loader.faces(self.entry):
-            present = review_status.present_face(self.entry, faces)
+            present = sheet.present_face(self.entry, faces)
             self._use_face(faces[0 if present is None else (present + 1) % len(faces)].eyes)
 
     def _to_compare(self) -> None:

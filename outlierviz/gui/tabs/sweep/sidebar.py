@@ -12,11 +12,9 @@ from outlierviz.core.text import plural
 from outlierviz.core.types import Size
 from outlierviz.evaluation.sweep.axes import axes_for_each, variable_in
 from outlierviz.evaluation.sweep.run import passes
-from outlierviz.gui.model.current_sweep import SweepPlan
-from outlierviz.gui.model.session import Session
+from outlierviz.gui.model.session import Session, SweepPlan
 from outlierviz.gui.model.state import State
-from outlierviz.gui.tabs.controls import PaintAllBox, RunButton
-from outlierviz.gui.tabs.methods_and_seeds import MethodList, repeats_box
+from outlierviz.gui.tabs.controls import MethodList, PaintAllBox, RunButton, repeats_box
 from outlierviz.gui.widgets.basic import column, combo, label, row, tip
 from outlierviz.matching.settings import SEED, SIZE
 from outlierviz.matching.workspace import Workspace

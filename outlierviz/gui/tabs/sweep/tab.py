@@ -9,23 +9,18 @@ from PySide6.QtCore import Signal
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.text import plural
+from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.documents import output
-from outlierviz.evaluation.accuracy_caveats import warnings
-from outlierviz.evaluation.sweep.holdout import Holdout, holdout
-from outlierviz.evaluation.sweep.result import Sweep, SweepGroup, SweepPoint
+from outlierviz.evaluation.outcomes import warnings
+from outlierviz.evaluation.sweep.result import Holdout, Sweep, SweepGroup, SweepPoint, holdout
 from outlierviz.evaluation.sweep.run import sweep_all
-from outlierviz.gui.model.current_sweep import SweepPlan, SweepRecord
-from outlierviz.gui.model.result_workspace_diff import restore_result
-from outlierviz.gui.model.session import Session
+from outlierviz.gui.model.session import Session, SweepPlan, SweepRecord, restore_result
 from outlierviz.gui.model.state import State, Tab
-from outlierviz.gui.model.workers import LatestJob
+from outlierviz.gui.model.workers import Jobs, LatestJob
 from outlierviz.gui.tabs.base import Page
-from outlierviz.gui.tabs.export import PROVISIONAL, Export
-from outlierviz.gui.tabs.save_folder import save_folder
-from outlierviz.gui.tabs.sweep.chart import SweepChart
-from outlierviz.gui.tabs.sweep.failure_list import FailureList
+from outlierviz.gui.tabs.export import PROVISIONAL, Export, save_folder
+from outlierviz.gui.tabs.sweep.chart import SliderPosition, SweepChart, profile, slider_position
 from outlierviz.gui.tabs.sweep.sidebar import SweepSidebar
-from outlierviz.gui.tabs.sweep.slider_grid_position import SliderPosition, profile, slider_position
 from outlierviz.gui.widgets.basic import (
     ElidedLine,
     Segments,
@@ -37,6 +32,8 @@ from outlierviz.gui.widgets.basic import (
     label,
     row,
 )
+from outlierviz.gui.widgets.face_table import Column, FaceTable, TableCell
+from outlierviz.gui.widgets.thumbnails import Portrait
 from outlierviz.matching.opening import refreshed
 from outlierviz.matching.settings import Settings
 from outlierviz.methods.panels import Grid, Row
@@ -44,6 +41,39 @@ from outlierviz.reports.command import command_words
 from outlierviz.reports.folder import SWEEP_FILES, save_sweep
 from outlierviz.reports.sweep import SweepReport, point_text, positions, sweep_caveats
 from outlierviz.reports.text import accuracy_text
+
+Failure = tuple[Entry, Entry | None]
+
+_OFF_GRID = "The sliders are on no finished point. Click one to list its failures."
+
+
+class FailureList(FaceTable):
+    def __init__(self, jobs: Jobs) -> None:
+        columns = [Column("Test image", 3.4, self._test), Column("Winner", 2.2, self._winner)]
+        super().__init__(jobs, columns, lambda failure: failure[0].name)
+        self._dataset: Dataset | None = None
+        self._point: SweepPoint | None = None
+
+    def show_point(self, dataset: Dataset, point: SweepPoint | None) -> None:
+        self._dataset, self._point = dataset, point
+        self.fill(point.failures if point else (), "No test image fails here." if point else _OFF_GRID)
+
+    def _portrait(self, entry: Entry, *, tested: bool) -> Portrait:
+        assert self._dataset is not None and self._point is not None
+        settings = self._point.settings
+        template = settings.template(self._dataset.template)
+        return Portrait.tested(entry, template, settings) if tested else Portrait(entry, template)
+
+    def _test(self, failure: Failure) -> TableCell:
+        entry = failure[0]
+        return TableCell(entry.name, entry.condition, portrait=self._portrait(entry, tested=True))
+
+    def _winner(self, failure: Failure) -> TableCell:
+        test, winner = failure
+        if winner is None:
+            return TableCell("no score" if test.eyes else "no face", colour="muted")
+        return TableCell(winner.person or winner.name, portrait=self._portrait(winner, tested=False))
+
 
 _EMPTY = (
     "Choose what to vary on the left, and press Sweep.\n"
