@@ -17,13 +17,19 @@ from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.files import natural
 from outlierviz.evaluation.outcomes import Outcome, Status, Tally
 from outlierviz.evaluation.run import Run, evaluate, evaluate_all
+from outlierviz.evaluation.uncertainty import difference_p
 from outlierviz.matching.gallery import NO_MESH, TURN_RANGES
 from outlierviz.matching.opening import refreshed
 from outlierviz.matching.settings import Settings
 
 
 def pooled(tallies: Sequence[Tally]) -> Tally:
-    return Tally(sum(tally.correct for tally in tallies), sum(tally.probes for tally in tallies))
+    """The tallies as one. A person who is in several of them is still one person."""
+    whole = Tally()
+    for tally in tallies:
+        whole.tested.update(tally.tested)
+        whole.right.update(tally.right)
+    return whole
 
 
 def standard_deviation(tallies: Sequence[Tally]) -> float:
@@ -76,13 +82,13 @@ class Repeats:
     @property
     def by_condition(self) -> dict[str, list[Tally]]:
         names = sorted({name for run in self.runs for name in run.conditions}, key=natural)
-        return {name: [run.conditions.get(name, Tally(0, 0)) for run in self.runs] for name in names}
+        return {name: [run.conditions.get(name, Tally()) for run in self.runs] for name in names}
 
     @property
     def by_turn(self) -> dict[str, list[Tally]]:
         """Empty if two eyes aligned the faces."""
         names = [name for name in (*TURN_RANGES, NO_MESH) if any(name in run.by_turn for run in self.runs)]
-        return {name: [run.by_turn.get(name, Tally(0, 0)) for run in self.runs] for name in names}
+        return {name: [run.by_turn.get(name, Tally()) for run in self.runs] for name in names}
 
 
 class RunGroup(tuple[Run, ...], Drawn):
@@ -147,13 +153,6 @@ OutcomePair = tuple[Outcome, Outcome]
 """One test image, before and after."""
 
 
-def mcnemar(fixed: int, broke: int) -> float:
-    """McNemar's exact test: the two-sided chance of a split this uneven, were both runs equally good."""
-    from scipy.special import bdtr
-
-    return min(1.0, 2 * float(bdtr(min(fixed, broke), fixed + broke, 0.5))) if fixed + broke else 1.0
-
-
 def p_text(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
@@ -184,7 +183,11 @@ class RunDifference:
 
     @property
     def p(self) -> float:
-        return mcnemar(len(self.fixed), len(self.broke))
+        """The chance of so large a difference between equally good runs, counting people and not images."""
+        return difference_p(
+            fixed=(after.entry.person for _, after in self.fixed),
+            broke=(after.entry.person for _, after in self.broke),
+        )
 
     @cached_property
     def corrections(self) -> tuple[Entry, ...]:
@@ -216,7 +219,7 @@ class RunDifference:
         p = p_text(self.p)
         chance = f"p {p}" if p.startswith("<") else f"p = {p}"
         counts = f"{len(self.fixed):,} fixed, {len(self.broke):,} broke"
-        return f"{self.summary}  ·  {counts} (McNemar's exact test: {chance})"
+        return f"{self.summary}  ·  {counts} ({chance}, counting people)"
 
 
 def declared_corrected(first: Run, run: Run) -> Run:

@@ -1,16 +1,16 @@
 """What became of each test image, which of them count, and what must be said beside the accuracy."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from outlierviz.core.text import plural, some
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.summary import summary
+from outlierviz.evaluation.uncertainty import Interval, share_interval
 from outlierviz.matching.protocols import Split
-
-_Z = 1.959963984540054  # The normal distribution's 97.5th percentile.
 
 
 class Status(StrEnum):
@@ -118,13 +118,27 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Tally:
-    correct: int
-    probes: int
+    """How many test images count, and how many of them are right, for each person. `Tally()` is empty."""
+
+    tested: Counter[str | None] = field(default_factory=Counter)
+    right: Counter[str | None] = field(default_factory=Counter)
+
+    def __repr__(self) -> str:
+        return f"Tally(correct={self.correct}, probes={self.probes})"
 
     @classmethod
     def of(cls, outcomes: Iterable[Outcome]) -> "Tally":
-        counted = [each.status for each in outcomes if each.status.counted]
-        return cls(counted.count(Status.RIGHT), len(counted))
+        counted = [outcome for outcome in outcomes if outcome.status.counted]
+        right = [outcome for outcome in counted if outcome.status is Status.RIGHT]
+        return cls(Counter(o.entry.person for o in counted), Counter(o.entry.person for o in right))
+
+    @property
+    def correct(self) -> int:
+        return self.right.total()
+
+    @property
+    def probes(self) -> int:
+        return self.tested.total()
 
     @property
     def accuracy(self) -> float:
@@ -132,14 +146,9 @@ class Tally:
         return self.correct / self.probes if self.probes else math.nan
 
     @property
-    def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval, which takes the test images to be independent."""
-        if not self.probes:
-            return math.nan, math.nan
-        middle = self.correct + _Z**2 / 2
-        half = _Z * math.sqrt(self.correct * (1 - self.accuracy) + _Z**2 / 4)
-        low, high = ((middle + side * half) / (self.probes + _Z**2) for side in (-1, 1))
-        return (low if self.correct else 0.0), (high if self.correct < self.probes else 1.0)
+    def interval(self) -> Interval:
+        """The accuracy's 95% interval, which counts people and not images."""
+        return share_interval([self.right[person] for person in self.tested], list(self.tested.values()))
 
 
 def accounting(protocol: str | None, counts: Mapping[Status, int], skipped: int) -> str:

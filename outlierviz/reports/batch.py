@@ -142,7 +142,7 @@ class BatchReport(Report):
         Each group has a column for its accuracy, and for any other figure in which the groups differ.
         """
         parts = [name for name in order if any(name in group for group in tallies)]
-        nothing = [Tally(0, 0)]
+        nothing = [Tally()]
         records = [[figures(group.get(part, nothing)) for part in parts] for group in tallies]
         header: list[str] = [heading]
         columns: list[Sequence[Cell]] = [parts]
@@ -175,7 +175,7 @@ class BatchReport(Report):
                         "p": Formatted.of(difference.p, p_text(difference.p)),
                     }
                 )
-        return _table(f"McNemar's exact test{self._at_first_seed}", rows, left=2)
+        return _table(f"Differences, tested by person{self._at_first_seed}", rows, left=2)
 
     def _left_out_table(self) -> TextTable:
         """The test images that were ranked but not counted, with those that stand out first."""

@@ -1,7 +1,7 @@
 """Accuracies and settings as words, as cells and as JSON, for every kind of report.
 
-A function that takes several tallies takes one for each repeat. Repeats test the same images again, so they
-have a standard deviation and no interval.
+A function that takes several tallies takes one for each repeat. Repeats have a standard deviation in place
+of an interval.
 """
 
 import math

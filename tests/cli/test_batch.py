@@ -43,7 +43,7 @@ def test_batch_json_has_the_fixed_keys(folder, run):
 
 def test_several_methods_and_repeats(run):
     text, _ = run("batch", "--method", "outlier,pem", "--protocol", "first:2")
-    assert re.search(r"^outlier +pem +\d+ +\d+ +[01]\.\d{3}$", text.partition("McNemar")[2], re.M)
+    assert re.search(r"^outlier +pem +\d+ +\d+ +[01]\.\d{3}$", text.partition("Differences")[2], re.M)
     repeated = "--protocol", "random:2", "--repeats", 3
     record, _ = run("batch", *repeated, "--json")
     assert record["accuracy"] == pytest.approx(sum(each["accuracy"] for each in record["runs"]) / 3)

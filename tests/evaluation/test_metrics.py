@@ -2,13 +2,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
 from sklearn.metrics import roc_curve
 
 from outlierviz.core.cache import clear_cache
 from outlierviz.evaluation import metrics
-from outlierviz.evaluation.groups import RunDifference, corrected, mcnemar
-from outlierviz.evaluation.outcomes import Tally
+from outlierviz.evaluation.groups import RunDifference, corrected
 from outlierviz.evaluation.run import evaluate
 from outlierviz.methods.base import Method, Model
 from outlierviz.methods.panels import Curves, Grid, Note
@@ -30,22 +28,10 @@ def test_ranks_margins_and_confusions(three, sign):
     assert [each.rank for each in run.outcomes] == [1, 2, 1, 3, 2, 2]
     assert [each.margin for each in run.outcomes] == pytest.approx([0.5, -0.5, 0.2, -0.75, -0.5, -0.5])
     assert run.failures[0].entry.name == "s2/3.png"
-    assert run.conditions == {"2": Tally(2, 3), "3": Tally(0, 3)}
+    assert {name: (t.correct, t.probes) for name, t in run.conditions.items()} == {"2": (2, 3), "3": (0, 3)}
     assert metrics.cmc(run) == pytest.approx([2 / 6, 5 / 6, 1])
     assert metrics.confusions(run) == [("s3", "s1", 2), ("s1", "s2", 1), ("s2", "s1", 1)]
     assert list(run.verification.genuine) == [1, 2, 2, 4, 4, 4]
-
-
-@pytest.mark.parametrize(("correct", "probes"), [(0, 10), (7, 10), (189, 198), (5, 5)])
-def test_the_interval_is_wilsons(correct, probes):
-    assert Tally(correct, probes).interval == pytest.approx(
-        binomtest(correct, probes).proportion_ci(method="wilson")
-    )
-
-
-@pytest.mark.parametrize(("fixed", "broke"), [(1, 0), (9, 1), (3, 3), (400, 480)])
-def test_mcnemar_is_the_exact_binomial_test(fixed, broke):
-    assert mcnemar(fixed, broke) == pytest.approx(binomtest(fixed, fixed + broke).pvalue)
 
 
 @pytest.mark.parametrize("chosen", [QUICK.method, Likeness()], ids=repr)
@@ -78,7 +64,7 @@ def test_two_runs_side_by_side(three):
     assert [after.entry.name for _, after in change.fixed] == ["s1/3.png", "s2/3.png"]
     assert [after.entry.name for _, after in change.broke] == ["s1/2.png"]
     assert change.summary == "33.3 → 50.0"
-    assert change.sentence.endswith("2 fixed, 1 broke (McNemar's exact test: p = 1.000)")
+    assert change.sentence.endswith("2 fixed, 1 broke (p = 1.000, counting people)")
 
 
 @pytest.mark.parametrize(("name", "rescored"), [("s2/2.png", 1), ("s2/1.png", 18)])

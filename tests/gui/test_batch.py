@@ -183,7 +183,7 @@ def test_several_methods_and_repeats_stand_side_by_side(drive, folder):
         {e.entry.name for e in kept.run.failures} for kept in (tab.run_history.shown, tab.run_history.beside)
     )
     assert own != other
-    assert f"{len(other - own)} fixed, {len(own - other)} broke (McNemar" in tab.change.text()
+    assert f"{len(other - own)} fixed, {len(own - other)} broke (p " in tab.change.text()
     ui.choose(tab.cases.kind, "Broke")
     assert set(shown(tab.cases.table)) == own - other
     ui.click(tab.views.buttons["tables"])

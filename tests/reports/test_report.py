@@ -37,7 +37,7 @@ def test_runs_on_other_data_are_neither_repeats_nor_paired(tmp_path):
     for result in (runs, ov.load_results(tmp_path / "out")):
         tables = ov.tables(result)
         assert [row[0] for row in tables[0].cells] == ["pca, on A", "pca, on B"]
-        assert not any("repeats" in table.title or "McNemar" in table.title for table in tables)
+        assert not any("repeats" in table.title or "Differences" in table.title for table in tables)
 
 
 def test_repeats_stay_together_when_saved_and_opened(folder, tmp_path):
@@ -50,7 +50,7 @@ def test_repeats_stay_together_when_saved_and_opened(folder, tmp_path):
     markdown = (tmp_path / "out/tables.md").read_text(encoding="utf-8")
     titles = re.findall("<caption>(.*)</caption>", page)
     assert titles == re.findall(r"\*\*(.*)\*\*", markdown)
-    assert "McNemar's exact test, at the first seed" in titles
+    assert "Differences, tested by person, at the first seed" in titles
 
 
 def test_a_name_for_a_run_leaves_a_person_of_that_name_alone(folder):

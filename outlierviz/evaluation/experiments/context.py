@@ -58,12 +58,12 @@ def percentage(fraction: float) -> float:
     return round(100 * float(fraction), 1)
 
 
-def rate(tally: Tally | None, *, independent: bool = True) -> float | None:
-    """An accuracy in percent. It has an interval unless the tally counts the same images several times."""
+def rate(tally: Tally | None) -> float | None:
+    """An accuracy in percent, with its interval."""
     if tally is None:
         return None
     value = percentage(tally.accuracy)
-    return Estimate.of(value, *map(percentage, tally.interval)) if independent and tally.probes else value
+    return Estimate.of(value, *map(percentage, tally.interval)) if tally.probes else value
 
 
 def images_by_person(entries: Iterable[Entry]) -> dict[str, list[Entry]]:

@@ -99,7 +99,7 @@ def templates(context: ExperimentContext) -> ExperimentResult:
 def conditions(context: ExperimentContext) -> ExperimentResult:
     context.require(AR)
     run = context.evaluate(context.settings(protocol=context.fixed("ar-single")))
-    tallies = {name: run.conditions.get(name, Tally(0, 0)) for name in CONDITIONS} | {"all": run.tally}
+    tallies = {name: run.conditions.get(name, Tally()) for name in CONDITIONS} | {"all": run.tally}
     printed = CONDITIONS | {"all": TEMPLATES[AR]["outlier"]}
     rows = tuple((name, tally.probes, rate(tally), printed[name]) for name, tally in tallies.items())
     table = TextTable("Rank-1 accuracy (%)", ("Condition", "Tests", "Ours", "Paper"), rows)

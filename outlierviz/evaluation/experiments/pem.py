@@ -53,8 +53,6 @@ def _table(
     kinds: Sequence[str],
     ours: Mapping[str, Sequence[Tally]],
     paper: Mapping[str, Sequence[float]],
-    *,
-    independent: bool,
 ) -> TextTable:
     rows = []
     for name, title in (METHODS | {"frpca": "FRPCA (quoted)"}).items():
@@ -62,7 +60,7 @@ def _table(
         printed = paper.get(name.removesuffix(RAW))
         for column in range(len(kinds)):
             cells += (
-                rate(ours[name][column], independent=independent) if name in ours else None,
+                rate(ours[name][column]) if name in ours else None,
                 printed[column] if printed else None,
             )
         rows.append(tuple(cells))
@@ -83,7 +81,7 @@ def blocks(whole: ExperimentContext) -> ExperimentResult:
         return [pooled([p.tally for p in points if p.values["degrade"].kind == kind]) for kind in KINDS]
 
     return context.outcome(
-        [_table(KINDS, context.by_method(measure, list(METHODS)), BLOCKS, independent=False)],
+        [_table(KINDS, context.by_method(measure, list(METHODS)), BLOCKS)],
         [],
         "Crops are 64×64. Each test image is tried with a 32×32 block in each corner and in the centre, "
         "which is our reading of the paper's five places.",
@@ -99,7 +97,7 @@ def disguises(context: ExperimentContext) -> ExperimentResult:
 
     def real(name: str) -> list[Tally]:
         found = context.evaluate(context.settings(name, context.fixed("ar-disguise"))).conditions
-        return [found.get(kind, Tally(0, 0)) for kind in WORN]
+        return [found.get(kind, Tally()) for kind in WORN]
 
     def drawn(name: str) -> list[Tally]:
         return [p.tally for p in context.sweep(context.settings(name), degrade=WORN).points]
@@ -111,7 +109,7 @@ def disguises(context: ExperimentContext) -> ExperimentResult:
     )
     ours = context.by_method(real if context.known == AR else drawn, list(METHODS))
     return context.outcome(
-        [_table(WORN, ours, DISGUISES, independent=True)],
+        [_table(WORN, ours, DISGUISES)],
         [],
         f"The paper lists 121 people of AR, each with five gallery images. {data}",
         WHY_RAW,

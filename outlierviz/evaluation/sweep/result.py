@@ -2,9 +2,11 @@
 
 import math
 import random
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -60,7 +62,11 @@ class SweepPoint:
     @property
     def tallies(self) -> list[Tally]:
         """One for each seed."""
-        return [Tally(int(point.right.sum()), int(point.counted.sum())) for point in (self, *self.repeated)]
+        return [point._tally(point.counted) for point in (self, *self.repeated)]
+
+    def _tally(self, counted: Mask) -> Tally:
+        people = [entry.person for entry in self.probes]
+        return Tally(Counter(compress(people, counted)), Counter(compress(people, counted & self.right)))
 
     @property
     def right(self) -> Mask:
@@ -100,7 +106,7 @@ class SweepPoint:
     def among(self, chosen: Callable[[Entry], bool]) -> Tally:
         """The tally of some of the test images, such as those of one condition."""
         mask = np.array([chosen(entry) for entry in self.probes])
-        first = Tally(int(self.right[mask].sum()), int(self.counted[mask].sum()))
+        first = self._tally(self.counted & mask)
         return pooled([first, *(point.among(chosen) for point in self.repeated)])
 
 
