@@ -103,6 +103,8 @@ class Entry:
     """The pixels of an image that is not a file. Its `path` is then only its name."""
     tracked_mesh: "FaceMesh | None" = field(default=None, repr=False)
     """In a video's frame, the mesh by which the eyes were followed, which saves fitting another."""
+    columns: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The further cells of its row in a manifest, by their headings as written. A blank cell is ""."""
 
     @classmethod
     def in_memory(cls, image: object, name: str, person: str | None = None) -> "Entry":

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.files import SIZES, keep_named, recall_named
-from outlierviz.core.text import plural, some
+from outlierviz.core.text import some
 from outlierviz.core.threads import task, thread_map
 from outlierviz.core.types import Size
 from outlierviz.data.dataset import Entry
@@ -27,7 +27,7 @@ from outlierviz.data.files import (
     walk,
 )
 from outlierviz.data.images import decoding, read_size
-from outlierviz.data.manifests import read_manifest, stated_role, unused_columns
+from outlierviz.data.manifests import further_columns, read_manifest, stated_role
 from outlierviz.data.public_sets import YALE_STRAY
 from outlierviz.data.tables import CsvTable
 
@@ -178,6 +178,7 @@ def _in_manifest(path: Path, role: str) -> Listing:
             raise UserError(f"{path}, line {row.line} has no path: add one or remove the row.")
     rows = [row for row in table.rows if not role or stated_role(row) in (role, "")]
     names = _relative_names([row.name for row in rows], table.folder)
+    further = further_columns(table)
     entries = _with_headers(
         Entry(
             path=on_disk(Path(row.file)),
@@ -185,6 +186,7 @@ def _in_manifest(path: Path, role: str) -> Listing:
             person=visible_label(row["person"]) or None,
             condition=visible_label(row["condition"]),
             role=role or stated_role(row),
+            columns={heading: visible_label(row[key]) for heading, key in further.items()},
         )
         for row, name in zip(rows, names, strict=True)
     )
@@ -192,9 +194,8 @@ def _in_manifest(path: Path, role: str) -> Listing:
         raise UserError(f"{path} lists no {role or 'usable'} images: add a row for each.")
     if all(entry.stamp == (0, 0) for entry in entries):
         raise UserError(f"{rows[0].where}: no listed file exists. Paths are relative to the table's folder.")
-    unused = unused_columns(table)
-    note = f"{path.name} has {plural(len(unused), 'column that is', 'columns that are')} not used: "
-    return Listing(path, role, entries, table, (f"{note}{some(unused, 12)}.",) if unused else ())
+    remark = f"The further columns of {path.name} can split a batch: {some(further, 12)}."
+    return Listing(path, role, entries, table, remarks=(remark,) if further else ())
 
 
 def _lone(given: Path, role: str) -> Listing:

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from outlierviz.core.errors import UserError
-from outlierviz.data.files import IMAGE_SUFFIXES, Spellings, readable, walk
+from outlierviz.data.files import IMAGE_SUFFIXES, Spellings, readable, visible_label, walk
 from outlierviz.data.names import role_of, share_of_no_people
 from outlierviz.data.tables import (
     ADDED_COLUMNS,
@@ -106,12 +106,17 @@ def read_manifest(path: Path) -> CsvTable:
     return table
 
 
-def unused_columns(table: CsvTable) -> list[str]:
-    """The headings, as they were written, of the columns that mean nothing to a manifest."""
-    known = (*COLUMNS, *ADDED_COLUMNS, *_SYNONYMS)
-    return [
-        table.header[index].strip() for name, index in table.columns.items() if name and name not in known
-    ]
+def further_columns(table: CsvTable) -> dict[str, str]:
+    """The columns that describe a manifest's images: the key of each in a row, by its heading as written."""
+    reserved = {"path", "person", "role"}
+    if "left_x" in table.columns:
+        reserved |= {*COLUMNS, *ADDED_COLUMNS}
+    headings = {visible_label(table.header[index]): key for key, index in table.columns.items()}
+    return {
+        heading: key
+        for heading, key in headings.items()
+        if heading and key not in reserved and heading.lower() != "condition"
+    }
 
 
 def stated_role(row: CsvRow) -> str:

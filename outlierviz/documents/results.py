@@ -82,6 +82,7 @@ class SavedEntry(_Form):
     anchor: Eyes | None
     problem: str
     several_faces: bool = False
+    columns: dict[str, str] = {}
     placed_on: str = ""
     """For eyes that were placed, the fingerprint of their picture."""
 

@@ -310,7 +310,8 @@ def test_a_split_column_is_used_and_an_unused_column_is_named(keep):
     (root / "list.csv").write_text("path,label,split,Age\n" + "".join(rows))
     data = ov.load(root / "list.csv")
     assert [each.name for each in split(data, None, 0).gallery] == [f"{p}3.png" for p in range(1, 7)]
-    assert "list.csv has 1 column that is not used: Age." in data.notes
+    assert "The further columns of list.csv can split a batch: Age." in data.remarks
+    assert list(data.entries[0].columns) == ["Age"]
 
 
 @pytest.mark.parametrize(("on_disk", "listed"), [("NFC", "NFD"), ("NFD", "NFC")])
