@@ -131,3 +131,13 @@ def test_lines_are_twice_as_many_pixels_thick_at_200_percent(ui, monkeypatch):
     usual = [pen.widthF() for pen in haloed()]
     monkeypatch.setattr(QScreen, "devicePixelRatio", lambda screen: 2.0)
     assert [pen.widthF() for pen in haloed()] == [2 * width for width in usual]
+
+
+def test_a_lesson_of_one_step_opens_after_a_late_step_of_another(ui, tmp_path):
+    head = 'format = "outlierviz lesson"\nversion = 2\ntitle = "Mine"\n'
+    (short := tmp_path / "short.toml").write_text(head + '[[step]]\ntitle = "One"\ntext = "Look."\n')
+    ui.menu("3. Outliers under a scarf")
+    for keys in ("F5", *["PgDown"] * 4, "Ctrl+L", "F5"):
+        ui.key(keys)
+    ui.window.opener.open_anything(short)
+    assert ui.settle().window.menus.lesson_bar.count.text() == "Mine, 1 of 1"

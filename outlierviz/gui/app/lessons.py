@@ -192,7 +192,7 @@ class LessonBar(QFrame):
 
     def _begin(self, path: Path, lesson: Lesson, stages: tuple[LoadedStep, ...]) -> None:
         self._sequel = dict(pairwise(built_in())).get(path)
-        self._name, self.stages, self.path = lesson.title, stages, path
+        self._name, self.stages, self.path, self.index = lesson.title, stages, path, 0
         self.show()
         self._show(0)
 

@@ -29,7 +29,10 @@ def application() -> "QApplication":
     from PySide6.QtCore import QTimer, QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
+    from outlierviz.gui.app.overrides import guard_overrides
     from outlierviz.gui.widgets import theme
+
+    guard_overrides()
 
     def leave(kind: QtMsgType, context: Any, message: str) -> None:
         if kind == QtMsgType.QtFatalMsg:
@@ -82,6 +85,7 @@ def launch(opener: "Callable[[], Opened]", path: Path | None = None) -> bool:
 
     from outlierviz.data.cache import tidy_cache
     from outlierviz.gui.app.opening import LESSONS
+    from outlierviz.gui.app.overrides import reporting_errors
     from outlierviz.gui.app.window import Window
     from outlierviz.imaging.opencv import serial_opencv
 
@@ -97,7 +101,7 @@ def launch(opener: "Callable[[], Opened]", path: Path | None = None) -> bool:
         each: signal.signal(each, lambda *_: QTimer.singleShot(0, window.close_unasked)) for each in endings
     }
     try:
-        with serial_opencv:
+        with serial_opencv, reporting_errors(window.session):
             app.exec()
     finally:
         for each, handler in previous.items():
