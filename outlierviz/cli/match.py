@@ -75,7 +75,7 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
 
 
 def draw(result: "Comparison", workspace: "Workspace", exports: Exports) -> None:
-    from outlierviz.explain.compare import explained, own_view
+    from outlierviz.explain.compare import explained, view_rows
     from outlierviz.figures import style
     from outlierviz.figures.comparison import comparison_figure
     from outlierviz.figures.layout import panels_figure
@@ -83,7 +83,7 @@ def draw(result: "Comparison", workspace: "Workspace", exports: Exports) -> None
     opacity = style.OPACITY if workspace.opacity is None else workspace.opacity
     if workspace.view:
         drawn = panels_figure(
-            own_view(result, workspace.method(workspace.view)),
+            view_rows(result, workspace),
             result.verdict,
             opacity=opacity,
             form=exports.form,

@@ -20,7 +20,7 @@ from outlierviz.documents.archive import ARCHIVE_SUFFIX, pack, unpack
 from outlierviz.documents.reader import Content, FileFormat
 from outlierviz.documents.workspace import SUFFIX, WorkspaceDocument, read_document, restore, save_workspace
 from outlierviz.matching.settings import Settings
-from outlierviz.matching.workspace import Workspace
+from outlierviz.matching.workspace import STEPS, Workspace
 from outlierviz.methods.blend import JOIN
 from outlierviz.methods.registry import DEFAULT, METHODS, parameters
 
@@ -188,7 +188,7 @@ def _changed(step: Step, then: Screen) -> Step:
 def _check_names(step: Step) -> None:
     settable = (*parameters(), *(each.name for each in Settings.parameters()))
     controls = tuple(dict.fromkeys((*PARTS, *settable)))
-    views = ("pixels", *(name for name, each in METHODS.items() if each.view))
+    views = ("pixels", STEPS, *(name for name, each in METHODS.items() if each.view))
     for what, names, known in (
         ("control", step.controls, controls),
         ("setting", tuple(step.settings), ("method", "protocol", *settable)),

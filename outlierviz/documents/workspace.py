@@ -276,7 +276,7 @@ def restore(content: WorkspaceDocument, folder: Path, loaded: Dataset | None = N
         probe=content.test_image,
         pinned=content.pinned,
         editing=content.editing if content.editing in dataset.named else None,
-        view=content.view if any(each.name == content.view and each.view for each in fresh.methods) else "",
+        view=content.view if content.view in fresh.views else "",
         opacity=content.opacity,
         pair=content.pair,
         explainers=content.explainers and tuple(name for name in content.explainers if method_class(name)),

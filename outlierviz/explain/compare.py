@@ -14,10 +14,12 @@ from outlierviz.explain.contest import (
     own_column,
     pending_column,
 )
+from outlierviz.explain.steps import steps
 from outlierviz.matching.case import Case
 from outlierviz.matching.gallery import Candidate
 from outlierviz.matching.pair_match import PairMatch
 from outlierviz.matching.settings import MESH
+from outlierviz.matching.workspace import STEPS, Workspace
 from outlierviz.methods.base import Method
 from outlierviz.methods.fitted import (
     FittedMethod,
@@ -193,6 +195,15 @@ def preview(case: Case, last: Comparison) -> Comparison | None:
         rows.append(replace(row, explanation=first, others=tuple(filter(None, others))))
     maps = tuple(pending_column(each.method, case.sample(each.method)) for each in last.maps)
     return replace(last, case=case, sample=case.sample(), rows=tuple(rows), provisional=True, maps=maps)
+
+
+def view_rows(
+    comparison: Comparison, workspace: Workspace, spot: Point = (0.5, 0.5), row: int = 0
+) -> tuple[Row, ...]:
+    """The view that a workspace has open in place of the two rows: the steps, or a method's own."""
+    if workspace.view == STEPS:
+        return steps(comparison, spot, row)
+    return own_view(comparison, workspace.method(workspace.view), spot, row)
 
 
 def own_view(

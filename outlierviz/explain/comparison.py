@@ -156,7 +156,7 @@ class Comparison(Drawn):
                     if any(isinstance(panel, Picture) for panel in panels):
                         border = self._border(method, self.rows[number])
                         panels = tuple(_hatched(panel, border) for panel in panels)
-                    rows[number] += tuple(_credited(panel, method, ranks=ranks) for panel in panels)
+                    rows[number] += tuple(credited(panel, method, ranks=ranks) for panel in panels)
         return tuple(
             row + tuple(each.halves[number] for each in self.maps) for number, row in enumerate(rows)
         )
@@ -323,7 +323,7 @@ def _hatched(panel: Panel, border: Mask | None) -> Panel:
     return replace(panel, unseen=border)
 
 
-def _credited(panel: Panel, method: Method, *, ranks: bool) -> Panel:
+def credited(panel: Panel, method: Method, *, ranks: bool) -> Panel:
     """The panel with its method named: in its title unless that method ranks, and in what it can set."""
     if isinstance(panel, Pairs) and panel.handle:
         names = {each.name: full_name(method, each) for each in method.parameters()}

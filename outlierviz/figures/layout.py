@@ -22,7 +22,7 @@ from outlierviz.figures.canvas import (
     wrap,
 )
 from outlierviz.figures.sizes import USUAL, FigureFormat, Paper
-from outlierviz.methods.panels import Bars, Curves, Grid, Note, Pairs, Panel, Picture, Row
+from outlierviz.methods.panels import Bars, Curves, Equation, Grid, Note, Pairs, Panel, Picture, Row, Stage
 
 TITLE, HEADING, SMALL = 12.0, 9.0, SIZE - 1
 """Sizes of text, in points."""
@@ -30,6 +30,8 @@ MARGIN, GAP, AXIS = 0.15, 0.14, 0.34
 """The inches around the figure, between panels, and for an axis' numbers and title."""
 LOWEST = 0.9
 """The least height in inches at which a plot can be read."""
+_SENTENCE = 2.0
+"""The least inches across for an equation, so that its sentence takes few lines."""
 _LONGEST_END = 1.0
 """The inches for the words under either half of a bar chart. With more, it would not fit one column."""
 
@@ -114,6 +116,9 @@ def _slot(panel: Panel, following: Panel | None, height: float) -> Slot:
             before = 0.1 + max(measure(label, SMALL) for label in panel.labels)
             end = min(max(measure(f"← {words} ", SMALL) for words in panel.ends), _LONGEST_END)
             return Slot(panel, max(1.3 * height, 2 * end), height, before, after=0, under=0.16)
+        case Equation():
+            _, width, depth = panels.typeset(panel)
+            return Slot(panel, max(width, _SENTENCE), depth, before=0, after=0, under=0)
         case Curves():
             return _curves_slot(panel, max(1.5 * height, 2.4, _legend_entry(panel)), height)
     return Slot(panel, max(1.2 * height, 1.6), height, before=0, after=0, under=0)
@@ -121,6 +126,8 @@ def _slot(panel: Panel, following: Panel | None, height: float) -> Slot:
 
 def _height(row: Row) -> float:
     """The height of a row's panels, in inches. Charts are tall, and a row of many pictures is low."""
+    if isinstance(row, Stage):
+        return LOWEST
     if all(isinstance(panel, Curves | Grid | Note) for panel in row.panels):
         return 2.6 if len(row.panels) == 1 else 2.2
     if len(row.panels) == 1:
@@ -204,7 +211,7 @@ def fitted_lines(row: Row, room: float, tallest: float) -> list[list[Slot]]:
         if all(map(_is_chart, panels)):
             span = (room + GAP) / abreast - GAP
             return [[_chart_slot(each, span, 1.4 * tallest) for each in part] for part in parts]
-        lowest = min(line[0].height for line in lines)
+        lowest = min((line[0].height for line in lines if not isinstance(line[0].panel, Equation)), default=0)
         return [_fitted_line(part, room, lowest) or line for part, line in zip(parts, lines, strict=True)]
     return []
 
@@ -251,6 +258,8 @@ def _draw(sheet: InchFigure, slot: Slot, box: Box, opacity: float) -> None:
                     text.set_text(label)  # Afterwards, since matplotlib hides a label that starts with _.
         case Bars():
             panels.bars(axes, panel, box.width)
+        case Equation():
+            panels.equation(axes, panel, box.width)
         case Note():
             axes.set(xticks=[], yticks=[], facecolor="none")
             axes.spines[:].set(color=RULE, linestyle=(0, (3, 2)))
@@ -350,7 +359,9 @@ class _Content:
 
 def _without_captions(row: Row) -> Row:
     """A `Note` is nothing but its caption, so it stays."""
-    return Row(row.title, tuple(p if isinstance(p, Note) else replace(p, caption="") for p in row.panels))
+    return replace(
+        row, panels=tuple(p if isinstance(p, Note) else replace(p, caption="") for p in row.panels)
+    )
 
 
 def panels_figure(

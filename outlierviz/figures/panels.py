@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator
 from outlierviz.core.types import Integers
 from outlierviz.figures import style
 from outlierviz.figures.canvas import FAINT, INK, RULE, SIZE, measure, shortened
-from outlierviz.methods.panels import Bars, Curves, Grid, Pairs, Picture, Series
+from outlierviz.methods.panels import Bars, Curves, Equation, Grid, Pairs, Picture, Run, Series
 
 _BINS = 96
 """Along each side of the scatter plot, for its density: about one for every two points of print."""
@@ -226,6 +226,29 @@ def bars(axes: Axes, panel: Bars, width: float) -> None:
     axes.axvline(0, color=FAINT, linewidth=0.6)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
+
+
+_EM = (SIZE + 1) / 72
+"""The size of an equation's type, in inches."""
+
+
+def typeset(panel: Equation) -> tuple[list[Run], float, float]:
+    """An equation's pieces, and its width and height in inches."""
+    # matplotlib measures ink, so a space at either end counts only between two marks.
+    runs, width, height = panel.typeset(lambda text: measure(f"|{text}|", 72) - measure("||", 72))
+    return runs, width * _EM, max(height, 0.1) * _EM
+
+
+def equation(axes: Axes, panel: Equation, room: float) -> None:
+    """Draw an equation in the middle of a body that is `room` inches wide."""
+    runs, width, height = typeset(panel)
+    for run in runs:
+        if run.text:
+            axes.text(run.x, run.y, run.text, size=_EM * 72, style="italic" if run.italic else "normal")
+        else:
+            axes.plot((run.x, run.x + run.width), (run.y, run.y), color=INK, linewidth=0.6)
+    axes.set(xlim=((width - room) / 2 / _EM, (width + room) / 2 / _EM), ylim=(height / _EM, 0))
+    axes.set_axis_off()
 
 
 def key(axes: Axes, scale: ScalarMappable, quantity: str, ends: tuple[str, str] | None) -> None:

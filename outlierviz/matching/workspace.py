@@ -25,6 +25,9 @@ from outlierviz.methods.blend import JOIN, blend_of
 from outlierviz.methods.plugins import RETIRED
 from outlierviz.methods.registry import DEFAULT, METHODS, PAPERS, full_name, unknown_method, with_values
 
+STEPS = "steps"
+"""The view of how the method that ranks arrives at a score."""
+
 
 class _SplitMemory:
     """The last split. Copies of a workspace share it, so that a drag does not split the data again."""
@@ -66,7 +69,7 @@ class Workspace:
     editing: str | None = None
     """The gallery image whose eyes are being placed, in place of the test image's."""
     view: str = ""
-    """The method whose own view fills the Compare tab, in place of the two rows."""
+    """What fills the Compare tab in place of the two rows: `STEPS`, or the own view of the method named."""
     opacity: float | None = None
     """Of the red overlay, if not the usual."""
     explainers: tuple[str, ...] | None = None
@@ -99,6 +102,18 @@ class Workspace:
             case [Method() as first, Method() as second] if first is not second:
                 return blend_of(first, second)
         raise unknown_method(name, named)
+
+    @property
+    def views(self) -> tuple[str, ...]:
+        """What `view` may be."""
+        return "", STEPS, *(each.name for each in self.methods if each.view)
+
+    @property
+    def viewed(self) -> Method | None:
+        """The method whose steps or own view are open, if either is."""
+        if self.view == STEPS:
+            return self.settings.method
+        return self.method(self.view) if self.view else None
 
     @property
     def columns(self) -> tuple[Method, ...]:
@@ -294,10 +309,10 @@ def with_latest_plugins(workspace: Workspace) -> Workspace:
     settings = workspace.settings
     steps = list(filter(None, map(_latest_step, settings.degrade.steps if settings.degrade else ())))
     chosen = _latest_method(settings.method) or methods[DEFAULT]
-    return replace(
+    latest = replace(
         workspace,
         settings=replace(settings, method=chosen, degrade=DEGRADE.parse(steps)),
         methods=tuple(methods.values()),
-        view=workspace.view if workspace.view in methods and methods[workspace.view].view else "",
         explainers=workspace.explainers and tuple(name for name in workspace.explainers if name in methods),
     )
+    return latest if latest.view in latest.views else replace(latest, view="")

@@ -13,8 +13,8 @@ from outlierviz.core.types import Eyes, Floats, Landmarks, Point, Size
 
 if TYPE_CHECKING:
     from outlierviz.imaging.geometry import CropTemplate
-    from outlierviz.imaging.samples import Gallery, Sample
-    from outlierviz.methods.panels import Explanation, Row
+    from outlierviz.imaging.samples import Face, Gallery, Sample
+    from outlierviz.methods.panels import Explanation, Row, Stage
 
 Scores = TypeVar("Scores", float, Floats)
 
@@ -301,6 +301,29 @@ class Method(Parameterised, ABC):
             ``self.gap(a.score, b.score)``. With None, the map is estimated from the scores.
         """
         return None
+
+    def steps(self, sample: Sample, face: Face, explanation: Explanation, spot: Point) -> tuple[Stage, ...]:
+        """Spell out how one gallery image got its score. The photo, the crops and the ranking are added.
+
+        It is called for every frame of a drag, so it should only rearrange what `explanation` holds.
+
+        Parameters
+        ----------
+        sample : Sample
+            The test image.
+        face : Face
+            The gallery image.
+        explanation : Explanation
+            What `Model.explain` or `preview` gave for the two.
+        spot : (float, float)
+            The pixel to work out: x and y as fractions of the crop's width and height, in [0, 1).
+
+        Returns
+        -------
+        tuple of Stage
+            With none, the explanation's panels make one stage.
+        """
+        return ()
 
     def ablation(self) -> tuple[str, Method] | None:
         """The method without the step that sets it apart, after words that say so.

@@ -5,10 +5,12 @@ A panel checks its arrays when it is made, so that a mistake is reported where i
 """
 
 import math
+import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
-from outlierviz.core.types import Floats, Mask, Size
+from outlierviz.core.types import Floats, Mask, Point, Size
 
 Colours: TypeAlias = Literal["grey", "sequential", "diverging"]
 Role: TypeAlias = Literal["a", "b", "neutral", "outlier", "series"]
@@ -306,7 +308,75 @@ class Note:
     caption: str
 
 
-Panel: TypeAlias = Picture | Pairs | Curves | Grid | Bars | Note
+class Run(NamedTuple):
+    """A piece of an equation, by the left end of its baseline. Without text, it is a fraction's bar."""
+
+    text: str
+    x: float
+    y: float
+    width: float
+    italic: bool = False
+
+
+_FRACTION = re.compile(r"\{([^{}]*)\}/\{([^{}]*)\}")
+_VARIABLE = re.compile(r"(?<![A-Za-z])([A-Za-zα-ω])(?![A-Za-z])")
+# In ems: the height of a line, its baseline, the height of a fraction's bar, and the bar's overhang.
+_LINE, _BASELINE, _AXIS, _OVERHANG = 1.4, 1.05, 0.32, 0.1
+
+
+def _runs(text: str, x: float, y: float, measure: Callable[[str], float]) -> list[Run]:
+    runs = []
+    for number, piece in enumerate(_VARIABLE.split(text)):
+        if piece:
+            runs.append(Run(piece, x, y, measure(piece), italic=number % 2 == 1))
+            x += runs[-1].width
+    return runs
+
+
+@dataclass(frozen=True)
+class Equation:
+    """A few lines of arithmetic, and a sentence on what they mean.
+
+    Parameters
+    ----------
+    title : str
+    lines : tuple of str
+        ``{a}/{b}`` is set as a fraction, and a letter by itself in italics. A line that starts with = has it
+        under the = of the line above.
+    caption : str
+
+    Examples
+    --------
+    >>> Equation("", ("score = {Σ δ}/{n}", "= {12}/{48} = 0.25"), "The score is the mean δ.")
+    """
+
+    title: str
+    lines: tuple[str, ...]
+    caption: str = ""
+
+    def typeset(self, measure: Callable[[str], float]) -> tuple[list[Run], float, float]:
+        """The pieces to draw, and their whole width and height, in ems. `measure` gives a text's width."""
+        runs, top, equals = list[Run](), 0.0, 0.0
+        for line in self.lines:
+            first, *rest = _FRACTION.split(line)
+            if line.startswith("="):
+                x = equals
+            else:
+                x, equals = 0.0, measure(first.partition("=")[0])
+            baseline = top + _BASELINE + (_LINE / 2 if rest else 0)
+            runs += _runs(first, x, baseline, measure)
+            x += measure(first)
+            for above, below, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+                width = max(measure(above), measure(below)) + 2 * _OVERHANG
+                runs += _runs(above, x + (width - measure(above)) / 2, baseline - _LINE / 2, measure)
+                runs += _runs(below, x + (width - measure(below)) / 2, baseline + _LINE / 2, measure)
+                runs += [Run("", x, baseline - _AXIS, width), *_runs(after, x + width, baseline, measure)]
+                x += width + measure(after)
+            top += 2 * _LINE if rest else _LINE
+        return runs, max((run.x + run.width for run in runs), default=0.0), top
+
+
+Panel: TypeAlias = Picture | Pairs | Curves | Grid | Bars | Note | Equation
 
 
 def _check_panels(owner: "Row | Explanation") -> None:
@@ -336,6 +406,26 @@ class Row:
         _check_panels(self)
 
 
+CROP = "Crop"
+"""The title of the stage of the two crops. A method's first stage with this title replaces the usual one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Stage(Row):
+    """One step from the crops to the score: what `Method.steps` returns several of.
+
+    Parameters
+    ----------
+    title : str
+    panels : tuple of panels
+        A picture or two, and then an `Equation`.
+    parameters : tuple of str
+        The names of the method's parameters that act here. The window puts their controls under the stage.
+    """
+
+    parameters: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Explanation:
     """Why one gallery image got its score: what `Model.explain` returns.
@@ -363,6 +453,16 @@ class Explanation:
 
     def __post_init__(self) -> None:
         _check_panels(self)
+
+
+def pixel_at(spot: Point, shape: tuple[int, ...]) -> tuple[int, int]:
+    """The (row, column) under a spot, in an array that covers the crop."""
+    return min(int(spot[1] * shape[0]), shape[0] - 1), min(int(spot[0] * shape[1]), shape[1] - 1)
+
+
+def signed(value: float) -> str:
+    """A number for an equation: to two places, with a true minus sign."""
+    return f"{value:z.2f}".replace("-", "−")
 
 
 def finite_range(values: Floats) -> tuple[float, float]:

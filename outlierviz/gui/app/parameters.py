@@ -164,7 +164,7 @@ def _wanted(workspace: Workspace, state: State) -> tuple[_Values, _Values]:
     methods that only explain are folded away, and so are a blend's, for which there is no room.
     """
     settings, comparing = workspace.settings, state.tab == Tab.COMPARE
-    chief = workspace.method(workspace.view) if comparing and workspace.view else settings.method
+    chief = (comparing and workspace.viewed) or settings.method
     usual: _Values = {}
     rare: _Values = {}
     methods = chief, settings.method, *(workspace.columns if comparing else ())

@@ -14,7 +14,7 @@ from outlierviz.core.types import Point
 from outlierviz.data import faces
 from outlierviz.data.covers import NO_COVER, Cover, found_cover
 from outlierviz.data.dataset import Entry
-from outlierviz.explain.compare import compare, explained, own_view, preview
+from outlierviz.explain.compare import compare, explained, preview, view_rows
 from outlierviz.explain.comparison import Comparison
 from outlierviz.explain.contest import COARSE, PENDING, SHARP
 from outlierviz.explain.evidence import Evidence
@@ -24,8 +24,7 @@ from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.landmarks import own_framing
 from outlierviz.imaging.samples import Photo
 from outlierviz.matching.case import Case
-from outlierviz.matching.workspace import Workspace
-from outlierviz.methods.base import Method
+from outlierviz.matching.workspace import STEPS, Workspace
 from outlierviz.methods.panels import Note, Row
 
 if TYPE_CHECKING:
@@ -54,7 +53,7 @@ class Scene:
     without_key_step: str = ""
     """As `Comparison.without_key_step`. It comes last, and only if the workspace stays as it is."""
     view: tuple[Row, ...] = ()
-    """A method's own view, if the workspace has one open."""
+    """The steps or a method's own view, if the workspace has either open."""
     problem: str = ""
     """Why there is no comparison."""
     details: str = ""
@@ -99,7 +98,7 @@ class ComparePipeline:
         try:
             if subject := workspace.subject:
                 scene = replace(scene, photo=photo_of(subject, workspace, degraded=subject is workspace.test))
-            case, viewed = workspace.case(), workspace.method(workspace.view) if workspace.view else None
+            case, viewed = workspace.case(), workspace.viewed
             # Pointing in a method's own view, or changing the opacity, leaves the case as it was.
             if (old := self._finished) and old.comparison and old.comparison.case == case:
                 scene = replace(scene, evidence=old.evidence, without_key_step=old.without_key_step)
@@ -108,8 +107,8 @@ class ComparePipeline:
                 self._seek_cover(case)
             for comparison, complete in self._comparisons(case, previewed=not workspace.playing):
                 rows: tuple[Row, ...] = ()
-                if comparison and viewed and (complete or viewed.per_person):
-                    rows = _view(comparison, viewed, spot, viewed_row)
+                if comparison and viewed and (complete or viewed.per_person or workspace.view == STEPS):
+                    rows = _view(comparison, workspace, spot, viewed_row)
                 if comparison:
                     _ = comparison.panels, comparison.cover  # Here, and not on the window's thread.
                 shown = replace(
@@ -274,9 +273,9 @@ def _fits(case: Case, comparison: Comparison) -> list[Hashable]:
     ]
 
 
-def _view(comparison: Comparison, method: Method, spot: Point, viewed_row: int) -> tuple[Row, ...]:
+def _view(comparison: Comparison, workspace: Workspace, spot: Point, viewed_row: int) -> tuple[Row, ...]:
     try:
-        return own_view(comparison, method, spot, viewed_row)
+        return view_rows(comparison, workspace, spot, viewed_row)
     except MethodError:
         raise
     except UserError as error:

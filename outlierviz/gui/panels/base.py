@@ -9,7 +9,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QFont,
+    QFontInfo,
     QFontMetrics,
+    QFontMetricsF,
     QHelpEvent,
     QMouseEvent,
     QPainter,
@@ -25,7 +28,7 @@ from outlierviz.gui.model.state import Selection
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import defining_tip
 from outlierviz.gui.widgets.drawing import CENTRE, SMALL, draw_text, draw_upright, qimage
-from outlierviz.methods.panels import Curves, Note
+from outlierviz.methods.panels import Curves, Equation, Note
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +49,6 @@ class ColourKey:
     low: str
     high: str
     quantity: str
-
-
-def pixel_at(spot: Point, shape: tuple[int, ...]) -> tuple[int, int]:
-    """The (row, column) under a spot, in an array that covers the crop."""
-    return min(int(spot[1] * shape[0]), shape[0] - 1), min(int(spot[0] * shape[1]), shape[1] - 1)
 
 
 def _look_alike(panel: Any, other: Any) -> bool:
@@ -270,6 +268,43 @@ class NoteView(PanelView):
         painter.drawText(
             content.adjusted(6, 4, -6, -4), CENTRE | Qt.TextFlag.TextWordWrap, self.panel.caption
         )
+
+
+class EquationView(PanelView):
+    """The arithmetic, in smaller type if it would not fit, and its sentence under it."""
+
+    panel: Equation
+
+    @property
+    def trim(self) -> tuple[int, int]:
+        return 0, self._top
+
+    @property
+    def caption_lines(self) -> int:
+        return 0
+
+    def hint_at(self, position: QPointF) -> str:
+        return self.panel.caption
+
+    def draw(self, painter: QPainter, content: QRectF) -> None:
+        upright, italic = theme.font(), QFont(theme.font())
+        italic.setItalic(True)
+        metrics, em = QFontMetricsF(upright), QFontInfo(upright).pixelSize()
+        runs, width, height = self.panel.typeset(lambda text: metrics.horizontalAdvance(text) / em)
+        scale = min(1, content.width() / max(width * em, 1))
+        below = content.adjusted(0, height * em * scale + 4, 0, 0)
+        painter.setFont(theme.font(SMALL))
+        painter.drawText(below, Qt.TextFlag.TextWordWrap, self.panel.caption)
+        painter.translate(content.topLeft())
+        painter.scale(scale, scale)
+        painter.setPen(theme.colours().text)
+        for run in runs:
+            start = QPointF(run.x * em, run.y * em)
+            painter.setFont(italic if run.italic else upright)
+            if run.text:
+                painter.drawText(start, run.text)
+            else:
+                painter.drawLine(start, start + QPointF(run.width * em, 0))
 
 
 pg.setConfigOptions(imageAxisOrder="row-major", mouseRateLimit=0)

@@ -8,14 +8,14 @@ from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from outlierviz.gui.panels.base import Marks, NoteView, PanelView
+from outlierviz.gui.panels.base import EquationView, Marks, NoteView, PanelView
 from outlierviz.gui.panels.charts import BarsView, CurvesView, GridView
 from outlierviz.gui.panels.picture import PictureView
 from outlierviz.gui.panels.scatter import PairsView
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import defining_tip
 from outlierviz.gui.widgets.drawing import CENTRE, draw_text
-from outlierviz.methods.panels import Bars, Curves, Grid, Note, Pairs, Panel, Picture, Row
+from outlierviz.methods.panels import Bars, Curves, Equation, Grid, Note, Pairs, Panel, Picture, Row
 
 _GAP = 10
 
@@ -103,6 +103,7 @@ _VIEWS: dict[type, type[PanelView]] = {
     Grid: GridView,
     Bars: BarsView,
     Note: NoteView,
+    Equation: EquationView,
 }
 
 

@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QWidget
 from outlierviz.core.types import Floats, Integers, Mask, Point
 from outlierviz.figures import style
 from outlierviz.gui.model.state import Selection
-from outlierviz.gui.panels.base import ColourKey, PanelView, pixel_at
+from outlierviz.gui.panels.base import ColourKey, PanelView
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.drawing import draw_chip, draw_image, draw_outline, haloed, levels, qimage
-from outlierviz.methods.panels import Pairs, Picture
+from outlierviz.methods.panels import Pairs, Picture, pixel_at
 
 SELECTED = (255, 221, 64)
 

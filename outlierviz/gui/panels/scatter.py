@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QWidget
 from outlierviz.core.types import Point
 from outlierviz.figures import style
 from outlierviz.gui.model.state import Selection
-from outlierviz.gui.panels.base import ColourKey, PlotView, pixel_at
+from outlierviz.gui.panels.base import ColourKey, PlotView
 from outlierviz.gui.panels.picture import density_colours, scatter_pixels
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.drawing import SMALL, draw_outline, haloed, qimage
-from outlierviz.methods.panels import Pairs
+from outlierviz.methods.panels import Pairs, pixel_at
 
 _STEADY = 0.13  # The axes ignore a change of less than this share, so that a drag does not shake them.
 _MOST_TICKS = 6

@@ -6,13 +6,13 @@ import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from outlierviz.core.types import Floats
+from outlierviz.core.types import Floats, Point
 from outlierviz.methods.base import OUTLIERS, Method, Model
 from outlierviz.methods.outlier.parameters import OutlierParameters
 
 if TYPE_CHECKING:
-    from outlierviz.imaging.samples import Gallery, Sample
-    from outlierviz.methods.panels import Explanation
+    from outlierviz.imaging.samples import Face, Gallery, Sample
+    from outlierviz.methods.panels import Explanation, Stage
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,11 @@ class Outlier(OutlierParameters, Method):
         from outlierviz.methods.outlier.model import evidence
 
         return evidence(a, b)
+
+    def steps(self, sample: Sample, face: Face, explanation: Explanation, spot: Point) -> tuple[Stage, ...]:
+        from outlierviz.methods.outlier.steps import steps
+
+        return steps(self, sample, face, explanation, spot)
 
     def ablation(self) -> tuple[str, Method] | None:
         plainer = replace(self, threshold=math.inf)

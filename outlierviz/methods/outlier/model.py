@@ -28,7 +28,7 @@ from outlierviz.methods.panels import Curves, Explanation, Grid, Mark, Pairs, Pi
 
 
 @dataclass(frozen=True, eq=False)
-class _Hint:
+class Search:
     """What takes the whole gallery and every shift to find."""
 
     pixels: str
@@ -45,7 +45,7 @@ def explain(model: OutlierScorer, sample: Sample, index: int) -> Explanation:
     moves, cells = shift_grid(model.method.shifts, together=model.method.shift_mode == "together")
     pair = encoding.whole(model.rows, index), encoding.whole(tests, best)
     seen = encoding.seen(model.rows, index) & encoding.seen(tests, best)
-    hint = _Hint(model.method.pixels, model.sigma, moves[best])
+    hint = Search(model.method.pixels, model.sigma, moves[best])
     panels = _panels(*pair, seen, encoding, model.theta, model.sigma)
     return Explanation(float(scores[best]), panels, _grids(scores, cells, best), hint)
 
@@ -53,7 +53,7 @@ def explain(model: OutlierScorer, sample: Sample, index: int) -> Explanation:
 def preview(method: OutlierParameters, sample: Sample, face: Face, last: Explanation) -> Explanation | None:
     """The explanation at the last σ and shift."""
     hint = last.hint
-    if not isinstance(hint, _Hint) or hint.pixels != method.pixels:
+    if not isinstance(hint, Search) or hint.pixels != method.pixels:
         return None
     encoding = encoding_for(method, sample.template.size, masked=face.seen is not None)
     theta = theta_for(method.threshold, hint.sigma)

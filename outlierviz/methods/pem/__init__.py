@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from outlierviz.core.types import Floats
+from outlierviz.core.types import Floats, Point
 from outlierviz.methods.base import Method, Model
 from outlierviz.methods.pem.parameters import PemParameters
 
 if TYPE_CHECKING:
-    from outlierviz.imaging.samples import Gallery
-    from outlierviz.methods.panels import Explanation
+    from outlierviz.imaging.samples import Face, Gallery, Sample
+    from outlierviz.methods.panels import Explanation, Stage
 
 
 @dataclass(frozen=True)
@@ -35,3 +35,8 @@ class Pem(PemParameters, Method):
         from outlierviz.methods.pem.model import evidence
 
         return evidence(a, b)
+
+    def steps(self, sample: Sample, face: Face, explanation: Explanation, spot: Point) -> tuple[Stage, ...]:
+        from outlierviz.methods.pem.model import steps
+
+        return steps(sample, explanation, spot)

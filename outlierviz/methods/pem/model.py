@@ -1,7 +1,7 @@
 """PEM as a `Model`: one model for each person who has two images or more, and the pictures behind a score."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,11 +10,23 @@ from outlierviz.core.cache import cached
 from outlierviz.core.errors import UserError
 from outlierviz.core.text import some
 from outlierviz.core.threads import thread_map
-from outlierviz.core.types import Floats, Mask
+from outlierviz.core.types import Floats, Mask, Point
 from outlierviz.imaging.samples import Gallery, Sample
 from outlierviz.methods.base import Model
-from outlierviz.methods.panels import Curves, Explanation, Mark, Note, Picture, Row, Series
-from outlierviz.methods.pem.parameters import MEND, PemParameters
+from outlierviz.methods.panels import (
+    Curves,
+    Equation,
+    Explanation,
+    Mark,
+    Note,
+    Picture,
+    Row,
+    Series,
+    Stage,
+    pixel_at,
+    signed,
+)
+from outlierviz.methods.pem.parameters import MEND, NEIGHBOURHOOD, SIGMA_FLOOR, SPARSITY, PemParameters
 from outlierviz.methods.pem.person import (
     PersonModel,
     Similarity,
@@ -49,7 +61,7 @@ def explain(person: PersonModel | None, sample: Sample) -> Explanation:
     if person is None:
         return Explanation(math.nan, (_NO_MODEL,))
     found = similarity_to(person, query(sample, person.method.pixels))
-    return Explanation(found.score, (_similarity(person, found, sample.unseen),))
+    return Explanation(found.score, (_similarity(person, found, sample.unseen),), hint=person)
 
 
 def evidence(a: Explanation, b: Explanation) -> Floats:
@@ -114,10 +126,8 @@ def _surroundings(person: PersonModel) -> Floats:
 
 
 def _pixel_chart(person: PersonModel, found: Similarity, spot: tuple[float, float]) -> Curves:
-    (height, width), (down, across) = person.split.size, person.method.neighbourhood
-    x, y = (
-        min(max(int(share * side), 0), side - 1) for share, side in zip(spot, (width, height), strict=True)
-    )
+    (_, width), (down, across) = person.split.size, person.method.neighbourhood
+    y, x = pixel_at(spot, person.split.size)
     samples = _surroundings(person)[:, y : y + down, x : x + across].ravel()
     error = float(found.error[y, x])
     # The axis stays still as the mouse moves, unless something would fall off it.
@@ -133,6 +143,70 @@ def _pixel_chart(person: PersonModel, found: Similarity, spot: tuple[float, floa
     )
     caption = f"Test error {error:+.2f}: similarity {found.similarity[y, x]:.2f}"
     return Curves("Errors at this pixel", "Error", "Density", series, (Mark("e", error, "b"),), caption)
+
+
+def steps(sample: Sample, explanation: Explanation, spot: Point) -> tuple[Stage, ...]:
+    """From the person's model to the score, with the arithmetic of the pixel at `spot`."""
+    if not isinstance(person := explanation.hint, PersonModel):
+        return ()
+    found, (test, rebuilt, error, _) = _test_pictures(person, sample)
+    pixel = pixel_at(spot, person.split.size)
+    shared = _face(person, "Shared, L", person.split.low[0])
+    own_error = _error(person, "Its error, E", person.split.errors[0])
+    low, rest = shared.values[pixel], own_error.values[pixel]
+    splitting = Equation(
+        "",
+        ("I = L + E", f"{signed(low + rest)} = {_sum_text([low, rest])}"),
+        f"Robust PCA splits each of their {len(person.split.low)} photos I into what they share, L, "
+        "and its own errors, E. This is the first.",
+    )
+    rebuilding = Equation(
+        "",
+        (
+            "e = x − Σ wᵢ Lᵢ",
+            f"= {_sum_text([test.values[pixel], -rebuilt.values[pixel]])}",
+            f"= {signed(error.values[pixel])}",
+        ),
+        "The test face x is rebuilt from the shared parts, each weighted by its correlation with x. "
+        "What is left is the error e.",
+    )
+    squares = float(np.square(found.similarity, dtype=float).sum())
+    adding = Equation(
+        "",
+        ("score = √(Σ s²)", f"= √{squares:,.1f}", f"= {found.score:.2f}"),
+        "The score adds up every pixel's s. Unusual pixels are dark, and add almost nothing.",
+    )
+    chart = _pixel_chart(person, found, spot)
+    errors, mixture = (replace(each, label="") for each in chart.series[:2])
+    chart = replace(chart, title="Their errors here", series=(errors, mixture), caption="")
+    return (
+        Stage("Their model", (shared, own_error, splitting), (SPARSITY.name,)),
+        Stage("Rebuild", (test, rebuilt, rebuilding)),
+        Stage(
+            "How usual?",
+            (replace(error, quantity=""), chart, _judging(person, found, pixel)),
+            (SIGMA_FLOOR.name, NEIGHBOURHOOD.name),
+        ),
+        Stage(
+            "Score",
+            (Picture("Similarity, s", found.similarity, colours="sequential", unseen=sample.unseen), adding),
+        ),
+    )
+
+
+def _sum_text(terms: list[float]) -> str:
+    return " + ".join(map(signed, terms)).replace("+ −", "− ")
+
+
+def _judging(person: PersonModel, found: Similarity, pixel: tuple[int, int]) -> Equation:
+    weights, means, deviations = person.mixtures.reshape(3, -1, *person.split.size)[..., pixel[0], pixel[1]]
+    terms = weights * np.exp(-0.5 * ((found.error[pixel] - means) / deviations) ** 2)
+    return Equation(
+        "",
+        ("s = Σ ωᵢ exp {−(e − μᵢ)²}/{2σᵢ²}", f"= {_sum_text(terms.tolist())}", f"= {terms.sum():.2f}"),
+        "Bell curves, of weight ω, centre μ and width σ, are fitted to the errors E around the pixel. "
+        "s is near 1 if e is usual.",
+    )
 
 
 MOST_IMAGES = 1000

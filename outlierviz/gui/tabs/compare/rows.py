@@ -13,13 +13,13 @@ from outlierviz.explain.comparison import TRUE_PERSON, CandidateView, Comparison
 from outlierviz.explain.evidence import Evidence
 from outlierviz.gui.model.pipeline import Scene, evidence_subject
 from outlierviz.gui.model.state import Selection, State
-from outlierviz.gui.panels.base import Marks, pixel_at
+from outlierviz.gui.panels.base import Marks
 from outlierviz.gui.panels.charts import GridView
 from outlierviz.gui.panels.grid import PanelGrid
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import ElidedLine, IconButton, column, defining_tip, row, tip
 from outlierviz.gui.widgets.drawing import SMALL, draw_chip, draw_text
-from outlierviz.methods.panels import Grid, Pairs, Panel, Picture, Row
+from outlierviz.methods.panels import Grid, Pairs, Panel, Picture, Row, pixel_at
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 

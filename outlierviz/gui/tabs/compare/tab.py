@@ -261,7 +261,7 @@ class CompareTab(Page):
         self.views.describe({"": "The test face beside those of A and B, point by point"} | helps)
         self.views.press(workspace.view)
         self.views.setVisible(state.offers("view"))
-        per_person = bool(workspace.view) and workspace.method(workspace.view).per_person
+        per_person = bool(workspace.viewed and workspace.viewed.per_person)
         self.viewed_row.setVisible(per_person and state.offers("view"))
 
     def _show_scene(self) -> None:

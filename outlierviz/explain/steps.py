@@ -1,0 +1,68 @@
+"""How one candidate's score comes about: the photo, the crop, the method's own stages and the ranking."""
+
+import math
+from dataclasses import replace
+
+from outlierviz.core.text import ordinal, score_text
+from outlierviz.core.types import Point
+from outlierviz.data import faces
+from outlierviz.explain.comparison import CandidateView, Comparison, credited
+from outlierviz.matching.case import Case
+from outlierviz.methods.fitted import blaming
+from outlierviz.methods.panels import CROP, Equation, Picture, Stage
+
+_PHOTO_SIDE = 400  # Enough for a panel, and quick enough for a drag.
+_RANKED = 2  # The winner and the runner-up decide the match.
+
+
+def steps(comparison: Comparison, spot: Point = (0.5, 0.5), row: int = 0) -> tuple[Stage, ...]:
+    """The stages of row A's or B's score, numbered, with the arithmetic of the pixel at `spot`."""
+    case, method, sample = comparison.case, comparison.case.method, comparison.sample
+    shown = comparison.rows[min(row, len(comparison.rows) - 1)]
+    (face,) = case.faces([shown.entry]).faces
+    with blaming(method):
+        own = [
+            replace(stage, panels=tuple(credited(panel, method, ranks=True) for panel in stage.panels))
+            for stage in method.steps(sample, face, shown.explanation, spot)
+        ]
+    if not own:
+        panels = tuple(credited(panel, method, ranks=True) for panel in shown.explanation.panels)
+        own = [_scoring(comparison, shown, Stage("Compare", panels if shown.drawn_by_method else ()))]
+    if own[0].title != CROP:
+        test, known = Picture("Test", sample.crop, unseen=sample.unseen), Picture("Gallery", face.crop)
+        own.insert(0, Stage(CROP, (test, known, Equation("", (), comparison.alignment))))
+    stages = _photo(case, shown), *own, _ranking(comparison)
+    return tuple(replace(stage, title=f"{number}  {stage.title}") for number, stage in enumerate(stages, 1))
+
+
+def _photo(case: Case, shown: CandidateView) -> Stage:
+    reduction = 2 ** max(0, math.ceil(math.log2(max(case.probe.size) / _PHOTO_SIDE)))
+    photo = faces.photo(
+        case.probe, reduction, case.template, case.settings.layers, case.settings.seed, display=True
+    )
+    sentence = (
+        "The test photo is compared with every photo in the gallery. "
+        f"These steps follow one of {shown.candidate.person}."
+    )
+    return Stage("Photo", (Picture("Test", photo.pixels, (0, 255)), Equation("", (), sentence)))
+
+
+def _scoring(comparison: Comparison, shown: CandidateView, stage: Stage) -> Stage:
+    """The one stage of a method that does not spell its own out, with the score and all the parameters."""
+    method = comparison.case.method
+    sentence = f"The score is {method.score_is}." if method.score_is else ""
+    score = Equation("", (f"score = {score_text(shown.score)}",), sentence)
+    usual = tuple(each.name for each in method.parameters() if not (each.rare or method.parts))
+    return Stage(stage.title, (*stage.panels, score), usual)
+
+
+def _ranking(comparison: Comparison) -> Stage:
+    best, gallery = comparison.ranking[:_RANKED], comparison.enrolment.gallery
+    pictures = [
+        Picture(f"{ordinal(rank)}: {each.person}", gallery.faces[each.index].crop)
+        for rank, each in enumerate(best, 1)
+    ]
+    sign, end = (" ≥ ", "highest") if comparison.case.method.higher_wins else (" ≤ ", "lowest")
+    order = sign.join(score_text(each.score) for each in best)
+    sentence = f"Each person keeps their best score, and the {end} wins."
+    return Stage("Ranking", (*pictures, Equation("", (order,), sentence)))
