@@ -21,6 +21,7 @@ from outlierviz.imaging.mesh.fit import FaceMesh
 from outlierviz.imaging.mesh.views import turned, view_points
 from outlierviz.imaging.regions import (
     BACKGROUND,
+    CHEEKS,
     EYES,
     MOUTH,
     NOSE,
@@ -34,6 +35,11 @@ FOUND_NAME = "cover"
 """The finder does not tell a mask from a scarf or a book."""
 
 _HIDDEN_SHARE = 0.4  # A region is named as hidden from this share. One lens hides nearly half of the eyes.
+_FEATURES = EYES, NOSE, CHEEKS, MOUTH
+_DARK = 0.25  # Of the face's own highlights, so that dark skin is no shadow.
+_SHADOWED_SHARE = (
+    0.35  # No face of London, however dark, passes 0.3; under Yale B's hard lights most pass 0.4.
+)
 _GRID = 256  # The most pixels along a side of a stencil.
 _MARGIN = 0.75  # How far a method's own crop may reach beyond the data's, in eye distances.
 
@@ -136,6 +142,16 @@ def with_drawn(
         stencils=found.stencils + drawn.stencils,
         eyes=entry.eyes,
     )
+
+
+def in_deep_shadow(
+    entry: Entry, template: CropTemplate, layers: tuple[Layer, ...] = (), seed: int = 0
+) -> bool:
+    """Whether much of the face is far darker than the rest. Methods take such a shadow for a feature."""
+    small = replace(CropTemplate.standard(VIEW_SIZE), layout=template.layout or template)
+    features = np.isin(region_map(small.size, small.eyes), [REGIONS.index(name) for name in _FEATURES])
+    levels = faces.sample(entry, small, layers, seed).crop[features]
+    return bool((levels < _DARK * np.quantile(levels, 0.95)).mean() > _SHADOWED_SHARE)
 
 
 def view_template(layout: CropTemplate) -> CropTemplate:

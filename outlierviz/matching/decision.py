@@ -77,9 +77,11 @@ class Decision:
     look_alikes: tuple[LookAlike, ...] = ()
     """The closest first."""
     strangers: Leads | None = None
-    """None if the method could not be measured, so that nothing is claimed."""
+    """None if this match could not be measured, so that nothing is claimed."""
     covered: tuple[str, ...] = ()
     """The regions that were left out, because a cover hides them in one of the two photos."""
+    obstacle: str = ""
+    """Why it was not measured, as a clause."""
 
     @property
     def measured(self) -> bool:

@@ -18,17 +18,17 @@ from outlierviz.core.cache import cached
 from outlierviz.core.errors import MethodError, UserError
 from outlierviz.core.threads import Task, current, task, thread_map
 from outlierviz.core.types import Floats
-from outlierviz.data.covers import cover_of
+from outlierviz.data.covers import cover_of, in_deep_shadow
 from outlierviz.data.crowd import bundled_person, look_alike_photos
 from outlierviz.data.dataset import Entry
 from outlierviz.data.faces import mesh, sample
 from outlierviz.imaging.covers.removal import bands_over, sample_without
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.mesh.views import halfway, turned
-from outlierviz.imaging.regions import REGIONS
+from outlierviz.imaging.regions import CHEEKS, EYES, MOUTH, NOSE, REGIONS
 from outlierviz.imaging.samples import LARGE_GALLERY_MB, Gallery, Sample
 from outlierviz.matching.costs import best_images, costs_of
-from outlierviz.matching.decision import LOOK_ALIKES, Decision, LookAlike, look_alike_cost
+from outlierviz.matching.decision import LOOK_ALIKES, Decision, LookAlike
 from outlierviz.matching.gallery import Candidate, Enrolment, enrol, gallery_pose, of_meshes, rank, reason
 from outlierviz.matching.settings import MESH, Settings
 from outlierviz.matching.trials import Conditions, bundled_gallery, stranger_leads
@@ -179,38 +179,40 @@ class Matcher:
         on_probe = cover_of(probe, self.template, self.settings.layers, self.settings.seed)
         return {*on_probe.regions, *cover_of(image, self.template).regions}
 
+    def _obstacle(self, probe: Entry, image: Entry, covered: Sequence[str]) -> str:
+        """Why the bundled strangers would say nothing about these two photos; empty if they would."""
+        if EYES in covered and not {NOSE, CHEEKS, MOUTH}.isdisjoint(covered):
+            return "too much of a face is covered or in shadow"
+        layers, seed = self.settings.layers, self.settings.seed
+        if in_deep_shadow(image, self.template) and in_deep_shadow(probe, self.template, layers, seed):
+            return "both faces are largely dark, which makes strangers look alike"
+        return ""
+
     def decide_in(self, probe: Entry, image: Entry, view: View) -> Decision:
         """`decide` in a given view."""
         enrolment = self.enrolment(view)
         person = enrolment.people.index(image.person or image.name)
         covered = tuple(sorted(self._covered(probe, image), key=REGIONS.index))
+        if obstacle := self._obstacle(probe, image, covered):
+            return Decision(person, covered=covered, obstacle=obstacle)
+
+        unmeasured = Decision(
+            person, covered=covered, obstacle=f"{self.method.name} could not be measured on strangers"
+        )
         conditions = self.conditions(view, covered)
-        test = sample_without(self.sample(probe, view), conditions.bands, conditions.template)
         with task(report=Task().report):  # The bundled people's progress would only puzzle the user.
             strangers = stranger_leads(conditions)
             if not strangers:
-                return Decision(person, covered=covered)
+                return unmeasured
             try:
                 crowd = _crowd(_Members(enrolment), conditions)
             except UserError:  # Not every method can take these people together.
-                return Decision(person, covered=covered)
-        costs = costs_of(crowd.fit.scores(test), higher_wins=self.method.higher_wins)
+                return unmeasured
 
-        owners = crowd.fit.gallery.owners
-        own_double = bundled_person(probe)
-        people_costs = np.full(owners.max() + 1, np.inf)
-        others: list[LookAlike] = []
-        for index in best_images(costs, owners).tolist():
-            entry = crowd.entries[index]
-            if index < len(enrolment.entries) or entry.person != own_double:
-                people_costs[owners[index]] = costs[index]
-                if owners[index] != person and len(others) < LOOK_ALIKES:
-                    others.append(LookAlike(entry.person or entry.name, entry, float(costs[index])))
-        usual = look_alike_cost(np.array([each.cost for each in others]))
-        if not math.isfinite(usual - people_costs[person]):
-            return Decision(person, covered=covered)
-        members, bundled = np.split(people_costs, [len(enrolment.people)])
-        return Decision(person, members, bundled[np.isfinite(bundled)], tuple(others), strangers, covered)
+        test = sample_without(self.sample(probe, view), conditions.bands, conditions.template)
+        members, bundled, look_alikes = crowd.costs_for(test, person, without=bundled_person(probe))
+        decision = Decision(person, members, bundled, look_alikes, strangers, covered)
+        return decision if math.isfinite(decision.lead) else unmeasured
 
 
 @dataclass(frozen=True, eq=False)
@@ -255,10 +257,35 @@ class _Crowd:
 
     fit: FittedMethod
     entries: tuple[Entry, ...]
+    members: int
+    """How many of its people are the gallery's."""
 
     @property
     def nbytes(self) -> int:
         return self.fit.nbytes
+
+    def costs_for(
+        self, test: Sample, person: int, *, without: str | None
+    ) -> tuple[Floats, Floats, tuple[LookAlike, ...]]:
+        """The costs of the gallery's people, those of the bundled ones, and the closest other than `person`.
+
+        `without` names a bundled person to leave out, because the test image is known to show them.
+        """
+        costs = costs_of(self.fit.scores(test), higher_wins=self.fit.method.higher_wins)
+        owners = self.fit.gallery.owners
+        members, bundled = np.empty(self.members), []
+        look_alikes: list[LookAlike] = []
+        for index in best_images(costs, owners).tolist():
+            entry, owner, cost = self.entries[index], owners[index], float(costs[index])
+            if owner < self.members:
+                members[owner] = cost
+            elif entry.person == without:
+                continue
+            else:
+                bundled.append(cost)
+            if owner != person and len(look_alikes) < LOOK_ALIKES:
+                look_alikes.append(LookAlike(entry.person or entry.name, entry, cost))
+        return members, np.array(bundled), tuple(look_alikes)
 
 
 @cached(results=4, megabytes=LARGE_GALLERY_MB)
@@ -270,7 +297,7 @@ def _crowd(members: _Members, conditions: Conditions) -> _Crowd:
             entries.append(entry)
             faces.append(replace(face, person=f"{face.person} (bundled)"))
     fit = FittedMethod.of(conditions.method, conditions.gallery(Gallery(tuple(faces))))
-    return _Crowd(fit, tuple(entries))
+    return _Crowd(fit, tuple(entries), len(members.enrolment.people))
 
 
 def _counting_on(label: str, before: int, total: int) -> Callable[[str, int, int], None]:

@@ -11,7 +11,7 @@ from outlierviz.data.faces import mesh
 from outlierviz.matching.decision import Decision, Leads
 from outlierviz.matching.matcher import Matcher
 from outlierviz.matching.trials import true_leads
-from outlierviz.matching.verdict import risk_too_small, strangers_text, unmeasured_text
+from outlierviz.matching.verdict import risk_too_small, strangers_text
 
 Answer: TypeAlias = Literal["same", "different", "unsure"]
 
@@ -27,6 +27,7 @@ class _Findings:
     ways: tuple[Decision, ...]
     """The second photo against the first, and the reverse."""
     true_leads: Leads
+    """Of bare faces, since covered ones are never called different."""
     turn: float
     """By how many degrees the two heads' turns differ; NaN if no mesh fits one of them."""
     one_setting: bool
@@ -50,7 +51,7 @@ class PairMatch:
         second_turn = mesh(second, matcher.template, settings.layers, settings.seed).turn
         return _Findings(
             ways=tuple(ways),
-            true_leads=true_leads(matcher.conditions(matcher.view_for(second), ways[0].covered)),
+            true_leads=true_leads(matcher.conditions(matcher.view_for(second), covered=())),
             turn=abs(first_turn - second_turn),
             one_setting=_share_a_setting(first, second),
         )
@@ -77,8 +78,8 @@ class PairMatch:
     def doubt(self, risk: float) -> str:
         """Why photos that are not called the same cannot be called different either; empty if they can."""
         found, decision, name = self._findings, self.decision, self.matcher.method.name
-        if decision.strangers is None or not found.true_leads:
-            return unmeasured_text(decision, self.matcher.settings)
+        if decision.strangers is None:
+            return decision.obstacle
         if too_small := risk_too_small(decision.strangers, risk):
             return too_small
         if decision.covered:
@@ -91,6 +92,8 @@ class PairMatch:
         if found.turn > _ALIKE_IN_TURN:
             return f"the heads' turns differ by {found.turn:.0f}°"
         true = found.true_leads
+        if not true:
+            return f"{name} could not be measured on photos of one person"
         if true.chance_of(len(true) - true.reaching(best_lead)) > risk:
             return f"{name} sometimes sets photos of one person as far apart as these"
         # The bundled true pairs are each from one sitting. A method that misses some even there will miss

@@ -27,17 +27,12 @@ def risk_too_small(strangers: Leads, risk: float) -> str:
     return f"{len(strangers)} bundled people cannot show a risk of {risk:g}, and the least is {least:g}"
 
 
-def unmeasured_text(decision: Decision, settings: Settings) -> str:
-    without = f" without {decision.covered_words}" if decision.covered else ""
-    return f"{settings.method.name} could not be measured on strangers{without}"
-
-
 def doubt_text(decision: Decision, settings: Settings) -> str:
     """Why nobody can be named under these settings, as a sentence; empty if someone can."""
     if decision.person < 0 or settings.risk >= 1:
         return ""
     if decision.strangers is None:
-        return f"Nobody is named: {unmeasured_text(decision, settings)}."
+        return f"Nobody is named: {decision.obstacle}."
     too_small = risk_too_small(decision.strangers, settings.risk)
     return f"Nobody is named: {too_small}." if too_small else ""
 

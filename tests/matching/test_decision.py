@@ -204,6 +204,12 @@ def test_a_member_in_sunglasses_lends_no_name_to_strangers_in_them(tmp_path):
         assert not shown.stands_out and "eyes" in shown.decision.covered
 
 
+def test_two_people_in_one_deep_shadow_are_not_the_same(datasets):
+    one, other = (next((datasets / "yaleb").glob(f"*/yaleB{n}_P00A+095E+00.pgm")) for n in ("02", "04"))
+    found = ov.verify(one, other)
+    assert found.answer == "unsure" and math.isnan(found.stranger_chance)
+
+
 def test_turned_strangers_are_not_the_same(datasets):
     woman, man = (datasets / f"london/{person}/neutral_left_3quarter.jpg" for person in ("030", "031"))
     found = ov.verify(woman, man)

@@ -75,5 +75,5 @@ class LookAlikesCard(QWidget):
 
 def _caption(decided: Comparison) -> str:
     if not decided.decision.measured:
-        return "No look-alikes for this method"
+        return "Not set against look-alikes"
     return "Clearly closer than these five" if decided.stands_out else "Not clearly closer than these five"
