@@ -23,3 +23,6 @@ Eyes: TypeAlias = tuple[Point, Point]
 
 Landmarks: TypeAlias = tuple[Point, ...]
 """For each landmark: the points of the face mesh whose mean it is, and where in a crop it belongs."""
+
+REGION_WORDS = "eyes", "forehead", "nose", "cheeks", "mouth", "background"
+"""One word for each of `imaging.regions.REGIONS`, in order. They are here because options load no NumPy."""

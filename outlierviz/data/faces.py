@@ -15,6 +15,7 @@ from outlierviz.data.dataset import NOMINAL, Entry
 from outlierviz.data.duplicates import note_thumbnail
 from outlierviz.data.eyes.detect import detections_in
 from outlierviz.data.images import ImageFile, PixelFormat, PixelSource
+from outlierviz.imaging.covers.removal import face_without, sample_without
 from outlierviz.imaging.degrade.apply import Layer, degrade
 from outlierviz.imaging.eyes.detector import close_up
 from outlierviz.imaging.eyes.networks import Pyramid
@@ -156,6 +157,8 @@ def warped(
     entry: Entry, template: CropTemplate, layers: tuple[Layer, ...], seed: int, by: FaceMesh
 ) -> Sample:
     """The entry as a test image, warped by a mesh to the view of a turned template."""
+    if template.without:
+        return sample_without(warped(entry, template.whole, layers, seed, by), template.without, template)
     eyes, warp = _eyes(entry), warp_of(entry, template, by)
     key = _key(entry, template, (_damage(entry, layers, seed), by.key, entry.source == NOMINAL))
     whole = photo(entry, _reduction(entry, eyes, template), template, layers, seed)
@@ -185,6 +188,8 @@ def sample(entry: Entry, template: CropTemplate, layers: tuple[Layer, ...], seed
     if template.parts:
         parts = tuple(sample(entry, part, layers, seed) for part in template.parts)
         return replace(parts[template.shown], key=tuple(part.key for part in parts), parts=parts)
+    if template.without:
+        return sample_without(sample(entry, template.whole, layers, seed), template.without, template)
     if template.turn is not None:
         return warped(entry, template, layers, seed, mesh(entry, template, layers, seed))
     eyes = _eyes(entry)
@@ -210,6 +215,8 @@ def face(entry: Entry, template: CropTemplate) -> Face:
     if template.parts:
         parts = tuple(face(entry, part) for part in template.parts)
         return replace(parts[template.shown], key=tuple(part.key for part in parts), parts=parts)
+    if template.without:
+        return face_without(face(entry, template.whole), template.without, template)
 
     def values() -> Floats:
         made = sample(entry, template, (), 0)

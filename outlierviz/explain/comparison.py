@@ -16,6 +16,7 @@ from outlierviz.data.covers import Cover, found_cover, with_drawn
 from outlierviz.data.dataset import Entry
 from outlierviz.explain.contest import SHARP, Contest, MapColumn
 from outlierviz.explain.evidence import Evidence
+from outlierviz.explain.trial import RegionTrial
 from outlierviz.imaging.landmarks import ByLandmarks
 from outlierviz.imaging.samples import Sample, invented_border
 from outlierviz.matching.case import Case
@@ -176,7 +177,14 @@ class Comparison(Drawn):
     @cached_property
     def evidence(self) -> Evidence | None:
         """Where on the face A beats B: exact if the method allows, else estimated. None without `has_gap`."""
-        return self.exact_evidence or (self.estimated_evidence() if self.has_gap else None)
+        if not self.has_gap:
+            return None
+        return replace(self.exact_evidence or self.estimated_evidence(), trial=self.trial)
+
+    @cached_property
+    def trial(self) -> RegionTrial:
+        """Which region decides between the two rows. It needs `has_gap`."""
+        return RegionTrial.between(self.match, {row.candidate.person for row in self.rows})
 
     @property
     def settled(self) -> bool:

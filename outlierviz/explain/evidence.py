@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from outlierviz.core.types import Floats, Integers, Mask
+from outlierviz.explain.trial import RegionTrial
 from outlierviz.imaging.geometry import shrink
 from outlierviz.imaging.opencv import serial_opencv
 from outlierviz.imaging.regions import REGIONS, region_map, view_region_map
@@ -19,7 +20,7 @@ from outlierviz.methods.panels import Bars, Picture
 SMOOTHING = 0.08
 """The σ of the blur that turns the pixels' speckle into a picture, in distances between the eyes."""
 TIE = 0.15
-"""A region with less than this share of the strongest region's evidence is called a tie."""
+"""A region with less than this share of the strongest region's evidence gets no letter."""
 BORDER = "unseen border"
 """The region of the pixels that lie outside a photo, and that its crop had to invent."""
 
@@ -56,6 +57,8 @@ class Evidence:
         Each pixel's part of the gap, smoothed. It covers the test crop, at the method's own resolution.
     regions : dict of str to float
         Each named region's part of the gap.
+    sentence : str
+        Which region decides, as taking each out in turn showed.
     exact : bool
         False if the map is estimated from how the scores change when patches of the face are blurred.
     final : bool
@@ -77,9 +80,10 @@ class Evidence:
     parts: "tuple[tuple[Method, Evidence], ...]" = ()
     border: Mask | None = None
     """The pixels that one of the crops had to invent."""
+    trial: RegionTrial | None = None
 
     def __repr__(self) -> str:
-        return f"<Evidence: {self.sentence}>"
+        return f"<Evidence: {self.title}>"
 
     @cached_property
     def _eyes(self) -> Floats:
@@ -148,38 +152,10 @@ class Evidence:
         ahead, behind = self.people[:: 1 if self.gap >= 0 else -1]
         return f"Why {ahead} and not {behind}" if self.gap else f"Where {ahead} and {behind} differ"
 
-    @cached_property
+    @property
     def sentence(self) -> str:
-        """What favours the better of the two, then what favours the other, or else how the cover counts."""
-        sign = 1 if self.gap >= 0 else -1
-        ahead, behind = self.people[::sign]
-        parts = {name: sign * total for name, total in self.regions.items()}
-        least = TIE * max(map(abs, parts.values()))
-        if not least:
-            return f"Nothing on the face sets {ahead} and {behind} apart."
-        order = sorted(parts, key=lambda name: -parts[name])
-        chief = [name for name in order[:2] if parts[name] > max(0, parts[order[0]] / 2)]
-        clauses = [self._favours(chief, ahead)] if chief else []
-        if parts[order[-1]] < -least:
-            clauses.append(self._favours(order[-1:], behind))
-        elif self.cover and abs(parts.get(self.cover.name, math.inf)) <= least:
-            clauses.append(f"under the {self.cover.name} it is a tie")
-        text = "; ".join(clauses)
-        return f"{text[0].upper()}{text[1:]}.{self._shares(sign)}"
-
-    def _shares(self, sign: int) -> str:
-        """For a blend, a sentence on how much of the lead each method gave."""
-        shares = [
-            f"{method.short_title or method.name} gives {sign * part.gap:+.2f}".replace(" -", " −")
-            for method, part in self.parts
-        ]
-        return f" Of the gap of {abs(self.gap):.2f}, {' and '.join(shares)}." if shares else ""
-
-    def _favours(self, regions: list[str], person: str) -> str:
-        words = [word for name in regions for word in name.split(" and ")]
-        if words[1:]:
-            return f"the {', '.join(words[:-1])} and {words[-1]} favour {person}"
-        return f"the {words[0]} {'favour' if words[0].endswith('s') else 'favours'} {person}"
+        """What the `trial` showed, which is run when this is first read. Empty for a map that has none."""
+        return self.trial.sentence if self.trial else ""
 
     def _letters(self) -> Iterator[tuple[str, float, float]]:
         """Each candidate's letter, at the peak of the region that favours them most, unless that is a tie."""
@@ -196,6 +172,7 @@ class Evidence:
         lead = self.values * (100 * self.values.size / self.unit)
         crop = self.sample.crop
         reach = 0.7 * float(abs(lead).max()) or 1.0
+        unseen = [mask for mask in (self.sample.unseen, self.border) if mask is not None]
         return Picture(
             "",
             lead,
@@ -205,7 +182,7 @@ class Evidence:
             ("more like B", "more like A"),
             backdrop=crop if crop.ndim == 2 else crop.mean(axis=2),
             letters=tuple(self._letters()),
-            unseen=self.sample.unseen if self.border is None else self.border,
+            unseen=np.logical_or.reduce(unseen) if unseen else None,
         )
 
     @property

@@ -49,6 +49,8 @@ class CropTemplate:
         The places in the crop of the detector's five points. Where it sees the face, they align it.
     parts : tuple of CropTemplate, optional
         The templates of a blend's methods, if they differ. The other fields are then those of one of them.
+    without : str, optional
+        The word for a region that is left out of every crop.
     """
 
     size: Size
@@ -60,6 +62,7 @@ class CropTemplate:
     fixed: bool = False
     landmarks: Landmarks = ()
     parts: "tuple[CropTemplate, ...]" = ()
+    without: str | None = None
 
     @classmethod
     def standard(cls, size: Size = DEFAULT_SIZE) -> "CropTemplate":
@@ -79,6 +82,11 @@ class CropTemplate:
     def shown(self) -> int:
         """Which of the `parts` stands for them all: the first whose framing is the user's to choose."""
         return next((number for number, part in enumerate(self.parts) if not part.fixed), 0)
+
+    @property
+    def whole(self) -> "CropTemplate":
+        """The template with no region left out."""
+        return replace(self, without=None, layout=self.layout and self.layout.whole)
 
     def resized(self, size: Size | None) -> "CropTemplate":
         """The template with the eyes at the same fractions of another size."""

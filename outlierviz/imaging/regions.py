@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from outlierviz.core.types import Eyes, Floats, Integers, Mask, Size
+from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.mesh.fit import mean_shape
 from outlierviz.imaging.mesh.views import view_points
 
@@ -65,6 +66,13 @@ def view_region_map(size: Size, crop: Size, turn: int) -> Integers:
     rim = np.where(np.arange(size[0]) < size[0] / 3, -1.0, 0.5)[:, None]
     across, down = np.where(raster.inside, abs(across), 1), np.where(raster.inside, down, rim)
     return _regions(across, down, outside=np.zeros(size, bool))
+
+
+def template_regions(template: CropTemplate) -> Integers:
+    """The `region_map` that all crops of a template share."""
+    if template.turn is None:
+        return region_map(template.size, template.eyes)
+    return view_region_map(template.size, template.size, template.turn)
 
 
 def _regions(across: Floats, down: Floats, *, outside: Mask) -> Integers:

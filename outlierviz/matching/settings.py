@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter, Parameterised
-from outlierviz.core.types import Size
+from outlierviz.core.types import REGION_WORDS, Size
 from outlierviz.imaging.degrade.kinds import Degradation, Degradations
 from outlierviz.imaging.degrade.painting import Painting, Paintings
 from outlierviz.methods.base import Method
@@ -30,6 +30,15 @@ CROP = Parameter(
     Choice(("whole", FACE)),
     "whole",
     "Compare the whole crop, or only the face, with hair and background left out of every image.",
+    rare=True,
+)
+NOTHING = "nothing"
+WITHOUT = Parameter(
+    "without",
+    "Without",
+    Choice((NOTHING, *REGION_WORDS)),
+    NOTHING,
+    "Leave one region out of every face, in the gallery too, to see what it decides.",
     rare=True,
 )
 EYES, MESH = "eyes", "mesh"
@@ -97,6 +106,7 @@ class Settings(Parameterised):
     """None means the data set's own."""
     strangers: float = STRANGERS.field()
     risk: float = RISK.field()
+    without: str = WITHOUT.field()
 
     @property
     def _identity(self) -> tuple[Any, ...]:
@@ -126,7 +136,7 @@ class Settings(Parameterised):
 
     def template(self, usual: "CropTemplate") -> "CropTemplate":
         """The crop that these settings make of a data set's own."""
-        sized = usual.resized(self.size)
+        sized = replace(usual.resized(self.size), without=None if self.without == NOTHING else self.without)
         return replace(sized, face_only=True) if self.crop == FACE else sized
 
     def warp_of(self, method: Method) -> str:

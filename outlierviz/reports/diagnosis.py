@@ -24,7 +24,7 @@ NO_MAPS = "There are no maps: they need test images whose true person and a riva
 def maps_title(maps: GroupMaps, noun: str = "test image") -> str:
     """Which images the maps are of, and what they say."""
     among = f"{maps.used:,} of " * (maps.used < maps.total)
-    return f"The mean of {among}{plural(maps.total, noun)}. {maps.evidence.sentence}"
+    return f"The mean of {among}{plural(maps.total, noun)}."
 
 
 def maps_row(maps: GroupMaps | None, noun: str = "test image") -> Row:

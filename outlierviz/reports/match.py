@@ -70,6 +70,7 @@ def why_json(comparison: Comparison, remedies: Remedies) -> dict[str, Any]:
             "regions": evidence.regions,
             "parts": {method.name: part.gap for method, part in evidence.parts},
             "sentence": evidence.sentence,
+            "change": comparison.trial.change,
         },
         "remedies": [
             {

@@ -16,7 +16,7 @@ from outlierviz.evaluation.groups import pooled, setting_text, standard_deviatio
 from outlierviz.evaluation.outcomes import Status, Tally, accounting, enrolled_text
 from outlierviz.evaluation.run import Run
 from outlierviz.imaging.degrade.painting import Painting, Stroke
-from outlierviz.matching.settings import MESH, PAINT, STRANGERS, Settings, alignment_words
+from outlierviz.matching.settings import MESH, NOTHING, PAINT, STRANGERS, WITHOUT, Settings, alignment_words
 
 MOST_LISTED = 50
 """The most files in one list, which is about a screenful. JSON and saved results name them all."""
@@ -119,7 +119,7 @@ def parameter_texts(record: Mapping[str, Any]) -> dict[str, str]:
     """The parameters in a record of settings that have a value, as a caption gives them."""
     texts = {}
     for name, value in record.items():
-        if value is None or value == [] or (name == STRANGERS.name and not value):
+        if value is None or value == [] or (name, value) in ((STRANGERS.name, 0), (WITHOUT.name, NOTHING)):
             continue
         text = f"({painting_text(PAINT.parse(value))})" if name == PAINT.name else setting_text(value)
         texts[name.replace("_", " ")] = text

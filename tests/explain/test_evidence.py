@@ -11,7 +11,6 @@ import outlierviz as ov
 from outlierviz.data.covers import cover_of
 from outlierviz.explain.compare import compare, preview
 from outlierviz.explain.contest import blended, blurred
-from outlierviz.explain.evidence import Evidence
 from outlierviz.imaging.regions import REGIONS, region_map
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
@@ -120,24 +119,6 @@ def test_the_regions_lie_where_their_names_say():
     places = (60, 87), (35, 60), (90, 60), (95, 25), (120, 60), (2, 2)
     assert tuple(REGIONS[numbers[place]] for place in places) == REGIONS
     assert np.mean(region_map((80, 60), ((33.0, 60.0), (87.0, 60.0)), (160, 120)) == numbers[::2, ::2]) > 0.95
-
-
-@pytest.mark.parametrize(
-    ("parts", "sentence"),
-    [
-        (
-            {"eyes": 6, "brows and forehead": 4},
-            "The eyes, brows and forehead favour a; under the scarf it is a tie.",
-        ),
-        ({"nose": -6, "cheeks": 2}, "The nose favours b; the cheeks favour a."),
-        ({"scarf": 5, "eyes": 1}, "The scarf favours a."),
-        ({}, "Nothing on the face sets a and b apart."),
-    ],
-)
-def test_the_sentence_says_what_decided(few, parts, sentence):
-    real = compare(case_of(few, "outlier", degrade="scarf:1")).evidence
-    raw = sum((part * real.mask(name) / real.mask(name).sum() for name, part in parts.items()), 0 * real.raw)
-    assert Evidence(("a", "b"), sum(parts.values()), 100, raw, real.sample, real.cover).sentence == sentence
 
 
 def test_one_person_has_no_evidence(tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import outlierviz as ov
+from outlierviz.explain.compare import compare
 from outlierviz.explain.contest import SHARP
 from outlierviz.gui.app import opening
 from outlierviz.matching.settings import Settings
@@ -34,12 +35,32 @@ def test_the_first_screen_says_who_won_why_and_what_red_means(drive):
     assert not plain.correct
     assert tab.verdict.reason == f"With no outliers removed, {plain.ranking[0].person} would win."
     assert card.isVisible() and card.title.text().startswith("Why s12 and not")
-    assert "eyes favour s12" in card.sentence.text() and not card.kind.isVisible()
+    assert card.sentence.text() == ui.comparison.evidence.sentence and not card.kind.isVisible()
     assert "Red pixels" in tab.readouts[0].text() and "lowest wins" in tab.readouts[0].text()
     assert not is_red(pixels(card)).any()
     ui.click(tab.lessons)
     assert ui.window.menus.lessons.isVisible()
     ui.window.menus.lessons.close()
+
+
+def test_show_me_does_what_the_sentence_says_and_undo_takes_it_back(drive):
+    ui = drive(opening.demo)
+    widget = ui.compare.evidence.sentence
+    steps = (ui.workspace.stepped(count) for count in range(40))
+    before = next(each for each in steps if "wins" in compare(each.case()).trial.sentence)
+    ui.store.edit(before)
+    first_winner = ui.settle().comparison.ranking[0].person
+    said, removal = widget.text(), ui.comparison.trial.removals[0]
+    assert f" {removal.winner} wins." in said and removal.winner != first_winner
+    ui.click(widget.button)
+    assert ui.comparison.ranking[0].person == removal.winner
+    assert ui.workspace.settings.without == removal.word and ui.comparison.sample.unseen.any()
+    assert widget.text().startswith("Every face is now without") and widget.button.text() == "Put it back"
+    ui.key("Ctrl+Z")
+    assert ui.workspace is before and widget.text() == said
+    ui.click(widget.button)
+    ui.click(widget.button)
+    assert ui.workspace.settings == before.settings and widget.text() == said
 
 
 def test_the_face_is_blue_where_it_favours_a_and_orange_where_b(ui):

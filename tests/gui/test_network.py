@@ -80,7 +80,7 @@ def test_a_blend_is_made_from_the_menu_and_shows_what_each_method_gave(opened, t
     assert [view.panel.title for view in views] == ["Elastic: evidence", "Network: estimate"]
     # The two maps share one scale, on which the weaker is pale.
     assert any(map(is_tinted, views)) and all(view.panel.values.max() > 0 for view in views)
-    assert "Network gives" in ui.compare.evidence.sentence.text()
+    assert "Without the" in ui.compare.evidence.sentence.text()
     assert pick(ui, ui.window.parameters.blend, "Face network").workspace.settings.method.name == "elastic"
 
 

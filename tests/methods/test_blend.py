@@ -76,7 +76,7 @@ def test_the_evidence_shows_what_each_gave(tmp_path, fed, name):
         sum(p.gap for _, p in evidence.parts),
     ):
         assert total == pytest.approx(evidence.gap, rel=1e-3)
-    assert "scarf" in evidence.regions and "Elastic gives" in evidence.sentence
+    assert "scarf" in evidence.regions and "Without the" in evidence.sentence
     for row, panels, sign in zip(shown.rows, shown.panels, (1, -1), strict=True):
         added = [float(panel.caption.split()[1].replace("−", "-")) for panel in panels[-2:]]
         assert sum(added) == pytest.approx(row.score, abs=0.011)

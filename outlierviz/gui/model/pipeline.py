@@ -226,7 +226,7 @@ def _with_evidence(scene: Scene, find: Callable[[Comparison], Evidence | None]) 
     except MethodError as error:
         return replace(scene, comparison=replace(comparison, errors=(error,)))
     if evidence:
-        _ = evidence.picture, evidence.bars, evidence.sentence
+        _ = evidence.picture, evidence.bars
     return replace(scene, evidence=evidence or scene.evidence)
 
 

@@ -1,4 +1,7 @@
-"""Taking a covered part out of every face alike, so that what two people both wear cannot make them match."""
+"""Taking a part out of every face alike.
+
+A cover goes so that what two people both wear cannot make them match, and a region to see what it decides.
+"""
 
 import math
 from dataclasses import replace
@@ -6,15 +9,17 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from outlierviz.core.types import Mask
+from outlierviz.core.types import REGION_WORDS, Mask
 from outlierviz.imaging.geometry import CropTemplate, filled
 from outlierviz.imaging.mesh.views import pixels_per_unit
 from outlierviz.imaging.opencv import serial_opencv
-from outlierviz.imaging.regions import BROWS, CHEEKS, EYES, MOUTH, NOSE
+from outlierviz.imaging.regions import BROWS, CHEEKS, EYES, MOUTH, NOSE, template_regions
 from outlierviz.imaging.samples import Face, Sample
 
 Band = tuple[float, float]
 """From where to where below the eyes, in distances between the eyes."""
+Removed = tuple[Band, ...] | str
+"""Some bands, or the word for a region."""
 
 _BANDS: dict[str, Band] = {
     BROWS: (-math.inf, -0.15),
@@ -32,45 +37,52 @@ def bands_over(regions: set[str]) -> tuple[Band, ...]:
     return tuple(sorted({_BANDS[region] for region in regions}))
 
 
-def _outside(bands: tuple[Band, ...], template: CropTemplate) -> Mask:
-    """(H, W): the pixels of a crop that lie in none of the bands."""
+def removable(template: CropTemplate) -> list[str]:
+    """The words for the regions that a crop shows. One that is warped by the mesh has no background."""
+    return [REGION_WORDS[number] for number in np.unique(template_regions(template.framed))]
+
+
+def _outside(removed: Removed, template: CropTemplate) -> Mask:
+    """(H, W): the pixels of a crop that are kept."""
+    if isinstance(removed, str):
+        return np.asarray(template_regions(template) != REGION_WORDS.index(removed))
     height, width = template.size
     (_, left_y), (_, right_y) = template.eyes
     # A turned view brings the eyes together, and leaves the face its height.
     unit = math.dist(*template.eyes) if template.turn is None else pixels_per_unit(template.size)
     down = (np.arange(height) - (left_y + right_y) / 2) / unit
     rows = np.ones(height, bool)
-    for top, bottom in bands:
+    for top, bottom in removed:
         rows &= (down < top) | (down > bottom)
     return np.repeat(rows[:, None], width, axis=1)
 
 
 @serial_opencv
-def face_without(face: Face, bands: tuple[Band, ...], template: CropTemplate) -> Face:
-    """A gallery face of this template, with the bands unseen and smoothed over."""
-    if not bands:
+def face_without(face: Face, removed: Removed, template: CropTemplate) -> Face:
+    """A gallery face of this template, with what is removed unseen and smoothed over."""
+    if not removed:
         return face
     if face.parts:
         parts = tuple(
-            face_without(part, bands, own) for part, own in zip(face.parts, template.parts, strict=True)
+            face_without(part, removed, own) for part, own in zip(face.parts, template.parts, strict=True)
         )
-        return replace(parts[template.shown], key=(face.key, bands), person=face.person, parts=parts)
-    kept = _outside(bands, template.framed)
+        return replace(parts[template.shown], key=(face.key, removed), person=face.person, parts=parts)
+    kept = _outside(removed, template.framed)
     seen = kept if face.seen is None else kept & face.seen
-    return replace(face, key=(face.key, bands), crop=filled(face.crop, kept), seen=seen)
+    return replace(face, key=(face.key, removed), crop=filled(face.crop, kept), seen=seen)
 
 
 @serial_opencv
-def sample_without(sample: Sample, bands: tuple[Band, ...], template: CropTemplate) -> Sample:
-    """A test image of this template, with the bands unseen and smoothed over in each of its shifts too."""
-    if not bands:
+def sample_without(sample: Sample, removed: Removed, template: CropTemplate) -> Sample:
+    """A test image of this template, with what is removed unseen and smoothed over, in its shifts too."""
+    if not removed:
         return sample
     if sample.parts:
         parts = tuple(
-            sample_without(part, bands, own) for part, own in zip(sample.parts, template.parts, strict=True)
+            sample_without(part, removed, own) for part, own in zip(sample.parts, template.parts, strict=True)
         )
-        return replace(parts[template.shown], key=(sample.key, bands), parts=parts)
-    kept = _outside(bands, template.framed)
+        return replace(parts[template.shown], key=(sample.key, removed), parts=parts)
+    kept = _outside(removed, template.framed)
     patch = sample.alignment.laid_on_image(kept.view(np.uint8))
     kept_in_image = cv2.warpAffine(
         patch.values,
@@ -80,4 +92,5 @@ def sample_without(sample: Sample, bands: tuple[Band, ...], template: CropTempla
         borderMode=cv2.BORDER_REPLICATE,
     )
     seen = kept if sample.seen is None else kept & sample.seen
-    return replace(sample, key=(sample.key, bands), image=filled(sample.image, kept_in_image > 0), seen=seen)
+    image = filled(sample.image, kept_in_image > 0)
+    return replace(sample, key=(sample.key, removed), image=image, seen=seen)

@@ -12,10 +12,12 @@ from outlierviz.core.types import Point
 from outlierviz.explain.comparison import TRUE_PERSON, CandidateView, Comparison
 from outlierviz.explain.evidence import Evidence
 from outlierviz.gui.model.pipeline import Scene, evidence_subject
+from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Selection, State
 from outlierviz.gui.panels.base import Marks
 from outlierviz.gui.panels.charts import GridView
 from outlierviz.gui.panels.grid import PanelGrid
+from outlierviz.gui.tabs.compare.sentence import RegionSentence
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import ElidedLine, IconButton, column, defining_tip, row, tip
 from outlierviz.gui.widgets.drawing import SMALL, draw_chip, draw_text
@@ -239,46 +241,17 @@ _ESTIMATED = (
 )
 
 
-class _Sentence(QWidget):
-    """Text that wraps within a fixed number of lines, so that a drag never changes the layout."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._text = ""
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-
-    def text(self) -> str:
-        return self._text
-
-    def setText(self, text: str) -> None:
-        if text != self._text:
-            self._text = text
-            self.update()
-
-    def sizeHint(self) -> QSize:
-        return QSize(0, 3 * theme.em())
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            for scale in (1.15, 1.0, SMALL, 0.75):
-                painter.setFont(theme.font(scale))
-                needed = painter.boundingRect(self.rect(), Qt.TextFlag.TextWordWrap, self._text)
-                if needed.height() <= self.height():
-                    break
-            painter.setPen(theme.colours().text)
-            painter.drawText(self.rect(), Qt.TextFlag.TextWordWrap, self._text)
-
-
 class EvidenceCard(QFrame):
     selected = Signal(object)
     """The `Selection` of a region whose bar was clicked."""
 
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self.evidence: Evidence | None = None
         self._subject: object = None
-        self.title, self.kind, self.sentence = ElidedLine("strong", 1.1), ElidedLine("muted"), _Sentence()
+        self.title, self.kind = ElidedLine("strong", 1.1), ElidedLine("muted")
+        self.sentence = RegionSentence(session)
         self.map, self.bars = PanelGrid(), PanelGrid()
         self.setLayout(
             layout := column(row(self.title), self.kind, self.sentence, self.map, self.bars, spacing=2)
@@ -305,7 +278,6 @@ class EvidenceCard(QFrame):
         self.evidence = evidence
         self.kind.setVisible(bool(evidence and not evidence.exact))
         self.title.setText(evidence.title if evidence else "Why?")
-        self.sentence.setText(evidence.sentence if evidence else "")
         self.setToolTip(tip(_EXACT if evidence and evidence.exact else _ESTIMATED))
         self.map.show_rows([Row("", (evidence.picture,))] if evidence else [], empty="Estimating…")
         self.bars.show_rows([Row("", (evidence.bars,))] if evidence else [])

@@ -58,7 +58,7 @@ class CompareTab(Page):
         self.viewed_row.setToolTip(tip("Whose model to show: that of the person in row A, or in row B"))
         self.explainers = ExplainerButton(self._store)
         self.remedies, self.note_editor = RemedyLine(session), NoteEditor(session)
-        self.rows, self.evidence = (CandidateRow("A"), CandidateRow("B")), EvidenceCard()
+        self.rows, self.evidence = (CandidateRow("A"), CandidateRow("B")), EvidenceCard(session)
         self.view_grid = PanelGrid()
         self._view_card = boxed(column(self.view_grid, margin=8), card=True)
         self.ranking, self.readouts = RankingStrip(session.jobs), (ElidedLine(), ElidedLine())
