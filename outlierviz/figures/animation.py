@@ -32,7 +32,8 @@ def save_animation(frames: Sequence[Integers], path: Path) -> None:
 
 def _paletted(frame: Integers) -> Image.Image:
     raise_if_cancelled()
-    return Image.fromarray(frame).quantize(method=Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
+    # A median cut spends the palette on the many greys, and so merges the few reds with the oranges.
+    return Image.fromarray(frame).quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
 
 
 def _mp4(frames: Sequence[Integers]) -> bytes:

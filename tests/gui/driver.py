@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QStyle, QStyleOptionSlider
 
 from outlierviz.gui.app import opening
 from outlierviz.gui.app.closing import Answer
+from outlierviz.gui.app.export import ExportDialog
 from outlierviz.gui.app.startup import application
 from outlierviz.gui.app.window import Window
 from outlierviz.gui.widgets import theme
@@ -172,6 +173,12 @@ class Driver:
         assert action.isEnabled()
         action.trigger()
         return self.settle()
+
+    def export(self, kind):
+        """Open the export dialog, unless it is open, at one kind of export."""
+        dialog = self.window.findChild(ExportDialog) or self.menu("Export…").window.findChild(ExportDialog)
+        self.click(dialog.kinds.buttons[kind])
+        return dialog
 
     def control(self, name):
         return self.window.parameters.controls[name]

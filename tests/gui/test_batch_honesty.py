@@ -63,15 +63,16 @@ def test_a_case_of_a_method_that_is_not_installed_shows_its_saved_ranking(drive,
 
 
 def test_a_view_that_shows_a_table_exports_that_table(drive, folder, tmp_path, monkeypatch):
-    def exported(action):
-        ui.menu(action)
+    def exported():
+        dialog = ui.export("Table")
+        ui.click(dialog.save).key("Esc", dialog)
         return list(csv.reader((tmp_path / "table.csv").read_text(encoding="utf-8-sig").splitlines()))
 
     monkeypatch.setattr(dialogs, "_answer", lambda _: tmp_path / "table.csv")
     tab = ran(ui := drive(opening(folder)))
-    assert [line[0] for line in exported("Export Numbers…")] == ["Test image", *shown(tab.cases.table)]
+    assert [line[0] for line in exported()] == ["Test image", *shown(tab.cases.table)]
     ui.click(tab.views.buttons["tables"])
     line = ["outlier", "first:1", f"{100 * tab.run_history.shown.run.accuracy:.1f}", "32"]
-    assert line in [each[:4] for each in exported("Export Figure…")]
+    assert line in [each[:4] for each in exported()]
     ui.menu("Copy Figure")
     assert "\t".join(line) in QApplication.clipboard().text()

@@ -1,4 +1,4 @@
-"""The Experiments menu."""
+"""The dialog of experiments."""
 
 import json
 
@@ -6,19 +6,15 @@ from PySide6.QtWidgets import QLabel
 
 from outlierviz.evaluation import experiments
 from outlierviz.evaluation.run import evaluate
-from outlierviz.gui.app.experiments import OutcomeWindow
+from outlierviz.gui.app.experiments import ExperimentDialog, OutcomeWindow
 from outlierviz.gui.widgets import dialogs
 from tests.gui.test_batch import opening, spoilt_faces
 
 
 def reproduce(ui, name):
-    menu = ui.window.menus.experiments
-    menu.popup(ui.window.pos())
-    [action] = [
-        each for each in menu.actions() if each.text().startswith(experiments.EXPERIMENTS[name].title)
-    ]
-    menu.setActiveAction(action)
-    ui.key("Return", menu)
+    dialog = ui.menu("Run an Experiment…").window.findChild(ExperimentDialog)
+    item = dialog.titles.item(list(experiments.EXPERIMENTS).index(name))
+    ui.click(dialog.titles.viewport(), dialog.titles.visualItemRect(item).center()).click(dialog.run)
     return ui.window.findChildren(OutcomeWindow)
 
 

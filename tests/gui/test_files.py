@@ -14,7 +14,6 @@ from PySide6.QtWidgets import QApplication, QLabel
 
 import outlierviz as ov
 from outlierviz.cli.main import main
-from outlierviz.gui.tabs.export import Export
 from outlierviz.gui.widgets import dialogs
 from tests.gui.driver import LEFT, NO_KEY, is_red, pixels
 from tests.small import write_faces
@@ -145,8 +144,9 @@ def test_the_copied_command_runs(ui, capsys):
 
 
 def test_the_comparison_is_exported_and_copied(ui, tmp_path):
+    dialog = ui.export("Figure")
     answer(tmp_path / "whole.svg")
-    ui.menu("Export Figure…")
+    ui.click(dialog.save)
     assert ui.comparison.verdict in (tmp_path / "whole.svg").read_text(encoding="utf-8")
     ui.menu("Copy Figure")
     assert is_red(pixels(QApplication.clipboard().image())).sum() > 10_000
@@ -158,8 +158,7 @@ def test_exported_numbers_never_replace_the_eye_table(ui, folder, monkeypatch):
     before, warnings = (folder / "eyes.csv").read_bytes(), []
     ui.session.warned.connect(warnings.append)
     monkeypatch.setattr(dialogs, "ask_target", lambda *_: folder / "eyes.csv")
-    ui.window.exporter.save_numbers(lambda: Export("numbers", ui.comparison))
-    ui.settle()
+    ui.click(ui.export("Numbers").save)
     assert (folder / "eyes.csv").read_bytes() == before and "is an input" in warnings[0]
 
 
@@ -171,11 +170,12 @@ def test_a_right_click_exports_one_panels_numbers(ui, tmp_path):
         target, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, middle, target.mapToGlobal(middle))
     )
     menu = QApplication.activePopupWidget()
-    action = next(each for each in menu.actions() if each.text() == "Export the numbers of this panel…")
+    action = next(each for each in menu.actions() if each.text() == "Export this panel…")
     menu.hide()
-    answer(tmp_path / "pairs.npz")
     action.trigger()
-    ui.settle()
+    dialog = ui.export("Numbers")
+    answer(tmp_path / "pairs.npz")
+    ui.click(dialog.save)
     with np.load(tmp_path / "pairs.npz") as saved:
         assert any(np.array_equal(saved[name], view.panel.gallery) for name in saved)
 
@@ -230,7 +230,8 @@ def test_a_test_image_from_within_the_data_counts_once_and_has_one_pair_of_eyes(
 
 
 def test_closing_waits_for_an_export(ui, tmp_path):
+    dialog = ui.export("Figure")
     answer(tmp_path / "late.pdf")
-    ui.action("Export Figure…").trigger()
+    dialog.save.click()
     ui.window.close()
     assert [path.read_bytes()[:4] for path in tmp_path.iterdir()] == [b"%PDF"]

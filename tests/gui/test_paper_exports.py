@@ -9,7 +9,8 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
-from outlierviz.gui.tabs.export import FigureDialog
+from outlierviz.gui.app.export import FigureOptions
+from outlierviz.gui.tabs.export import Export
 from outlierviz.gui.tabs.pages import TableWidget
 from outlierviz.gui.widgets import dialogs
 from tests.gui.test_batch import opening, ran, spoilt_faces
@@ -47,22 +48,24 @@ def test_every_kind_of_table_has_the_three_formats(drive, tmp_path, monkeypatch)
     assert f"{100 * run.accuracy:.1f} (" in (tmp_path / "table.tex").read_text(encoding="utf-8")
 
     monkeypatch.setattr(dialogs, "_answer", lambda _: tmp_path / "scores.csv")
-    ui.menu("Long Form…")
+    ui.click(ui.export("Scores").save)
     lines = list(csv.DictReader((tmp_path / "scores.csv").read_text(encoding="utf-8-sig").splitlines()))
     assert len(lines) == run.scores.size
 
 
 def test_a_figure_is_shaped_beside_its_preview(drive, tmp_path, monkeypatch):
     tab = ran(ui := drive(opening(spoilt_faces(tmp_path / "faces"))))
-    ui.click(tab.views.buttons["charts"]).menu("Export for a Paper or Slide…")
-    dialog = ui.window.findChild(FigureDialog)
-    ui.choose(dialog.paper, "One column")
-    for title, box in dialog.panels.items():
+    ui.click(tab.views.buttons["charts"])
+    dialog = ui.export("Figure")
+    options = dialog.offer.options
+    ui.choose(options.paper, "One column").click(options.captions, QPoint(8, options.captions.height() // 2))
+    for title, box in options.panels.items():
         if title != "Cumulative match":
             ui.click(box, QPoint(8, box.height() // 2))
-    QTest.keyClicks(dialog.names["outlier"], "Ours")
-    ui.until(lambda: dialog.note.text().endswith("inches"))
-    assert dialog.note.text().startswith("3.4 × 2.") and dialog.preview.pixmap().width() == round(3.4 * 96)
+    QTest.keyClicks(options.names["outlier"], "Ours")
+    ui.until(lambda: options.inches.text().endswith("inches"))
+    assert options.inches.text().startswith("3.4 × 2.")
+    assert options.preview.pixmap().width() == round(3.4 * 96)
     for name in ("figure.svg", "figure.png"):
         monkeypatch.setattr(dialogs, "_answer", lambda _, name=name: tmp_path / name)
         ui.click(dialog.save)
@@ -73,9 +76,12 @@ def test_a_figure_is_shaped_beside_its_preview(drive, tmp_path, monkeypatch):
     dialog.close()
 
 
-def test_a_preview_is_given_up_when_its_dialog_goes_with_its_parent(ui):
+def test_a_preview_is_given_up_when_its_dialog_goes_with_its_parent(ui, monkeypatch):
     gate, parent = threading.Event(), QWidget()
-    FigureDialog((), (), lambda choice: gate.wait(), ui.session.jobs, parent)
+    monkeypatch.setattr(Export, "figure", lambda _: gate.wait())
+    FigureOptions(Export("figure", ()), ui.session.jobs).setParent(parent)
+    parent.show()
+    ui.until(lambda: ui.session.jobs.running)
     [job] = ui.session.jobs.running
     parent.deleteLater()
     ui.app.sendPostedEvents(None, QEvent.Type.DeferredDelete)

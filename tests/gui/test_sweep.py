@@ -12,7 +12,7 @@ from outlierviz.evaluation.sweep import run
 from outlierviz.evaluation.sweep.axes import axes_for_each, variable
 from outlierviz.evaluation.sweep.result import holdout
 from outlierviz.figures import style
-from outlierviz.gui.tabs.sweep.sidebar import suggested
+from outlierviz.gui.tabs.sweep.sidebar import AxisEditor
 from outlierviz.gui.widgets import dialogs, theme
 from outlierviz.matching.settings import Settings
 from outlierviz.methods.registry import METHODS
@@ -29,6 +29,8 @@ def ui(drive, tmp_path):
 def vary(ui, number, title, values):
     axis = ui.window.page().side.axes[number]
     ui.choose(axis.parameter, title)
+    if axis.listed.isVisible():
+        axis.listed.click()
     axis.values.selectAll()
     axis.values.insert(values)
 
@@ -159,10 +161,23 @@ def test_a_heat_map_fills_as_it_goes_and_resumes(ui, monkeypatch):
 
 
 @pytest.mark.parametrize("name", METHODS)
-def test_every_suggestion_is_a_sweep(name):
+def test_every_suggestion_is_a_sweep(qapp, name):
     settings = Settings(METHODS[name]()).changed({"degrade": "offset"})
     for each in variable(settings).values():
-        [[axis]] = axes_for_each(
-            [settings], {each.name: suggested(each, cheap=each.name == settings.method.one_pass)}
-        )
+        editor = AxisEditor("Vary", "first")
+        editor.suggest(each, (160, 120), cheap=each.name == settings.method.one_pass)
+        [[axis]] = axes_for_each([settings], {each.name: editor.text()})
         assert 2 <= len(axis.values) <= 41
+
+
+def test_a_number_takes_from_to_and_step_or_a_list(ui):
+    side = ui.window.page().side
+    axis = side.axes[0]
+    assert not axis.values.isVisible()
+    for name, text in (("to", "2"), ("step", "0.5"), ("from", "3")):
+        ui.type(axis.bounds[name], text)
+    assert "must not be greater" in side.size_note.text() and not side.run_button.go.isEnabled()
+    ui.type(axis.bounds["from"], "1")
+    assert side.plan().vary == {"threshold": "1:2:0.5,inf"} and side.size_note.text().startswith("4 settings")
+    axis.listed.click()
+    assert axis.values.isVisible() and side.plan().vary == {"threshold": "1,1.5,2,inf"}

@@ -83,11 +83,6 @@ class Experiment:
     """The data without which it cannot run, in words; empty if any faces will do."""
 
     @property
-    def paper(self) -> str:
-        """The paper that it is from: the first word of its name."""
-        return self.name.partition("-")[0]
-
-    @property
     def has_figure(self) -> bool:
         """Whether it reproduces a figure of the paper, and not a table."""
         return self.name.partition("-")[2].startswith("fig")

@@ -5,15 +5,13 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QInputDialog, QProgressDialog, QSlider
+from PySide6.QtWidgets import QProgressDialog, QSlider
 
 from outlierviz.core.types import Integers
 from outlierviz.documents.output import input_files, refuse_inputs
 from outlierviz.figures.animation import save_animation
 from outlierviz.gui.app.body import WindowBody
 from outlierviz.gui.model.session import Session
-from outlierviz.gui.model.state import Tab
-from outlierviz.gui.widgets import dialogs
 from outlierviz.gui.widgets.controls import LabelledSlider
 
 MOST_FRAMES = 41
@@ -22,25 +20,9 @@ _WIDEST = 1600
 """Pixels. A wider window is scaled down, for the same reason."""
 
 
-def export_animation(session: Session, body: WindowBody) -> None:
-    """Ask which slider to move and where to save, then record."""
-    if session.store.workspace.playing:
-        session.warned.emit("Freeze the picture first, and then export the animation.")
-        return
-    session.store.set(tab=Tab.COMPARE)
-    window = body.window()
-    on_show = (each.slider for each in body.findChildren(LabelledSlider) if each.slider.isVisible())
-    sliders = {each.accessibleName(): each for each in on_show if each.accessibleName()}
-    if not sliders:
-        session.warned.emit("No slider is on show, so there is nothing to animate.")
-        return
-    question = "The slider to move from one end to the other:"
-    name, chosen = QInputDialog.getItem(window, "Export animation", question, list(sliders), editable=False)
-    if not chosen:
-        return
-    slider = sliders[name]
-    if path := dialogs.ask_target(window, "Export animation", "animation", {"GIF": "gif", "MP4": "mp4"}):
-        Recording(session, body, slider, path)
+def sliders_on_show(body: WindowBody) -> dict[str, QSlider]:
+    on_show = (labelled.slider for labelled in body.findChildren(LabelledSlider) if labelled.isVisible())
+    return {slider.accessibleName(): slider for slider in on_show if slider.accessibleName()}
 
 
 class Recording(QProgressDialog):
@@ -61,13 +43,14 @@ class Recording(QProgressDialog):
         self.rejected.connect(self._end)
         self.setWindowModality(Qt.WindowModality.WindowModal)
         self.show()
+        session.store.set(recording=True)
         slider.setValue(self._places[0])
         self._timer.start()
 
     def _take_frame(self) -> None:
         session = self._session
         # One more turn of the event loop lets the window lay out what has just arrived.
-        waited, self._final = self._final, session.up_to_date and session.worker.idle
+        waited, self._final = self._final, session.up_to_date and session.idle
         if not (waited and self._final):
             return
         self._final = False
@@ -96,6 +79,7 @@ class Recording(QProgressDialog):
     def _end(self) -> None:
         if self._timer.isActive():
             self._timer.stop()
+            self._session.store.set(recording=False)
             self._restore()
             self.hide()
             self.deleteLater()

@@ -1,20 +1,21 @@
-"""Running one of the papers' experiments, and the window that shows what it found."""
+"""The dialog that runs an experiment, and the window that shows what it found."""
 
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QContextMenuEvent
-from PySide6.QtWidgets import QDialog, QLabel, QWidget
+from PySide6.QtWidgets import QCheckBox, QDialog, QLabel, QListWidget, QWidget
 
 from outlierviz.data.dataset import Source
 from outlierviz.documents import output
 from outlierviz.documents.output import input_files
 from outlierviz.evaluation import experiments
-from outlierviz.evaluation.experiments import Experiment, ExperimentResult
+from outlierviz.evaluation.experiments import EXPERIMENTS, Experiment, ExperimentResult
+from outlierviz.gui.app.export import Exporter
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.panels.grid import PanelGrid
-from outlierviz.gui.tabs.export import Exporter, save_folder
+from outlierviz.gui.tabs.export import save_folder
 from outlierviz.gui.tabs.pages import ScrollPage, TableWidget
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import STRETCH, ElidedLine, boxed, button, column, label, row
@@ -22,27 +23,52 @@ from outlierviz.matching.opening import open_dataset, refreshed
 from outlierviz.methods.panels import Picture, Row
 
 
-def start_experiment(
-    experiment: Experiment, session: Session, exporter: Exporter, window: QWidget, *, demo: bool
-) -> None:
-    workspace = None if demo else session.store.state.workspace
+class ExperimentDialog(QDialog):
+    def __init__(self, session: Session, exporter: Exporter, window: QWidget) -> None:
+        super().__init__(window)
+        self._session, self._exporter, self._window = session, exporter, window
+        self.setWindowTitle("Run an Experiment")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.titles, self.needs = QListWidget(), label(role="muted", wrap=True)
+        self.titles.addItems([experiment.title for experiment in EXPERIMENTS.values()])
+        self.titles.currentRowChanged.connect(self._describe)
+        self.titles.itemDoubleClicked.connect(self._run)
+        self.titles.setCurrentRow(0)
+        self.on_demo = QCheckBox("Use the demo, not the open data")
+        self.run = button("Run", self._run, primary=True)
+        self.run.setDefault(True)
+        foot = row(self.on_demo, STRETCH, self.run, button("Close", self.close))
+        self.setLayout(column(self.titles, self.needs, foot, margin=12, spacing=8))
+        self.resize(32 * theme.em(), (len(EXPERIMENTS) + 1) * self.titles.sizeHintForRow(0) + 6 * theme.em())
 
-    def work() -> ExperimentResult:
-        if workspace is None:
-            return experiments.run(experiment.name, open_dataset(Source()))
-        settings = workspace.settings
-        return experiments.run(
-            experiment.name,
-            refreshed(workspace.dataset),
-            protocol=settings.protocol,
-            seed=settings.seed,
-            size=settings.size,
-        )
+    @property
+    def _experiment(self) -> Experiment:
+        return list(EXPERIMENTS.values())[self.titles.currentRow()]
 
-    session.said.emit(f"Running {experiment.title}. A window will open when it is done.")
-    session.jobs.start(
-        experiment.name, work, lambda outcome: OutcomeWindow(outcome, session, exporter, window).show()
-    )
+    def _describe(self) -> None:
+        needs = self._experiment.needs
+        self.needs.setText(f"It needs {needs}." if needs else "It runs on your own faces, or on the demo.")
+
+    def _run(self) -> None:
+        experiment, session = self._experiment, self._session
+        workspace = None if self.on_demo.isChecked() else session.store.state.workspace
+        outcome_window = partial(OutcomeWindow, session=session, exporter=self._exporter, window=self._window)
+
+        def work() -> ExperimentResult:
+            if workspace is None:
+                return experiments.run(experiment.name, open_dataset(Source()))
+            settings = workspace.settings
+            return experiments.run(
+                experiment.name,
+                refreshed(workspace.dataset),
+                protocol=settings.protocol,
+                seed=settings.seed,
+                size=settings.size,
+            )
+
+        session.said.emit(f"Running {experiment.title}. A window will open when it is done.")
+        session.jobs.start(experiment.name, work, lambda outcome: outcome_window(outcome).show())
+        self.close()
 
 
 def _paragraph(text: str) -> QLabel:

@@ -15,11 +15,10 @@ from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QMessageBox
 from outlierviz.core.text import plural
 from outlierviz.data.cache import clear_disk_cache
 from outlierviz.documents.lessons import built_in, export_lesson, read_lesson
-from outlierviz.evaluation.experiments import EXPERIMENTS, Experiment
 from outlierviz.gui.app import opening
-from outlierviz.gui.app.animation import export_animation
 from outlierviz.gui.app.body import WindowBody
-from outlierviz.gui.app.experiments import start_experiment
+from outlierviz.gui.app.experiments import ExperimentDialog
+from outlierviz.gui.app.export import Exporter
 from outlierviz.gui.app.gallery import GalleryBar
 from outlierviz.gui.app.help import (
     LEAVE_LESSON,
@@ -35,10 +34,8 @@ from outlierviz.gui.app.opening import ask_pair_list, ask_two_photos
 from outlierviz.gui.app.parameters import PluginLoader
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, State, Tab
-from outlierviz.gui.tabs.export import Exporter
 from outlierviz.gui.widgets import dialogs, theme
 from outlierviz.reports.command import quoted
-from outlierviz.reports.scores import SCORE_FORMATS
 
 _ABOUT = """outlierviz {}
 
@@ -70,16 +67,10 @@ class Menus(QObject):
         self.step_dialog: StepDialog | None = None
         self._needing_data: list[QAction] = []
         self._fill_file(bar.addMenu("&File"))
-        edit = bar.addMenu("&Edit")
-        self._undo = self._add(edit, "Undo", session.store.undo, "Ctrl+Z")
-        self._redo = self._add(edit, "Redo", session.store.redo, "Ctrl+Shift+Z", "Ctrl+Y")
-        edit.addSeparator()
-        self._add(edit, "Paste Test Image", lambda: self.live_bar.paste(), "Ctrl+V")
-        self._add(edit, "Freeze or Resume", lambda: self.live_bar.feed.toggle(), "Ctrl+F")
+        self._fill_edit(bar.addMenu("&Edit"))
         opener.video.connect(lambda path: self.live_bar.feed.start(path))
         self._fill_view(bar.addMenu("&View"))
-        self.experiments, self.lessons = bar.addMenu("E&xperiments"), bar.addMenu("&Lessons")
-        self._fill_experiments(self.experiments)
+        self.lessons = bar.addMenu("&Lessons")
         self._fill_lessons(self.lessons)
         help = bar.addMenu("&Help")
         self._add(help, "Manual", lambda: self.manual.show(), "Shift+F1", always=True)
@@ -102,9 +93,6 @@ class Menus(QObject):
     @cached_property
     def manual(self) -> ManualDialog:
         return ManualDialog(self._window)
-
-    def export_animation(self) -> None:
-        export_animation(self._session, self._body)
 
     def _open(self) -> None:
         if path := dialogs.ask_anything(self._window):
@@ -129,54 +117,55 @@ class Menus(QObject):
         return action
 
     def _fill_file(self, menu: QMenu) -> None:
-        opener, exporter = self._opener, self._exporter
+        opener = self._opener
         self._add(menu, "Open…", self._open, "Ctrl+O", "Ctrl+Shift+O", always=True)
-        roles = menu.addMenu("Open for One Purpose")
-        for text, kinds, use, *keys in (
-            ("Open Gallery Folder…", "", opener.open_gallery, "Ctrl+G"),
-            ("Open Test Image…", dialogs.IMAGES, opener.open_tests, "Ctrl+T"),
-            ("Open Folder of Test Images…", "", opener.open_tests, ""),
-        ):
-            self._add(roles, text, partial(self._ask, text.removesuffix("…"), kinds, use), *keys, always=True)
-        self._add(menu, "Compare Two Photos…", partial(self._ask_pairs, listed=False), always=True)
-        self._add(menu, "Verify a List of Pairs…", partial(self._ask_pairs, listed=True), always=True)
-        self._add(menu, "Open Demo", partial(opener.open, opening.demo), always=True)
-        self._add(
-            menu,
-            "Open Colour Demo (Turned Heads)",
-            partial(opener.open, opening.colour_demo),
-            always=True,
-        )
         self.recent = menu.addMenu("Open Recent")
         self._fill_recent()
         menu.aboutToShow.connect(self._fill_recent)
-        self._add(menu, "What Was Read…", self._review, "Ctrl+I")
-        menu.addSeparator()
+        self._fill_open_other(menu.addMenu("Open Other"))
+        self._add(menu, "Compare Two Photos…", partial(self._ask_pairs, listed=False), always=True)
         self._add(menu, "New Gallery…", lambda: self.gallery_bar.new_gallery(), "Ctrl+N", always=True)
-        self._add(menu, "Add Person…", lambda: self.gallery_bar.add_person(), "Ctrl+Shift+N")
-        self._add(menu, "Start Camera", lambda: self.live_bar.start_camera(), "Ctrl+K")
-        self._add(roles, "Open Video…", partial(self._ask, "Open Video", dialogs.VIDEOS, opener.open_tests))
         menu.addSeparator()
         self._add(menu, "Save Workspace", lambda: opener.save(opener.path), "Ctrl+S")
         self._add(menu, "Save Workspace As…", lambda: opener.save(None), "Ctrl+Shift+S")
-        self._add(menu, "Copy as Command", self._copy_command, "Ctrl+Shift+C")
+        self._add(menu, "Export…", self._exporter.export_tab, "Ctrl+E")
         menu.addSeparator()
-        for text, export, key in (
-            ("Export Figure…", exporter.save_figure, "Ctrl+E"),
-            ("Export for a Paper or Slide…", exporter.shape_figure, ""),
-            ("Copy Figure", exporter.copy_figure, "Ctrl+Shift+E"),
-            ("Export Numbers…", exporter.save_numbers, ""),
+        self._add(menu, "Run an Experiment…", self._choose_experiment, always=True)
+        self._add(menu, "Quit", self._window.close, "Ctrl+Q", always=True)
+
+    def _fill_open_other(self, menu: QMenu) -> None:
+        opener = self._opener
+        self._add(menu, "Open Demo", partial(opener.open, opening.demo), always=True)
+        open_colour_demo = partial(opener.open, opening.colour_demo)
+        self._add(menu, "Open Colour Demo (Turned Heads)", open_colour_demo, always=True)
+        menu.addSeparator()
+        for text, kinds, use, keys in (
+            ("Open Gallery Folder", "", opener.open_gallery, "Ctrl+G"),
+            ("Open Test Image", dialogs.IMAGES, opener.open_tests, "Ctrl+T"),
+            ("Open Folder of Test Images", "", opener.open_tests, ""),
         ):
-            self._add(menu, text, partial(export, lambda: self._body.page().exportable()), key)
-        self._add(menu, "Export Animation of a Slider…", self.export_animation)
-        scores = menu.addMenu("Export the Batch's Scores")
-        for name, (title, _) in SCORE_FORMATS.items():
-            self._add(scores, f"{title}…", partial(exporter.save_scores, name))
+            self._add(menu, f"{text}…", partial(self._ask, text, kinds, use), keys, always=True)
+        self._add(menu, "Open Video…", partial(self._ask, "Open Video", dialogs.VIDEOS, opener.open_tests))
+        self._add(menu, "Verify a List of Pairs…", partial(self._ask_pairs, listed=True), always=True)
         menu.addSeparator()
         ask = partial(self._ask, "Load Plug-in", "Python files (*.py);;All files (*)", self._plugins.load)
         self._add(menu, "Load Plug-in…", ask)
+
+    def _fill_edit(self, menu: QMenu) -> None:
+        store = self._session.store
+        self._undo = self._add(menu, "Undo", store.undo, "Ctrl+Z")
+        self._redo = self._add(menu, "Redo", store.redo, "Ctrl+Shift+Z", "Ctrl+Y")
+        menu.addSeparator()
+        copy_figure = partial(self._exporter.copy_figure, lambda: self._body.page().exportable())
+        self._add(menu, "Copy Figure", copy_figure, "Ctrl+Shift+E")
+        self._add(menu, "Copy as Command", self._copy_command, "Ctrl+Shift+C")
+        self._add(menu, "Paste Test Image", lambda: self.live_bar.paste(), "Ctrl+V")
+        menu.addSeparator()
+        self._add(menu, "Add Person…", lambda: self.gallery_bar.add_person(), "Ctrl+Shift+N")
+        self._add(menu, "Start Camera", lambda: self.live_bar.start_camera(), "Ctrl+K")
+        self._add(menu, "Freeze or Resume", lambda: self.live_bar.feed.toggle(), "Ctrl+F")
+        menu.addSeparator()
         self._add(menu, "Clear Cached Faces", self._clear_cache, always=True)
-        self._add(menu, "Quit", self._window.close, "Ctrl+Q", always=True)
 
     def _fill_view(self, menu: QMenu) -> None:
         store = self._session.store
@@ -190,6 +179,7 @@ class Menus(QObject):
         self._add(menu, "Next Failure", lambda: self._body.batch_tab.step_failure(1), "F")
         self._add(menu, "Previous Failure", lambda: self._body.batch_tab.step_failure(-1), "Shift+F")
         menu.addSeparator()
+        self._add(menu, "What Was Read…", self._review, "Ctrl+I")
         self._body.sidebar_shown.setShortcut(QKeySequence("F9"))
         self.actions.append(self._body.sidebar_shown)
         menu.addAction(self._body.sidebar_shown)
@@ -240,23 +230,8 @@ class Menus(QObject):
         if self.recent.isEmpty():
             self.recent.addAction("Nothing yet").setEnabled(False)
 
-    def _fill_experiments(self, menu: QMenu) -> None:
-        on_demo = QAction("Use the Demo, Not the Open Data", menu, checkable=True)
-
-        def run(experiment: Experiment) -> None:
-            start_experiment(
-                experiment, self._session, self._exporter, self._window, demo=on_demo.isChecked()
-            )
-
-        last_paper = ""
-        for each in EXPERIMENTS.values():
-            if last_paper not in ("", each.paper):
-                menu.addSeparator()
-            last_paper = each.paper
-            needs = f"  (needs {each.needs.partition(',')[0]})" if each.needs else ""
-            self._add(menu, each.title + needs, partial(run, each), always=True)
-        menu.addSeparator()
-        menu.addAction(on_demo)
+    def _choose_experiment(self) -> None:
+        ExperimentDialog(self._session, self._exporter, self._window).show()
 
     def _fill_lessons(self, menu: QMenu) -> None:
         def start(path: Path) -> None:

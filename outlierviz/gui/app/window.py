@@ -27,13 +27,13 @@ from outlierviz.documents.results import Results
 from outlierviz.evaluation.pairs import PairRun
 from outlierviz.gui.app.body import WindowBody, panel_around
 from outlierviz.gui.app.closing import WorkGuard
+from outlierviz.gui.app.export import Exporter
 from outlierviz.gui.app.menus import Menus
 from outlierviz.gui.app.opening import Opener
 from outlierviz.gui.app.review import DataDialog
 from outlierviz.gui.app.status import StatusBar
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode
-from outlierviz.gui.tabs.export import Exporter
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import STRETCH, boxed, row
 from outlierviz.gui.widgets.dialogs import preferences
@@ -49,10 +49,11 @@ class Window(QMainWindow):
         self.setWindowTitle("outlierviz")
         self.setAcceptDrops(True)
         self.session = session = Session(self)
-        self.opener, self.exporter = Opener(session, self), Exporter(session, self)
+        self.opener = Opener(session, self)
         self.data_dialog: DataDialog | None = None
         self.body, self.status = WindowBody(session, self.review), StatusBar(session)
         self.banner, self.parameters, self.page = self.body.banner, self.body.parameters, self.body.page
+        self.exporter = Exporter(session, self.body)
         self.guard = WorkGuard(session, self.body, self.opener)
         self._named: Path | None = None
         self._ended_by_signal = self._closed = False

@@ -74,7 +74,7 @@ class RemedyFinder(QObject):
         if self._store.dragging:
             self.pause.start()
             return
-        comparison = scene.comparison if state.mode is Mode.WORK else None
+        comparison = scene.comparison if state.mode is Mode.WORK and not state.recording else None
         active = comparison is not None and (self._asked or comparison.correct is False)
         if active != self.active:
             self.active = active

@@ -91,6 +91,8 @@ class State:
     """The controls on show, if a lesson limits them."""
     panels: frozenset[int] | None = None
     """The numbers of the panels on show in Compare, if a lesson limits them."""
+    recording: bool = False
+    """Whether an animation is being recorded, during which no line may come and go."""
 
     def offers(self, control: str) -> bool:
         return self.workspace is not None and (self.controls is None or control in self.controls)

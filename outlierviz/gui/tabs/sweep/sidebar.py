@@ -3,40 +3,47 @@
 import math
 from itertools import count
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLineEdit, QSizePolicy, QWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Choice, Number, Pair, Parameter
 from outlierviz.core.text import plural
 from outlierviz.core.types import Size
-from outlierviz.evaluation.sweep.axes import axes_for_each, variable_in
+from outlierviz.evaluation.sweep.axes import MOST_VALUES, axes_for_each, variable_in
 from outlierviz.evaluation.sweep.run import passes
 from outlierviz.gui.model.session import Session, SweepPlan
 from outlierviz.gui.model.state import State
 from outlierviz.gui.tabs.controls import MethodList, PaintAllBox, RunButton, repeats_box
-from outlierviz.gui.widgets.basic import column, combo, label, row, tip
+from outlierviz.gui.widgets.basic import STRETCH, boxed, calm, column, combo, label, row, tip
 from outlierviz.matching.settings import SEED, SIZE
 from outlierviz.matching.workspace import Workspace
 
-_USUAL = {SEED.name: "0:4:1", SIZE.name: "40x30,80x60,160x120"}
+_SIZES = "40x30,80x60,160x120"
+_LAST_SEED = 4
 
 
-def suggested(parameter: Parameter, size: Size = (160, 120), *, cheap: bool) -> str:
-    """Values to start from: about forty where they are `cheap`, since one pass gives all, and else a few."""
+def suggested_range(parameter: Parameter, *, cheap: bool) -> tuple[float, float, float]:
+    """From, to and step: about forty values where they are `cheap`, since one pass gives all, or else ten."""
+    kind = parameter.kind
+    assert isinstance(kind, Number)
+    if parameter.name == SEED.name:
+        return 0, _LAST_SEED, 1
+    # The step is the least round multiple of the slider's own that gives no more values than wanted.
+    least = round((kind.high - kind.low) / kind.step / (40 if cheap else 10), 6)
+    round_numbers = (digit * 10**power for power in count() for digit in (1, 2, 5))
+    step = kind.step * next(number for number in round_numbers if number >= least)
+    start = step * math.ceil(round(kind.low / step, 6))
+    if cheap and not start:  # θ = 0 keeps no pixel.
+        start = step
+    return start, kind.high, step
+
+
+def suggested_list(parameter: Parameter, size: Size) -> str:
+    """A few values of a parameter that is no number."""
     match kind := parameter.kind:
-        case _ if parameter.name in _USUAL:
-            return _USUAL[parameter.name]
-        case Number():
-            # The step is the least round multiple of the slider's own that gives no more values than wanted.
-            least = round((kind.high - kind.low) / kind.step / (40 if cheap else 10), 6)
-            round_numbers = (digit * 10**power for power in count() for digit in (1, 2, 5))
-            step = kind.step * next(number for number in round_numbers if number >= least)
-            start = step * math.ceil(round(kind.low / step, 6))
-            if cheap and not start:  # θ = 0 keeps no pixel.
-                start = step
-            values = f"{start:.10g}:{kind.high:.10g}:{step:.10g}"
-            return f"{values},inf" if kind.infinite else values
+        case _ if parameter.name == SIZE.name:
+            return _SIZES
         case Pair() if parameter.auto:  # In the crop's shape, as the linked sliders keep it.
             usual = parameter.auto(size)
             heights = (int(usual[0] * factor) | 1 for factor in (0.2, 0.4, 0.55, 0.75, 1.25, 1.5, 2))
@@ -55,16 +62,85 @@ def _method_names(workspace: Workspace) -> list[str]:
     return [method.name for method in (workspace.settings.method, *workspace.methods)]
 
 
-class _Axis:
-    def __init__(self, name: str) -> None:
-        self.parameter, self.values = combo(f"The {name} parameter to vary"), QLineEdit()
-        self.over = label("over", "muted")
-        self.values.setAccessibleName(f"Values of the {name} parameter")
-        self.values.setToolTip(tip("FROM:TO:STEP, or values with commas between them, or both"))
+class AxisEditor(QWidget):
+    """A parameter and its values: from, to and step for a number, and otherwise a list."""
+
+    edited = Signal()
+
+    def __init__(self, word: str, ordinal: str) -> None:
+        super().__init__()
+        self.parameter = combo(f"The {ordinal} parameter to vary")
+        self.values = QLineEdit()
+        self.values.setAccessibleName(f"Values of the {ordinal} parameter")
+        self.values.setToolTip(tip("Values with commas between them"))
+        self.infinite, self.listed = QCheckBox("and ∞"), QCheckBox("List the values")
+        self.bounds = {name: QDoubleSpinBox() for name in ("from", "to", "step")}
+        boxes = row(spacing=4)
+        for name, box in self.bounds.items():
+            box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
+            box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            box.valueChanged.connect(self.edited)
+            box.setAccessibleName(name)
+            calm(box)
+            boxes.addWidget(label(name, "muted"))
+            boxes.addWidget(box, 1)
+        self._range = boxed(boxes)
+        ticks = row(self.infinite, self.listed, STRETCH)
+        self.setLayout(column(row(label(word), self.parameter), self._range, self.values, ticks, spacing=4))
+        self.values.textEdited.connect(self.edited)
+        self.infinite.toggled.connect(self.edited)
+        self.listed.clicked.connect(self._on_listed)
+        self._number: Number | None = None
 
     @property
     def name(self) -> str:
         return str(self.parameter.currentData() or "")
+
+    def text(self) -> str:
+        """The values, as `--vary` takes them."""
+        if self._number is None or self.listed.isChecked():
+            return self.values.text().replace(" ", "")
+        if self.bounds["from"].value() > self.bounds["to"].value():
+            raise UserError("“From” must not be greater than “to”.")
+        text = ":".join(f"{box.value():.10g}" for box in self.bounds.values())
+        return f"{text},inf" if self.infinite.isChecked() else text
+
+    def suggest(self, parameter: Parameter | None, size: Size, *, cheap: bool) -> None:
+        self._number = number = parameter.kind if parameter and isinstance(parameter.kind, Number) else None
+        with QSignalBlocker(self):
+            if parameter and number:
+                decimals = len(f"{number.step:f}".rstrip("0").partition(".")[2])
+                suggested = suggested_range(parameter, cheap=cheap)
+                for (name, box), value in zip(self.bounds.items(), suggested, strict=True):
+                    box.setDecimals(decimals)
+                    if name == "step":
+                        box.setRange(number.step, number.high - number.low)
+                    else:
+                        box.setRange(number.low, number.high)
+                    box.setSingleStep(number.step)
+                    box.setValue(value)
+                self.infinite.setChecked(number.infinite)
+            elif parameter:
+                self.values.setText(suggested_list(parameter, size))
+        self.listed.setChecked(False)
+        self._lay_out()
+
+    def _on_listed(self) -> None:
+        start, stop, step = (box.value() for box in self.bounds.values())
+        count = min(math.floor(round((stop - start) / step, 6)), MOST_VALUES) + 1
+        values = [f"{start + index * step:.10g}" for index in range(count)]
+        self.values.setText(", ".join([*values, "inf"] if self.infinite.isChecked() else values))
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        number = self._number
+        as_range = number is not None and not self.listed.isChecked()
+        self._range.setVisible(as_range)
+        self.infinite.setVisible(as_range and number is not None and number.infinite)
+        self.listed.setVisible(number is not None)
+        self.values.home(False)
+        self.values.setVisible(bool(self.name) and not as_range)
+        self.edited.emit()
 
 
 class SweepSidebar(QWidget):
@@ -73,27 +149,22 @@ class SweepSidebar(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._store = session.store
-        self.axes = _Axis("first"), _Axis("second")
+        self.axes = AxisEditor("Vary", "first"), AxisEditor("and", "second")
         self._offered: dict[str, Parameter] = {}
         self.size_note = label(role="muted", wrap=True)
         self.holdout = QCheckBox("Hold out half the people")
         self.holdout.setToolTip(tip("Pick the best setting on half the people, and report it on the others"))
         self.paint_all, self.run_button = PaintAllBox(self._store, self), RunButton(session, "Sweep")
         self.methods, self.repeats = MethodList(), repeats_box()
-        grid = QGridLayout()
-        grid.setSpacing(4)
-        for number, (axis, words) in enumerate(zip(self.axes, ("Vary", "and"), strict=True)):
-            for down, (text, widget) in enumerate(((label(words), axis.parameter), (axis.over, axis.values))):
-                grid.addWidget(text, 2 * number + down, 0)
-                grid.addWidget(widget, 2 * number + down, 1)
+        for axis in self.axes:
             axis.parameter.activated.connect(lambda index, axis=axis: self._suggest(axis))
-            axis.values.textEdited.connect(self._check)
+            axis.edited.connect(self._check)
             axis.values.returnPressed.connect(self.run_button.go.click)
         size = row(self.size_note, self.repeats)
         size.setStretch(0, 1)
-        parts = grid, self.methods, size, self.holdout, self.paint_all, self.run_button
+        parts = *self.axes, self.methods, size, self.holdout, self.paint_all, self.run_button
         self.setLayout(layout := column(*parts, spacing=4))
-        layout.setStretch(1, 1)
+        layout.setStretchFactor(self.methods, 1)
         self.methods.toggled.connect(self._on_methods_toggled)
         self.repeats.valueChanged.connect(self._check)
         self.paint_all.toggled.connect(self.edited)
@@ -106,20 +177,14 @@ class SweepSidebar(QWidget):
             raise UserError("Choose two different parameters.")
         workspace = self._store.workspace
         settings = self.methods.plan(workspace, self.paint_all.settings())
-        vary = {axis.name: axis.values.text().replace(" ", "") for axis in self.axes if axis.name}
+        vary = {axis.name: axis.text() for axis in self.axes if axis.name}
         axes_for_each(settings, vary, self.repeats.value())
         return SweepPlan(workspace.dataset, settings, vary, self.repeats.value())
 
-    def _suggest(self, axis: _Axis) -> None:
-        parameter, cheap = self._offered.get(axis.name), self._store.workspace.settings.method.one_pass
-        axis.values.setText(
-            suggested(parameter, self._store.workspace.template.size, cheap=axis.name == cheap)
-            if parameter
-            else ""
-        )
-        axis.values.setVisible(parameter is not None)
-        axis.over.setVisible(parameter is not None)
-        self._check()
+    def _suggest(self, axis: AxisEditor) -> None:
+        workspace = self._store.workspace
+        cheap = axis.name == workspace.settings.method.one_pass
+        axis.suggest(self._offered.get(axis.name), workspace.template.size, cheap=cheap)
 
     def _check(self) -> None:
         try:
