@@ -1,5 +1,6 @@
 """`outlierviz batch`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.text import some
 from outlierviz.evaluation.cluster import connected
 from outlierviz.evaluation.groups import evaluate_batch
+from outlierviz.evaluation.subgroups import USUAL_CUTOFF, Cutoff, Grouping
 from outlierviz.reports.base import chosen_names
 from outlierviz.reports.batch import CHARTS, BatchReport
 from outlierviz.reports.folder import REPORT, check_results_folder, save_results
@@ -36,6 +38,20 @@ from outlierviz.reports.scores import LONG, SCORE_FORMATS, save_scores, score_fi
 @click.option(
     "--scores-format", type=click.Choice(list(SCORE_FORMATS)), help="The format of --scores.  [default: long]"
 )
+@click.option(
+    "--by", metavar="COLUMN", help="Split the run by a column of the manifest or of --people-table."
+)
+@click.option(
+    "--people-table",
+    type=options.PATH,
+    metavar="FILE",
+    help="A table with a row for each person.  [default: people.csv in DATA]",
+)
+@click.option(
+    "--cutoff",
+    metavar="RATE%|SCORE",
+    help="The threshold of all groups: a rate of false matches, or a score.  [default: 1%]",
+)
 @shared_options
 def command(
     repeats: int,
@@ -44,6 +60,8 @@ def command(
     names: tuple[str, ...],
     scores: Path | None,
     scores_format: str | None,
+    by: str | None,
+    cutoff: str | None,
     out: Path | None,
     overwrite: bool,
     scheduler: str | None,
@@ -59,6 +77,10 @@ def command(
     methods = [settings.method.name for settings in options.settings_from(chosen, warn=False)]
     if (charts and not exports.figure) or (scores_format and not scores):
         raise UserError("--chart needs --figure FILE, and --scores-format needs --scores FILE.")
+    if (chosen["people_table"] or cutoff) and not by:
+        raise UserError("--people-table and --cutoff serve to split a run: add --by COLUMN.")
+    if cutoff and Cutoff.parse(cutoff).score is not None and len(methods) > 1:
+        raise UserError("Each method has its own scores: give --cutoff as a rate, such as 0.1%.")
     chosen_names(methods, names)
     score_paths = score_files(scores, scores_format or LONG, len(methods) * repeats) if scores else []
     exports.check(named_files(chosen), out, score_paths)
@@ -66,7 +88,11 @@ def command(
         check_results_folder(out, len(methods) * repeats, overwrite=overwrite, inputs=named_files(chosen))
 
     with working(jobs), connected(scheduler):
-        runs = evaluate_batch(*introduced(chosen, kept=bool(out)), repeats=repeats)
+        dataset, plan = introduced(chosen, kept=bool(out))
+        grouping = Grouping.read(dataset, by, chosen["people_table"], cutoff or USUAL_CUTOFF) if by else None
+        runs = evaluate_batch(dataset, plan, repeats=repeats)
+    if grouping:
+        runs = runs.map(lambda run: replace(run, grouping=grouping))
     report = BatchReport.of(runs, names)
     with working(jobs):
         print_report(report, as_json=as_json)

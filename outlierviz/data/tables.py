@@ -74,7 +74,8 @@ def fault(eyes: Eyes, size: Size) -> str:
     return "both eyes are on one spot" if math.dist(*eyes) < LEAST_DISTANCE else ""
 
 
-def _heading(cell: str) -> str:
+def column_key(cell: str) -> str:
+    """A heading in the one form by which its column is looked up."""
     return re.sub(r"[\s_-]+", "_", cell.strip().lower())
 
 
@@ -133,7 +134,7 @@ class CsvTable:
     def __init__(self, path: Path, header: Sequence[str] = COLUMNS, delimiter: str = ",") -> None:
         self.path, self.folder = path, path.parent.resolve()
         self.header, self.delimiter = list(header), delimiter
-        self.columns = {_heading(cell): index for index, cell in enumerate(header)}
+        self.columns = {column_key(cell): index for index, cell in enumerate(header)}
         self.rows: list[CsvRow] = []
         self.title: list[list[str]] = []
         self.encoding, self.decimal_comma = "utf-8", False
@@ -179,7 +180,7 @@ def records(path: Path, text: str, delimiter: str, *, strict: bool) -> Iterator[
 
 def checked_table(table: CsvTable) -> CsvTable:
     """Return the table, or raise UserError if its columns or rows cannot be told apart."""
-    headings = [_heading(cell) for cell in table.header]
+    headings = [column_key(cell) for cell in table.header]
     for column in (*COLUMNS, "person", "role", "condition"):
         if headings.count(column) > 1:
             raise UserError(f"{table.path} has two columns called {column}: remove one.")
@@ -197,7 +198,7 @@ def parse_table(path: Path, text: str, encoding: str) -> CsvTable | None:
     """The table under the first row that has a cell `path`, or None if there is no such row."""
     for delimiter in DELIMITERS:
         for at, (_, header) in enumerate(islice(records(path, text, delimiter, strict=False), TITLE_ROWS)):
-            if "path" in map(_heading, header):
+            if "path" in map(column_key, header):
                 rows = list(records(path, text, delimiter, strict=True))  # A stray quote swallows rows.
                 table = CsvTable(path, header, delimiter)
                 table.encoding, table.title = encoding, [cells for _, cells in rows[:at]]

@@ -15,6 +15,7 @@ from outlierviz.core.text import spreadsheet_cell
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.data.dataset import Dataset
 from outlierviz.data.eyes.read import EYE_TABLE, READERS
+from outlierviz.data.people import usual_people_table
 
 
 def input_files(*datasets: Dataset) -> Iterator[Path]:
@@ -24,6 +25,7 @@ def input_files(*datasets: Dataset) -> Iterator[Path]:
         yield from (path for path, _ in dataset.watched)
         folders = {entry.path.parent for entry in dataset.entries}
         yield from {above / EYE_TABLE for folder in folders for above in (folder, *folder.parents)}
+        yield from filter(None, [usual_people_table(dataset)])
         for image in (entry.path for entry in dataset.entries):
             yield image
             yield from (image.with_suffix(suffix) for suffix in READERS)

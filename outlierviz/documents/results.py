@@ -24,6 +24,7 @@ from outlierviz.documents.paths import PathReader, PathWriter, path_readers
 from outlierviz.documents.reader import Content, FileFormat
 from outlierviz.evaluation.outcomes import Status
 from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.subgroups import Grouping
 from outlierviz.imaging.degrade.kinds import saved_degradation
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.samples import Gallery
@@ -206,6 +207,7 @@ class SavedRun(_Form):
     turns: dict[str, float] = {}
     stranger_chances: dict[str, float | None] | None = None
     """By name, where they were worked out. Older results have them only in their table of images."""
+    grouping: Grouping | None = None
     correct: int
     """The number of right answers, against which the scores are checked."""
 
@@ -227,6 +229,7 @@ class SavedRun(_Form):
             stranger_chances={
                 name: None if math.isnan(chance) else chance for name, chance in run.reported_chances.items()
             },
+            grouping=run.grouping,
             correct=run.correct,
         )
 
@@ -253,6 +256,7 @@ class SavedRun(_Form):
             self.notes,
             self.left_out,
             turns=self.turns,
+            grouping=self.grouping,
             known_chances={
                 name: math.nan if chance is None else chance
                 for name, chance in (self.stranger_chances or {}).items()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.files import natural
 from outlierviz.evaluation.outcomes import Outcome, Status, Tally
 from outlierviz.evaluation.run import Run, evaluate, evaluate_all
+from outlierviz.evaluation.subgroups import USUAL_CUTOFF
 from outlierviz.evaluation.uncertainty import difference_p
 from outlierviz.matching.gallery import NO_MESH, TURN_RANGES
 from outlierviz.matching.opening import refreshed
@@ -132,6 +134,12 @@ class RunGroup(tuple[Run, ...], Drawn):
     def map(self, change: Callable[[Run], Run]) -> "RunGroup":
         """The same groups, with each run changed."""
         return RunGroup.of_repeats([[change(run) for run in group.runs] for group in self.groups])
+
+    def by(
+        self, column: str, people_table: str | Path | None = None, cutoff: str | float = USUAL_CUTOFF
+    ) -> "RunGroup":
+        """The same runs, each split by a column as `Run.by` does it."""
+        return self.map(lambda run: run.by(column, people_table, cutoff))
 
     def __repr__(self) -> str:
         means = (f"{group.label} {pooled(group.tallies).accuracy:.1%}" for group in self.groups)

@@ -62,8 +62,8 @@ class Tradeoff:
         false, true = self.accepted(thresholds)
         return false / len(self.impostor), true / len(self.genuine)
 
-    def true_rate_at(self, false_rate: float) -> float:
-        """The best true accept rate of a threshold whose false accept rate is at most this.
+    def threshold_at(self, false_rate: float) -> float:
+        """The most lenient threshold whose false accept rate is at most this.
 
         It is NaN if a single false accept would exceed the rate.
         """
@@ -71,7 +71,12 @@ class Tradeoff:
         if not allowed:
             return math.nan
         refused = self.impostor[allowed] if allowed < len(self.impostor) else math.inf
-        return int(np.searchsorted(self.genuine, refused, "left")) / len(self.genuine)
+        return float(np.nextafter(refused, -math.inf))
+
+    def true_rate_at(self, false_rate: float) -> float:
+        """The true accept rate at `threshold_at` this false accept rate, or NaN."""
+        threshold = self.threshold_at(false_rate)
+        return math.nan if math.isnan(threshold) else float(self.rates(threshold)[1])
 
     @cached_property
     def eer_threshold(self) -> float:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from outlierviz.evaluation.outcomes import (
 )
 from outlierviz.evaluation.rates import OpenSet, Tradeoff
 from outlierviz.evaluation.split import PreparedSplit, check_repeatable
+from outlierviz.evaluation.subgroups import USUAL_CUTOFF, Decisions, Group, Grouping, divided
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.samples import Sample
 from outlierviz.matching.case import Case
@@ -68,6 +70,8 @@ class Run(Drawn):
     """With the mesh, the turn in degrees of each test image that one fits, by name."""
     known_chances: Mapping[str, float] = field(default_factory=dict)
     """Those of the `stranger_chances` that were saved or lent by an earlier run, by name."""
+    grouping: Grouping | None = None
+    """What divides the run into its `groups`."""
 
     def __post_init__(self) -> None:
         for array in (self.scores, *self.measurements.values()):
@@ -208,6 +212,41 @@ class Run(Drawn):
     def conditions(self) -> dict[str, Tally]:
         """Empty if the data have no conditions."""
         return {name: Tally.of(group) for name, group in by_condition(self.outcomes).items() if name}
+
+    def by(
+        self, column: str, people_table: str | Path | None = None, cutoff: str | float = USUAL_CUTOFF
+    ) -> "Run":
+        """The same run, split into `groups` by a column. Nothing is scored again.
+
+        Parameters
+        ----------
+        column : str
+            A heading of the manifest, or of the table of people.
+        people_table : str or Path, optional
+            A CSV file with a row for each person. By default it is `people.csv` in the data's folder.
+        cutoff : str or float
+            The threshold of all groups: a rate of false matches over the whole run, or a score.
+
+        Examples
+        --------
+        >>> run = ov.evaluate(ov.load("demo:london")).by("gender", cutoff="0.1%")
+        >>> [group.name for group in run.groups]
+        ['female', 'male']
+        """
+        table = None if people_table is None else Path(people_table).expanduser()
+        return replace(self, grouping=Grouping.read(self.dataset, str(column), table, cutoff))
+
+    def decisions(self, grouping: Grouping) -> Decisions:
+        threshold = grouping.cutoff.cost(self.verification)
+        rows = self.verified[:0] if math.isnan(threshold) else self.verified
+        verified = [self.outcomes[row] for row in rows]
+        accepted = self.people_costs(rows) <= threshold
+        return Decisions(self.outcomes, grouping.names, self.people, verified, accepted)
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        """Empty unless the run was split `by` a column."""
+        return divided([self.decisions(self.grouping)]) if self.grouping else ()
 
     @property
     def warp(self) -> str:

@@ -20,31 +20,59 @@ def _wilson(share: float, trials: float) -> Interval:
     return (low if share > 0 else 0.0), (high if share < 1 else 1.0)
 
 
-def share_interval(hits: ArrayLike, trials: ArrayLike) -> Interval:
-    """The 95% interval of `sum(hits) / sum(trials)`, given both counts for each person; NaN without trials.
+def _design_effect(share: float, total: float, squares: float, people: int, cluster: float) -> float:
+    """The variance between people over that of independent trials, given their residuals' sum of `squares`.
 
-    It is Wilson's interval at the effective sample size, as in surveys of clusters: the trials are divided by
-    the design effect, which is the variance between people over that of independent trials. With one trial
-    for each person it is the plain Wilson interval. At 0% and 100% each person counts as one trial.
+    A few errors cannot show whether errors cluster. So both variances gain one imagined `cluster` of trials
+    that all follow one toss of a coin. Many errors outweigh it.
     """
     from scipy.special import stdtrit
 
+    between_people = squares * people / (people - 1) + cluster**2 / 4
+    if_independent = total * share * (1 - share) + cluster / 4
+    few_people = (stdtrit(people - 1, 0.975) / _Z) ** 2  # Korn and Graubard's allowance, by Student's t.
+    return max(1.0, float(between_people / if_independent * few_people))
+
+
+def _cluster_size(trials: ArrayLike) -> float:
+    """How many trials the person of an average trial has: the design effect if those always agreed."""
+    return float(np.sum(np.square(trials)) / np.sum(trials))
+
+
+def share_interval(hits: ArrayLike, trials: ArrayLike) -> Interval:
+    """The 95% interval of `sum(hits) / sum(trials)`, given both counts for each person; NaN without trials.
+
+    It is Wilson's interval at the effective sample size, as in surveys of clusters. With one trial for each
+    person it is the plain Wilson interval. At 0% and 100% each person counts as one trial.
+    """
     hits, trials = np.asarray(hits, float), np.asarray(trials, float)
-    people, total = np.count_nonzero(trials), float(trials.sum())
+    people, total = int(np.count_nonzero(trials)), float(trials.sum())
     if not people:
         return math.nan, math.nan
     share = float(hits.sum()) / total
     if people == 1:
         return _wilson(share, 1)
-    # The design effect if all trials of a person always agreed, which is the most that it can be.
-    largest_effect = float(np.sum(trials**2)) / total
-    # A few failures cannot show whether failures cluster. So both variances gain one imagined person, whose
-    # trials all follow one toss of a coin. Many failures outweigh that person.
-    between_people = np.sum((hits - share * trials) ** 2) * people / (people - 1) + largest_effect**2 / 4
-    if_independent = total * share * (1 - share) + largest_effect / 4
-    few_people = (stdtrit(people - 1, 0.975) / _Z) ** 2  # Korn and Graubard's allowance, by Student's t.
-    design_effect = np.clip(between_people / if_independent * few_people, 1, largest_effect)
-    return _wilson(share, total / float(design_effect))
+    squares, cluster = float(np.sum((hits - share * trials) ** 2)), _cluster_size(trials)
+    return _wilson(share, total / min(_design_effect(share, total, squares, people, cluster), cluster))
+
+
+def pair_share_interval(hits: ArrayLike, trials: ArrayLike, images: ArrayLike) -> Interval:
+    """`share_interval` for comparisons of two people, each of which is counted under both of them.
+
+    `images` has the number of test images of each person who was tested. The variance is the jackknife's,
+    which leaves out one person at a time on both sides. The trials that may all agree are those of
+    one pair of people.
+    """
+    hits, trials = np.asarray(hits, float), np.asarray(trials, float)
+    people, total = int(np.count_nonzero(images)), float(trials.sum()) / 2
+    if not total:
+        return math.nan, math.nan
+    share = float(hits.sum() / trials.sum())
+    if people == 1:
+        return _wilson(share, 1)
+    squares = float(np.sum((hits - share * trials) ** 2))
+    both_ways = 2 * _cluster_size(images)
+    return _wilson(share, max(1, total / _design_effect(share, total, squares, people, both_ways)))
 
 
 def difference_p(fixed: Iterable[Hashable], broke: Iterable[Hashable]) -> float:

@@ -23,6 +23,7 @@ from outlierviz.reports import charts, text
 from outlierviz.reports.base import Report, chosen_names
 from outlierviz.reports.match import score_cell
 from outlierviz.reports.rates import OpenSetRates, VerificationRates, rate_lines
+from outlierviz.reports.subgroups import GroupsReport
 
 CHARTS = ("cmc", "roc", "det", "conditions")
 """The names of the charts that set runs side by side."""
@@ -69,6 +70,11 @@ class BatchReport(Report):
         names = chosen_names([group.label for group in groups], names)
         return cls([replace(group, label=name) for group, name in zip(groups, names, strict=True)])
 
+    @cached_property
+    def splits(self) -> dict[Repeats, GroupsReport]:
+        """For each method whose runs are split by a column, its groups of test images."""
+        return {g: GroupsReport(g.label, g.runs, g.first.grouping) for g in self.groups if g.first.grouping}
+
     # Sentences
 
     @cached_property
@@ -78,11 +84,11 @@ class BatchReport(Report):
             lines += ["", f"{group.label}: {text.accuracy_text(*group.tallies)}", *self.details(group)]
         return lines[1:]
 
-    @staticmethod
-    def details(group: Repeats) -> list[str]:
+    def details(self, group: Repeats) -> list[str]:
         """What stands under a group's accuracy."""
         caveats = text.run_caveats(group.first)
-        return [f"First repeat: {caveats}" if len(group.runs) > 1 else caveats, *rate_lines(group.runs)]
+        lines = [f"First repeat: {caveats}" if len(group.runs) > 1 else caveats, *rate_lines(group.runs)]
+        return lines + self.splits[group].lines if group in self.splits else lines
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -98,6 +104,7 @@ class BatchReport(Report):
         by_turn = [group.by_turn for group in self.groups]
         tables = [
             self._accuracy_table(),
+            *(split.table for split in self.splits.values()),
             self._divided_table("Condition", self._conditions, by_condition),
             self._divided_table("Turn of the head", [*TURN_RANGES, NO_MESH], by_turn),
             self._differences_table(),
@@ -305,9 +312,11 @@ def _group_record(group: Repeats) -> dict[str, Any]:
     rates = {"verification": asdict(VerificationRates.of(run.verification for run in runs))}
     if open_set := OpenSetRates.of(runs):
         rates["open_set"] = asdict(open_set)
+    split = GroupsReport(group.label, runs, first.grouping).record if first.grouping else {}
     return {
         **text.accuracy_record(group.tallies),
         **rates,
+        **split,
         "gallery": len(first.enrolled),
         "enrolled": [entry.name for entry in first.enrolled],
         "people": len(first.people),

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest, permutation_test
+from scipy.stats import binomtest, norm, permutation_test
 
-from outlierviz.evaluation.uncertainty import difference_p, share_interval
+from outlierviz.evaluation.uncertainty import difference_p, pair_share_interval, share_interval
 
 
 def wilson(hits, trials):
@@ -69,3 +69,23 @@ def test_the_difference_is_scipys_permutation_test_over_people():
     expected = permutation_test(([5, 2, 1, 1, -1, -2, 0],), np.sum, permutation_type="samples").pvalue
     assert difference_p("aaaaabbbcdg", "beffg") == pytest.approx(expected)
     assert difference_p("a" * 30, "") == difference_p("", "") == 1
+
+
+def simulate_false_matches(people, images, rate, trials):
+    """How often the interval covers the truth, if some people and some pairs match more easily than others."""
+    random = np.random.default_rng(0)
+    others, covered = ~np.eye(people, dtype=bool), 0
+    for _ in range(trials):
+        person, pair = random.normal(size=people), np.triu(random.normal(size=(people, people)))
+        likeness = 0.3 * (person + person[:, None]) + 0.6 * (pair + pair.T)
+        noise = np.sqrt(1 - 2 * 0.3**2 - 0.6**2)  # So the scores have a variance of 1.
+        hits = random.binomial(images, norm.cdf((norm.ppf(rate) + likeness) / noise)) * others
+        comparisons = [2 * images * (people - 1)] * people
+        low, high = pair_share_interval(hits.sum(axis=0) + hits.sum(axis=1), comparisons, [images] * people)
+        covered += low <= rate <= high
+    return covered / trials
+
+
+@pytest.mark.parametrize("people", [5, 13, 50])
+def test_false_matches_count_the_people_on_both_sides(people):
+    assert simulate_false_matches(people, images=5, rate=0.01, trials=300) >= 0.92
