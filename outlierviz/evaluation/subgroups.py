@@ -1,6 +1,7 @@
 """A run divided by a column of the user's table, with each group's errors at one common threshold."""
 
 import math
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -61,6 +62,11 @@ class Cutoff:
         return tradeoff.threshold_at(self.false_match_rate or 0)
 
 
+def _as_meant(cell: str) -> str:
+    """The same for "East Asian", "east_asian" and "East-Asian."."""
+    return column_key(unicodedata.normalize("NFKC", cell).rstrip(".\0"))
+
+
 @dataclass(frozen=True)
 class Grouping:
     """How a run is divided."""
@@ -72,15 +78,15 @@ class Grouping:
 
     @classmethod
     def of(cls, columns: Columns, wanted: str, cutoff: Cutoff) -> "Grouping":
-        """Cells that differ only in letter case are one group, under the commonest spelling."""
+        """Cells that differ only in how they were typed are one group, under the commonest spelling."""
         heading = next((heading for heading in columns if column_key(heading) == column_key(wanted)), None)
         if heading is None:
             advice = f"choose from {some(columns, 12)}" if columns else "give a manifest or a table of people"
             raise UserError(f'There is no column "{wanted}" to split by: {advice}.', setting="by")
         spellings: dict[str, str] = {}
         for cell, _ in Counter(columns[heading].values()).most_common():
-            spellings.setdefault(cell.casefold(), cell)
-        names = {image: spellings[cell.casefold()] for image, cell in columns[heading].items() if cell}
+            spellings.setdefault(_as_meant(cell), cell)
+        names = {image: spellings[_as_meant(cell)] for image, cell in columns[heading].items() if cell}
         return cls(heading, names, cutoff)
 
     @classmethod

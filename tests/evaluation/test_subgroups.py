@@ -14,7 +14,7 @@ from outlierviz.data.people import read_people
 from tests.small import Likeness, small, with_scores, write_faces
 
 TEAMS = {"s1": "red", "s2": "red", "s3": "red", "s4": "blue", "s5": "blue", "s6": "not given"}
-TABLE = "id,Team\ns1,red\ns2,Red\ns3,red\ns4,blue\ns5,blue\n"
+TABLE = "id,Team\ns1,red\ns2,Red.\ns3,red\ns4,blue\ns5,blue\n"
 QUICK = ["--size", "48x36", "--shifts", "0"]
 
 
