@@ -72,7 +72,7 @@ def test_the_difference_is_scipys_permutation_test_over_people():
 
 
 def simulate_false_matches(people, images, rate, trials):
-    """How often the interval covers the truth, if some people and some pairs match more easily than others."""
+    """How often the interval covers the truth, if some people and some pairs match more easily."""
     random = np.random.default_rng(0)
     others, covered = ~np.eye(people, dtype=bool), 0
     for _ in range(trials):
