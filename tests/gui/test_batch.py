@@ -66,10 +66,9 @@ def assert_scores_are(ui, run):
 
 
 def tick(ui, side, title):
-    [item] = side.methods.findItems(title, Qt.MatchFlag.MatchExactly)
-    side.methods.scrollToItem(item)
-    box = side.methods.visualItemRect(item)
-    ui.click(side.methods.viewport(), QPoint(box.left() + 9, box.center().y()))
+    [action] = [each for each in side.methods.menu().actions() if each.text() == title]
+    action.trigger()
+    ui.settle()
 
 
 def copied(ui):
@@ -106,7 +105,7 @@ def test_a_run_shows_the_engines_figures_and_a_click_opens_the_same_scores(drive
     run, table = evaluate(ui.workspace.dataset, ui.workspace.settings), tab.cases.table
     assert tab.headline.text() == accuracy_text(run.tally)
     assert (
-        tab.accounting.text().splitlines()[0]
+        tab.charts.accounting.text().splitlines()[0]
         == "Protocol first:1; 0 files skipped; 0 faces not found; test images under black:0.1; "
         "aligned by two eyes; enrolled 8 images of 8 people: p1/1-1.bmp, p2/2-1.bmp and 6 more"
     )
@@ -131,10 +130,10 @@ def test_a_run_shows_the_engines_figures_and_a_click_opens_the_same_scores(drive
     assert not tab.notes.isVisible()
 
     ui.click(tab.views.buttons["charts"])
-    views = [view for row in tab.panel_grid.views for view in row]
+    views = [view for row in tab.charts.grid.views for view in row]
     assert len(views) == 6 and all(view.isVisible() for view in views)
     assert views[0].items[0].yData[0] == pytest.approx(100 * run.accuracy)
-    assert tab.exportable().content == tab.panel_grid.rows
+    assert tab.exportable().content == tab.charts.grid.rows
 
 
 def own_thumbnails(table):
@@ -178,16 +177,16 @@ def test_several_methods_and_repeats_stand_side_by_side(drive, folder):
     ui.click(tab.side.run_button.go)
     plans = [(kept.run.settings.method.name, kept.run.settings.seed) for kept in tab.run_history.records]
     assert plans == [("gated", 0), ("gated", 1), ("outlier", 0), ("outlier", 1)]
-    assert "over 2 repeats" in tab.accounting.text()
+    assert "over 2 repeats" in tab.charts.accounting.text()
     own, other = (
         {e.entry.name for e in kept.run.failures} for kept in (tab.run_history.shown, tab.run_history.beside)
     )
     assert own != other
-    assert f"{len(other - own)} fixed, {len(own - other)} broke (p " in tab.change.text()
+    assert f"{len(other - own)} fixed, {len(own - other)} broke (p " in tab.charts.change.text()
     ui.choose(tab.cases.kind, "Broke")
     assert set(shown(tab.cases.table)) == own - other
-    ui.click(tab.views.buttons["tables"])
-    texts = [each.text() for each in tab.sheet.findChildren(QLabel)]
+    ui.click(tab.views.buttons["charts"])
+    texts = [each.text() for each in tab.charts.findChildren(QLabel)]
     for kept in tab.run_history.records:
         low, high = (100 * end for end in kept.run.tally.interval)
         assert f"{100 * kept.run.accuracy:.1f} ({low:.1f}–{high:.1f})" in texts

@@ -34,7 +34,7 @@ def test_a_correction_rescores_both_methods_and_is_declared_when_saved(drive, fo
     )
     for record in (history.shown, history.beside):
         assert np.array_equal(record.run.scores, evaluate(ui.workspace.dataset, record.run.settings).scores)
-    of_eyes, of_methods = tab.change.text().splitlines()
+    of_eyes, of_methods = tab.charts.change.text().splitlines()
     assert of_eyes.startswith(f"{100 * firsts[0].accuracy:.1f} → ") and "after 1 correction" in of_eyes
     assert of_methods.startswith("From Batch #1 (nearest), corrected") and "correction" not in of_methods
 
@@ -71,7 +71,7 @@ def test_a_view_that_shows_a_table_exports_that_table(drive, folder, tmp_path, m
     monkeypatch.setattr(dialogs, "_answer", lambda _: tmp_path / "table.csv")
     tab = ran(ui := drive(opening(folder)))
     assert [line[0] for line in exported()] == ["Test image", *shown(tab.cases.table)]
-    ui.click(tab.views.buttons["tables"])
+    ui.click(tab.views.buttons["charts"]).key("End", tab.charts.verticalScrollBar())
     line = ["outlier", "first:1", f"{100 * tab.run_history.shown.run.accuracy:.1f}", "32"]
     assert line in [each[:4] for each in exported()]
     ui.menu("Copy Figure")

@@ -54,7 +54,7 @@ def test_corrections_derive_a_run_and_outlast_the_next_failure(drive, folder):
     assert (folder / "eyes.csv").read_text().count(",placed,") == 3
     ui.menu("Batch")
     assert derived.correct > first.correct and tab.notes.text() == derived.notes[0]
-    assert tab.change.text().startswith(
+    assert tab.charts.change.text().startswith(
         f"{100 * first.accuracy:.1f} → {100 * derived.accuracy:.1f} after 3 corrections"
     )
     assert shown(table) == listed
@@ -151,7 +151,7 @@ def test_a_face_that_was_not_found_and_a_gallery_eye_can_be_mended(drive, folder
         tab.cases.table,
         ui.workspace.dataset.named["p1/1-1.bmp"],
     )
-    assert "1 face not found (wrong)" in tab.accounting.text() and shown(table, 3)[-1] == "✗ no face"
+    assert "1 face not found (wrong)" in tab.charts.accounting.text() and shown(table, 3)[-1] == "✗ no face"
     own = [
         each for key, each in IMAGES.kept.items() if isinstance(key, tuple) and table.thumbnails._view in key
     ]
@@ -160,7 +160,10 @@ def test_a_face_that_was_not_found_and_a_gallery_eye_can_be_mended(drive, folder
     ui.store.edit(ui.workspace.placed(enrolled.eyes))
     ui.store.edit(ui.workspace.with_entries(enrolled.with_eyes(tuple((x + 2, y) for x, y in enrolled.eyes))))
     ui.menu("Batch")
-    assert "0 faces not found" in tab.accounting.text() and "after 2 corrections" in tab.change.text()
+    assert (
+        "0 faces not found" in tab.charts.accounting.text()
+        and "after 2 corrections" in tab.charts.change.text()
+    )
     assert np.array_equal(
         tab.run_history.shown.run.scores, run.evaluate(ui.workspace.dataset, first.settings).scores
     )
@@ -171,7 +174,7 @@ def test_eyes_moved_during_a_run_count_and_other_data_do_not_lose_them(drive, fo
     tab = ui.menu("Batch").window.page()
     tab.side.run_button.go.click()
     mend(ui)
-    assert "after 1 correction" in ui.settle().window.page().change.text()
+    assert "after 1 correction" in ui.settle().window.page().charts.change.text()
     ui.menu("Open Demo")
     assert "(the data)" in tab.notes.text()
     ui.window.opener.save(folder / "demo.json")

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 from outlierviz.evaluation.maps import group_maps
@@ -20,9 +21,9 @@ def view(ui, name):
 
 def test_failures_are_grouped_only_on_request_and_a_group_opens_as_faces(ui):
     tab = ran(ui)
-    run, causes = tab.run_history.shown.run, tab.causes
+    run, causes = tab.run_history.shown.run, tab.findings
     assert causes.diagnosed is None
-    view(ui, "causes")
+    view(ui, "findings")
     for table in (causes.remedies, causes.people, causes.winners):
         assert sum(map(int, shown(table, 1))) == len(run.failures) >= len(SPOILT)
     assert set(shown(causes.people)) == {each.entry.person for each in run.failures}
@@ -39,7 +40,7 @@ def test_failures_are_grouped_only_on_request_and_a_group_opens_as_faces(ui):
 
 def test_the_faces_are_large_and_a_click_opens_one(ui):
     tab = ran(ui)
-    view(ui, "faces")
+    ui.click(tab.cases.as_faces, QPoint(8, 8))
     grid = tab.cases.faces
     grid.grab()
     ui.settle()
@@ -53,7 +54,7 @@ def test_the_faces_are_large_and_a_click_opens_one(ui):
 def test_the_maps_are_of_the_images_that_pass_the_filters(ui):
     tab = ran(ui)
     run, cases = tab.run_history.shown.run, tab.cases
-    view(ui, "maps")
+    ui.click(cases.with_map, QPoint(8, 8))
     assert cases.maps.rows[0].title.startswith(f"The mean of {len(run.failures)} test images")
     ui.choose(cases.kind, "All test images")
     ui.choose(cases.person, "p1")

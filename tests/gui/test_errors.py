@@ -32,9 +32,9 @@ def run_batch(drive, tmp_path, **settings):
 
 def test_dragging_the_threshold_lists_the_errors_there_and_a_click_opens_one(drive, tmp_path):
     ui, tab = run_batch(drive, tmp_path, degrade="black:0.3")
-    run, page = tab.run_history.shown.run, tab.errors
-    assert f"EER {run.verification.eer:.1%}" in tab.accounting.text()
-    ui.click(tab.views.buttons["errors"])
+    run, page = tab.run_history.shown.run, tab.charts.errors
+    assert f"EER {run.verification.eer:.1%}" in tab.charts.accounting.text()
+    ui.click(tab.views.buttons["charts"])
     (accepted, rejected), curve = page.tables, page.curve
     assert len(accepted.rows) / 168 == pytest.approx(len(rejected.rows) / 24, abs=0.05)
     before = pixels(curve)
@@ -57,7 +57,7 @@ def test_a_batch_lists_the_strangers_who_are_named(drive, tmp_path):
     found = tab.run_history.shown.run.open_set
     ui.choose(tab.cases.kind, CaseFilter.STRANGERS_NAMED.value)
     assert 0 < len(tab.cases.table.rows) == found.strangers_named * 16 < 16
-    assert f"Named: {found.strangers_named:.1%} of 16 images of strangers" in tab.accounting.text()
+    assert f"Named: {found.strangers_named:.1%} of 16 images of strangers" in tab.charts.accounting.text()
 
 
 @pytest.mark.parametrize(

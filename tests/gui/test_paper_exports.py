@@ -43,7 +43,9 @@ def test_every_kind_of_table_has_the_three_formats(drive, tmp_path, monkeypatch)
     assert all(each.entry.name in QApplication.clipboard().text() for each in run.failures) and run.failures
 
     monkeypatch.setattr(dialogs, "_answer", lambda _: tmp_path / "table.tex")
-    ui.click(tab.views.buttons["tables"]).click(tab.findChild(TableWidget).export)
+    table = ui.click(tab.views.buttons["charts"]).window.findChild(TableWidget)
+    tab.charts.ensureWidgetVisible(table.export)
+    ui.click(table.export)
     pick(ui, "Export the table…")
     assert f"{100 * run.accuracy:.1f} (" in (tmp_path / "table.tex").read_text(encoding="utf-8")
 

@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint
 
 from outlierviz.evaluation.run import evaluate
 from outlierviz.evaluation.sweep import run
@@ -18,7 +18,16 @@ from outlierviz.matching.settings import Settings
 from outlierviz.methods.registry import METHODS
 from outlierviz.reports.text import accuracy_text
 from tests.gui.driver import pixels
-from tests.gui.test_batch import assert_scores_are, click_cell, copied, opening, ran, shown, spoilt_faces
+from tests.gui.test_batch import (
+    assert_scores_are,
+    click_cell,
+    copied,
+    opening,
+    ran,
+    shown,
+    spoilt_faces,
+    tick,
+)
 
 
 @pytest.fixture
@@ -103,10 +112,8 @@ def test_a_click_on_a_curve_sets_the_sliders(ui, tmp_path, monkeypatch):
 
 
 def test_several_methods_get_curves_with_error_bars(ui):
-    tab, methods = ui.window.page(), ui.window.page().side.methods
-    [item] = methods.findItems(METHODS["pca"].title, Qt.MatchFlag.MatchExactly)
-    methods.scrollToItem(item)
-    ui.click(methods.viewport(), QPoint(10, methods.visualItemRect(item).center().y()))
+    tab = ui.window.page()
+    tick(ui, tab.side, METHODS["pca"].title)
     vary(ui, 0, "Amount of black", "0.2,0.6,0.8")
     ui.type(tab.side.repeats, "3")
     assert tab.side.size_note.text() == "6 settings to try, in 18 batches"

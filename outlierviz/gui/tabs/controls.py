@@ -4,22 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QListWidget,
-    QListWidgetItem,
-    QProgressBar,
-    QSizePolicy,
-    QSpinBox,
-    QWidget,
-)
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QCheckBox, QMenu, QProgressBar, QPushButton, QSizePolicy, QSpinBox, QWidget
 
+from outlierviz.core.text import plural
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Store
 from outlierviz.gui.model.workers import Job, progress_text
-from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.basic import ElidedLine, button, calm, column, row, tip
+from outlierviz.gui.widgets.basic import ElidedLine, button, calm, column, plain, row, tip
 from outlierviz.gui.widgets.controls import method_tip
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
@@ -101,8 +94,6 @@ class RunButton(QWidget):
 MOST_REPEATS = 20
 """Every run is held in memory and listed by name. The command line takes more."""
 
-_NAME, _ON, _OFF = Qt.ItemDataRole.UserRole, Qt.CheckState.Checked, Qt.CheckState.Unchecked
-
 
 def repeats_box() -> QSpinBox:
     box = QSpinBox(minimum=1, maximum=MOST_REPEATS, prefix="× ")
@@ -112,48 +103,47 @@ def repeats_box() -> QSpinBox:
     return box
 
 
-class MethodList(QListWidget):
-    """The workspace's methods, each with a box to tick."""
+class MethodList(QPushButton):
+    """A menu of the methods that may run beside the one on the sliders."""
 
-    toggled = Signal()
-    """The user has changed a tick."""
+    ticks_changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self._method, self._following = "", False
-        self.setAccessibleName("Methods")
-        self.setToolTip(tip("The methods to run, each with the parameters that it has below"))
-        self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        self.setMinimumHeight(4 * theme.em())
-        self.itemChanged.connect(lambda: None if self._following else self.toggled.emit())
-
-    @property
-    def _items(self) -> list[QListWidgetItem]:
-        return [self.item(number) for number in range(self.count())]
-
-    @property
-    def ticked(self) -> list[str]:
-        return [item.data(_NAME) for item in self._items if item.checkState() == _ON]
+        self._method = ""
+        self._others: set[str] = set()
+        self.setToolTip(tip("Run other methods too, each with the parameters that it has below"))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setMenu(QMenu(self, toolTipsVisible=True))
+        self.menu().triggered.connect(self._on_ticked)
 
     def plan(self, workspace: Workspace, settings: Settings) -> list[Settings]:
-        """The settings with each ticked method in the list's order, or else with the one on the sliders."""
-        ticked = self.ticked or [workspace.settings.method.name]
-        return [replace(settings, method=each) for each in workspace.methods if each.name in ticked]
+        """The settings with the method on the sliders and with each ticked one, in the menu's order."""
+        wanted = {workspace.settings.method.name, *self._others}
+        return [replace(settings, method=method) for method in workspace.methods if method.name in wanted]
 
     def follow(self, workspace: Workspace) -> None:
-        """List the workspace's methods. A lone tick follows the method on the sliders."""
-        ticked, method = self.ticked, workspace.settings.method.name
-        if method != self._method and len(ticked) < 2:
-            ticked = [method]
-        self._method, self._following = method, True
-        if [item.data(_NAME) for item in self._items] != [each.name for each in workspace.methods]:
-            self.clear()
-            for each in workspace.methods:
-                item = QListWidgetItem(each.title or each.name, self)
-                item.setData(_NAME, each.name)
-                item.setToolTip(method_tip(each))
-        for item in self._items:
-            item.setCheckState(_ON if item.data(_NAME) in ticked else _OFF)
-        self._following = False
+        """List the workspace's methods. A ticked one that comes onto the sliders changes places."""
+        chosen = workspace.settings.method.name
+        if chosen in self._others:
+            self._others.add(self._method)
+        self._method = chosen
+        offered = [method for method in workspace.methods if method.name != chosen]
+        self._others &= {method.name for method in offered}
+        self.menu().clear()
+        for method in offered:
+            action = self.menu().addAction(plain(method.title or method.name))
+            action.setData(method.name)
+            action.setToolTip(method_tip(method))
+            action.setCheckable(True)
+            action.setChecked(method.name in self._others)
+        self._show_count()
+
+    def _on_ticked(self, action: QAction) -> None:
+        self._others ^= {action.data()}
+        self._show_count()
+        self.ticks_changed.emit()
+
+    def _show_count(self) -> None:
+        count = len(self._others)
+        self.setText(f"Also run {plural(count, 'other method')}" if count else "Also run other methods")

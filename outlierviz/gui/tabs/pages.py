@@ -66,16 +66,16 @@ class ScrollPage(QScrollArea):
         content.setAutoFillBackground(False)
 
 
-class ChartPage(ScrollPage):
-    """Three charts abreast, or two where there is less room. They scroll rather than shrink."""
+class ChartGrid(PanelGrid):
+    """Three charts abreast, or two where there is less room. It grows rather than shrink them."""
 
     def __init__(self) -> None:
-        self.panel_grid, self._panels = PanelGrid(), list[Panel]()
-        super().__init__(self.panel_grid)
+        super().__init__()
+        self._panels: list[Panel] = []
         theme.current.changed.connect(self._flow)
 
-    def show_rows(self, rows: Sequence[Row]) -> None:
-        self._panels = [panel for each in rows for panel in each.panels]
+    def show_charts(self, rows: Sequence[Row]) -> None:
+        self._panels = [panel for charts in rows for panel in charts.panels]
         self._flow()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -84,7 +84,5 @@ class ChartPage(ScrollPage):
 
     def _flow(self) -> None:
         panels, abreast = self._panels, 3 if self.width() > 54 * theme.em() else 2
-        self.panel_grid.show_rows(
-            [Row("", tuple(panels[n : n + abreast])) for n in range(0, len(panels), abreast)]
-        )
-        self.panel_grid.setMinimumHeight(17 * theme.em() * len(self.panel_grid.rows))
+        self.show_rows([Row("", tuple(panels[n : n + abreast])) for n in range(0, len(panels), abreast)])
+        self.setFixedHeight(17 * theme.em() * len(self.rows))

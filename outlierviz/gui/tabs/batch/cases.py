@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtCore import QModelIndex, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QFrame,
     QListView,
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from outlierviz.core.errors import UserError
 from outlierviz.core.tables import Cell, TextTable
 from outlierviz.core.text import ordinal, score_text
 from outlierviz.data.files import natural
@@ -29,8 +31,9 @@ from outlierviz.gui.model.history import named_winners
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.tabs.batch.causes import FailureGroup
 from outlierviz.gui.tabs.batch.maps import MapsPage
+from outlierviz.gui.tabs.export import PROVISIONAL, Export
 from outlierviz.gui.widgets import theme
-from outlierviz.gui.widgets.basic import STRETCH, ElidedLine, column, combo, plain, row, small_button
+from outlierviz.gui.widgets.basic import ElidedLine, column, combo, plain, row, small_button, tip
 from outlierviz.gui.widgets.drawing import CENTRE, SMALL, draw_text
 from outlierviz.gui.widgets.face_table import Column, FaceTable, Index, TableCell, draw_face
 from outlierviz.gui.widgets.thumbnails import Portrait, Thumbnails
@@ -219,7 +222,7 @@ def _margin_order(case: CaseRow) -> tuple[bool, bool, float]:
 
 
 class CaseTable(QWidget):
-    """The filters, over the test images that pass them: as a table, as faces, or as their mean maps."""
+    """The filters, over the test images that pass them: as a table or as faces, under their mean map."""
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
@@ -254,19 +257,28 @@ class CaseTable(QWidget):
         )
         self.group.hide()
         self.faces, self.maps = FaceGrid(jobs, self.table, self._tile), MapsPage(jobs)
-        self.views = QStackedWidget()
-        for view in (self.table, self.faces, self.maps):
-            self.views.addWidget(view)
-        filters = row(self.kind, self.condition, self.person, self.tag, self.count, spacing=8)
-        for number, share in enumerate((4, 4, 3, 3, 8)):
-            filters.setStretch(number, share)
-        self.setLayout(column(filters, row(self.group, STRETCH), self.views))
+        self.as_faces, self.with_map = QCheckBox("Large faces"), QCheckBox("Mean map")
+        self.as_faces.setToolTip(tip("Each test face beside the true person's and the winner's"))
+        self.with_map.setToolTip(tip("Where on the face the evidence lies, averaged over the listed images"))
+        self._listing = QStackedWidget()
+        for view in (self.table, self.faces):
+            self._listing.addWidget(view)
+        filters = row(self.kind, self.condition, self.person, self.tag, self.as_faces, self.with_map)
+        listed = row(self.group, self.count)
+        listed.setStretch(1, 1)
+        layout = column(filters, listed, self.maps, self._listing)
+        for stretched in (2, 3):
+            layout.setStretch(stretched, 1)
+        self.setLayout(layout)
+        self.maps.hide()
+
         header = self.table.horizontalHeader()
         header.setSortIndicator(_MARGIN, Qt.SortOrder.AscendingOrder)
         header.sortIndicatorChanged.connect(self._from_the_top)
         for box in (self.kind, self.condition, self.person, self.tag):
             box.activated.connect(self._from_the_top)
-        self.views.currentChanged.connect(self._show_count)
+        self.as_faces.toggled.connect(self._listing.setCurrentIndex)
+        self.with_map.toggled.connect(self.maps.setVisible)
         self.group.clicked.connect(lambda: self.show_group(None))
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -276,6 +288,9 @@ class CaseTable(QWidget):
     def show_group(self, group: FailureGroup | None) -> None:
         """List just one group of failures, whatever the filters were; with None, all failures."""
         self._group = group
+        if group:
+            self.as_faces.setChecked(True)
+            self.with_map.setChecked(True)
         self.kind.setCurrentIndex(self.kind.findData(CaseFilter.FAILURES))
         for box in (self.condition, self.person, self.tag):
             box.setCurrentIndex(0)
@@ -321,16 +336,20 @@ class CaseTable(QWidget):
         if self.kind.currentData() is CaseFilter.NOT_NAMED and all(case.named is None for case in self._all):
             why = "Who is named is worked out only in a batch with strangers or unlabelled images."
         self.table.fill(rows, f"{why} Choose “{CaseFilter.ALL.value}” above to see the others.")
-        self._show_count()
+        self.count.setText(f"{len(rows):,} of {len(self._all):,}  ·  a click opens one in Compare")
         self.group.setText(plain(f"{self._group.words}  ✕") if self._group else "")
         self.group.setVisible(self._group is not None)
         self.faces.viewport().update()
         if self._run:
             self.maps.show_group(self._run, frozenset(case.name for case in rows))
 
-    def _show_count(self) -> None:
-        hint = "" if self.views.currentWidget() is self.maps else "  ·  a click opens one in Compare"
-        self.count.setText(f"{len(self.table.rows):,} of {len(self._all):,}{hint}")
+    def exportable(self) -> Export:
+        """The mean map if it is on show, and else the list."""
+        if not self.with_map.isChecked():
+            return Export("cases", (), tables=(self.listed(),))
+        if not self.maps.rows:
+            raise UserError(PROVISIONAL)
+        return Export("maps", self.maps.rows)
 
     def listed(self) -> TextTable:
         """The cases that pass the filters, in their present order, for export."""
@@ -425,4 +444,4 @@ def _offer(box: QComboBox, everything: str, values: Iterable[str | None]) -> Non
     for value in sorted(set(filter(None, values)), key=natural):
         box.addItem(value, value)
     box.setCurrentIndex(max(0, box.findData(chosen)))
-    box.setEnabled(box.count() > 1)
+    box.setVisible(box.count() > 1)

@@ -108,6 +108,11 @@ class ErrorsPage(QWidget):
                 lambda _, table=table: self.opened.emit(table.rows[table.currentIndex().row()])
             )
 
+    @property
+    def in_use(self) -> bool:
+        """Whether one of the errors has been chosen."""
+        return any(table.currentIndex().isValid() for table in self.tables)
+
     def clear(self, why: str) -> None:
         self.errors = None
         self.curve.plot.hide()

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtGui import QShowEvent
 
 from outlierviz.evaluation.run import Run
 from outlierviz.gui.model.workers import Jobs, LatestJob
 from outlierviz.gui.panels.grid import PanelGrid
 from outlierviz.methods.panels import Row
 
-_STOPPED = "The averaging was stopped. Choose another view and then this one to start it again."
+_STOPPED = "The averaging was stopped. Hide the mean map and show it again to start afresh."
 
 
 def _row(run: Run, names: frozenset[str]) -> Row:
@@ -36,12 +36,6 @@ class MapsPage(PanelGrid):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._start()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.setMaximumHeight(
-            max(self.width() // 2, self.minimumSizeHint().height())
-        )  # As high as its faces.
-        super().resizeEvent(event)
 
     def _start(self) -> None:
         if not (self._group and self.isVisible()) or self._job.running or self.rows:

@@ -1,38 +1,35 @@
 """The Batch tab: what to run, every test image recognised, and each failure one click away."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.tables import TextTable
 from outlierviz.core.text import plural
 from outlierviz.data.dataset import Dataset, Entry, EyeEdit
 from outlierviz.data.eyes.write import placed_since
 from outlierviz.documents.results import MissingMethod, Results
-from outlierviz.evaluation.groups import Repeats, RunDifference, RunGroup, evaluate_batch
-from outlierviz.evaluation.metrics import ErrorList, Trial
-from outlierviz.evaluation.outcomes import warnings
+from outlierviz.evaluation.groups import RunGroup, evaluate_batch
+from outlierviz.evaluation.metrics import Trial
+from outlierviz.evaluation.outcomes import Status, warnings
 from outlierviz.evaluation.pairs import PairRun
-from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.split import is_random
 from outlierviz.gui.model.history import Batch, RunRecord, with_outcomes
 from outlierviz.gui.model.session import Restored, Session, differences, restore_result, scores_agree
 from outlierviz.gui.model.state import State, Tab
 from outlierviz.gui.model.unsaved import unsaved_batch
-from outlierviz.gui.model.workers import LatestJob
 from outlierviz.gui.panels.grid import PanelGrid
 from outlierviz.gui.tabs.base import Page
 from outlierviz.gui.tabs.batch.cases import CaseTable
 from outlierviz.gui.tabs.batch.causes import CausesPage, FailureGroup
-from outlierviz.gui.tabs.batch.errors import ErrorsPage, PairsPage
+from outlierviz.gui.tabs.batch.charts import ChartsPage
+from outlierviz.gui.tabs.batch.errors import PairsPage
 from outlierviz.gui.tabs.batch.ranking import SavedRanking
 from outlierviz.gui.tabs.controls import MethodList, PaintAllBox, RunButton, repeats_box
 from outlierviz.gui.tabs.export import PROVISIONAL, Export, save_batch
-from outlierviz.gui.tabs.pages import ChartPage, ScrollPage, TableWidget
 from outlierviz.gui.widgets.basic import (
     STRETCH,
     ElidedLine,
@@ -41,20 +38,15 @@ from outlierviz.gui.widgets.basic import (
     button,
     column,
     combo,
-    defining_tip,
     label,
     row,
 )
 from outlierviz.gui.widgets.controls import protocol_box
 from outlierviz.matching.opening import refreshed
 from outlierviz.matching.settings import Settings
-from outlierviz.methods.panels import Row
-from outlierviz.reports.batch import BatchReport
-from outlierviz.reports.charts import NO_COMPARISONS, run_charts
 from outlierviz.reports.command import command_words, pairs_words
 from outlierviz.reports.pairs import PairsReport
-from outlierviz.reports.rates import rate_lines
-from outlierviz.reports.text import accuracy_text, percent, run_caveats
+from outlierviz.reports.text import accuracy_text, damage_text, percent
 
 
 class BatchSidebar(QWidget):
@@ -65,10 +57,9 @@ class BatchSidebar(QWidget):
         self.methods, self.repeats = MethodList(), repeats_box()
         self.paint_all, self.run_button = PaintAllBox(self._store, self), RunButton(session, "Run")
         top = row(label("Protocol"), self.protocol, self.repeats)
-        self.setLayout(layout := column(top, self.methods, self.paint_all, self.run_button))
-        layout.setStretch(1, 1)
+        self.setLayout(column(top, self.methods, self.paint_all, self.run_button))
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
-        self.methods.toggled.connect(self._on_methods_toggled)
         self._store.changed.connect(self._on_state_changed)
         self._on_state_changed(State(), self._store.state)
 
@@ -83,9 +74,6 @@ class BatchSidebar(QWidget):
     def _random(self) -> bool:
         return is_random(self._store.workspace.settings, self._store.workspace.split.name)
 
-    def _on_methods_toggled(self) -> None:
-        self.run_button.go.setEnabled(bool(self.methods.ticked))
-
     def _on_state_changed(self, old: State, new: State) -> None:
         self.setEnabled(new.workspace is not None)
         if (workspace := new.workspace) is None or (new.tab != Tab.BATCH and old.workspace):
@@ -94,7 +82,6 @@ class BatchSidebar(QWidget):
         if not self._random:
             self.repeats.setValue(1)
         self.methods.follow(workspace)
-        self._on_methods_toggled()
 
 
 _PAIRS = "pairs"
@@ -103,38 +90,24 @@ _EMPTY = (
     "The accuracy, the charts and every failure will appear here."
 )
 _VIEWS = {
-    "cases": "A line for each test image, with its winner",
-    "faces": "Each test face beside the true person's and the winner's",
-    "maps": "Where on the face the outliers and the evidence lie, averaged over many test images",
-    "causes": "The failures, grouped by what would have mended them",
-    "errors": "How often a wrong person is accepted and a right one refused, at each cut-off on the score",
-    "charts": "The accuracy and the spread of the scores, as plots",
-    "tables": "The accuracy in numbers, for each run and each condition",
+    "cases": "Each test image with its winner, as a list or as faces",
+    "findings": "Why the failures failed: suspect labels, what they share, and what would help",
+    "charts": "The accuracy and the error rates, as charts and as tables",
 }
 _RUNNING = "Recognising every test image…\nThe other tabs can be used meanwhile."
 
 
-@dataclass(frozen=True, eq=False)
-class _Summary:
-    """The parts of a report that the tab shows, all read beforehand, since that takes a while."""
-
-    changes: list[str]
-    rates: list[str]
-    rows: list[Row]
-    tables: list[TextTable]
-
-    @classmethod
-    def of(cls, shown: RunRecord, beside: RunRecord | None) -> "_Summary":
-        """The report is of the whole batch, or of just the two runs if they are from different batches."""
-        if beside and beside.batch is not shown.batch:
-            report = BatchReport([Repeats(record.name, (record.run,)) for record in (beside, shown)])
-        else:
-            report = BatchReport.of(shown.batch.runs)
-        changes = [RunDifference(shown.origin.run, shown.run).sentence] if shown.origin else []
-        if beside and beside != shown.origin:
-            changes.append(f"From {beside.name}: {RunDifference(beside.run, shown.run).sentence}")
-        rows = [report.side_by_side(), Row("", run_charts(shown.run))]
-        return cls(changes, rate_lines([shown.run]), rows, report.tables)
+def _line(record: RunRecord) -> str:
+    """What stands under the accuracy. The charts' page has the whole account."""
+    run = record.run
+    parts = [f"{plural(len(run.people), 'person', 'people')} in the gallery{damage_text(run.settings)}"]
+    if faceless := run.counts[Status.NO_FACE]:
+        parts.append(f"{plural(faceless, 'face')} not found (wrong)")
+    if left_out := len(run.outcomes) - run.tally.probes:
+        parts.append(f"{plural(left_out, 'test image')} left out")
+    if len(record.group.runs) > 1:
+        parts.append(accuracy_text(*record.group.tallies))
+    return "  ·  ".join(parts)
 
 
 class BatchTab(Page):
@@ -143,49 +116,40 @@ class BatchTab(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._store = session.store
-        self.side, self.run_history, self.notebook = (
-            BatchSidebar(session),
-            session.run_history,
-            session.notebook,
-        )
-        self.headline, self.accounting = ElidedLine(scale=1.3), label(role="muted", wrap=True)
-        self.change, self.notes = label(role="strong", wrap=True), label(role="warning", wrap=True)
+        self.side = BatchSidebar(session)
+        self.run_history, self.notebook = session.run_history, session.notebook
+        self.headline, self.line = ElidedLine(scale=1.3), ElidedLine("muted")
+        self.notes = label(role="warning", wrap=True)
         self.save = button("Save…", self._save, help="Save the scores, the table and a report in a folder")
         self.runs, self.others = combo("The run on show"), combo("A run to set it beside")
         self.views = Segments({view: view.title() for view in _VIEWS})
         self.views.describe(_VIEWS)
-        self.causes, self._view = CausesPage(session), ""
-        self.cases, self.charts, self.sheet = CaseTable(session.jobs), ChartPage(), ScrollPage()
-        self.panel_grid, self.empty = self.charts.panel_grid, PanelGrid(_EMPTY)
-        self._listings = {"cases": self.cases.table, "faces": self.cases.faces, "maps": self.cases.maps}
-        self.errors, self.pairs = ErrorsPage(session.jobs), PairsPage(session)
-        self._errors_of: Run | None = None
-        self._parts = {
-            "errors": self.errors,
-            _PAIRS: self.pairs,
-            "causes": self.causes,
+        self.cases, self.charts = CaseTable(session.jobs), ChartsPage(session.jobs)
+        self.findings, self.pairs = CausesPage(session), PairsPage(session)
+        self.empty = PanelGrid(_EMPTY)
+        self.saved_ranking = SavedRanking(session.jobs, self)
+        self._view = ""
+        self._drawn: tuple[RunRecord | None, RunRecord | None] = None, None
+
+        self._parts: dict[str, QWidget] = {
+            "cases": self.cases,
+            "findings": self.findings,
             "charts": self.charts,
-            "tables": self.sheet,
+            _PAIRS: self.pairs,
             "": self.empty,
         }
         self._stack = QStackedWidget()
-        for part in (self.cases, *self._parts.values()):
+        for part in self._parts.values():
             self._stack.addWidget(part)
         top = row(self.headline, self.save)
         top.setStretch(0, 1)
-        self._beside = boxed(row(label("beside"), self.others))
-        bar = row(label("Run"), self.runs, self._beside, self.views)
-        for box in (1, 2):
-            bar.setStretch(box, 1)
-        self._head = boxed(column(top, self.accounting, self.change, self.notes, bar, spacing=4))
-        self.setLayout(
-            layout := column(self._head, boxed(column(self._stack, margin=8), card=True), spacing=5)
-        )
+        self._choice_of_runs = boxed(row(label("Run"), self.runs, label("beside"), self.others))
+        bar = row(self.views, self._choice_of_runs, STRETCH, spacing=16)
+        bar.setStretch(1, 100)
+        self._head = boxed(column(top, self.line, self.notes, bar, spacing=4))
+        layout = column(self._head, boxed(column(self._stack, margin=8), card=True), spacing=5)
         layout.setStretch(1, 1)
-        self._drawn: tuple[RunRecord | None, RunRecord | None] = None, None
-        self._summarising = LatestJob(session.jobs)
-        self._tables: list[TextTable] = []
-        self.saved_ranking = SavedRanking(session.jobs, self)
+        self.setLayout(layout)
         self._head.hide()
         self._show_view("")
 
@@ -196,9 +160,10 @@ class BatchTab(Page):
         self.runs.activated.connect(lambda: self._on_run_chosen(self.runs.currentData()))
         self.others.activated.connect(lambda: self.run_history.show(self._shown, self.others.currentData()))
         self.views.chosen.connect(self._show_view)
-        self.errors.opened.connect(self._open_trial)
+        self.charts.errors.opened.connect(self._open_trial)
+        self.charts.compared.connect(self._show_difference)
         self.pairs.closed.connect(self._close_pairs)
-        self.causes.chosen.connect(self._show_group)
+        self.findings.chosen.connect(self._show_group)
         self.cases.table.opened.connect(self._open_case)
         self.cases.table.typed.connect(self._annotate)
         self._store.changed.connect(self._update_warnings)
@@ -242,10 +207,10 @@ class BatchTab(Page):
 
     def step_failure(self, steps: int) -> None:
         """Open the next or the previous case in the table that is still wrong."""
-        if self._view in ("errors", _PAIRS):
-            pairs = self._view == _PAIRS
-            if trial := (self.pairs.errors if pairs else self.errors).step(steps):
-                (self.pairs.open_trial if pairs else self._open_trial)(trial)
+        if self._view == _PAIRS or (self._view == "charts" and self.charts.errors.in_use):
+            errors = self.pairs.errors if self._view == _PAIRS else self.charts.errors
+            if trial := errors.step(steps):
+                errors.opened.emit(trial)
             else:
                 self.session.said.emit("The Batch tab lists no error.")
             return
@@ -288,17 +253,12 @@ class BatchTab(Page):
         if self.run_history.shown is None:
             raise UserError("There is nothing to export: run a batch first.")
         if self._view == "cases":
-            return Export("cases", (), tables=(self.cases.listed(),))
-        if self._view == "tables" and not self.panel_grid.provisional:
-            return Export("tables", (), tables=self._tables)
-        if self._view == "maps" and self.cases.maps.rows:
-            return Export("maps", self.cases.maps.rows)
-        if self._view == "causes" and (found := self.causes.diagnosed):
+            return self.cases.exportable()
+        if self._view == "charts":
+            return self.charts.exportable()
+        if found := self.findings.diagnosed:
             return Export("causes", found.rows, found.summary)
-        if self.panel_grid.provisional or self._view in ("maps", "causes"):
-            raise UserError(PROVISIONAL)
-        run = self._shown.run
-        return Export("batch", self.panel_grid.rows, f"{accuracy_text(run.tally)}. {run_caveats(run)}")
+        raise UserError(PROVISIONAL)
 
     @property
     def _shown(self) -> RunRecord:
@@ -351,21 +311,6 @@ class BatchTab(Page):
         if workspace and self._store.state.tab == Tab.COMPARE and not trial.genuine:
             self._store.edit(replace(workspace, pinned=(None, trial.enrolled.person or trial.enrolled.name)))
 
-    def _list_errors(self) -> None:
-        """Work out the errors of the run on show, once they are asked for."""
-        if self._view != "errors" or (run := self._shown.run) is self._errors_of:
-            return
-
-        def done(errors: ErrorList | None) -> None:
-            if run is self._errors_of and errors:
-                self.errors.show_errors(errors, run.template, run.settings)
-            elif run is self._errors_of:
-                self.errors.clear(NO_COMPARISONS)
-
-        self._errors_of = run
-        self.errors.clear("Sorting the comparisons…")
-        self.session.jobs.start("Listing errors", partial(ErrorList.of_run, run), done, quiet=True)
-
     def _close_pairs(self) -> None:
         self.pairs.run = None
         self._head.setVisible(self.run_history.shown is not None)
@@ -384,14 +329,11 @@ class BatchTab(Page):
     def _show_view(self, view: str) -> None:
         self.views.press(view)
         self._view = view
-        if view in self._listings:
-            self.cases.views.setCurrentWidget(self._listings[view])
-        self._stack.setCurrentWidget(self._parts.get(view, self.cases))
-        self._list_errors()
+        self._stack.setCurrentWidget(self._parts[view])
 
     def _show_group(self, group: FailureGroup) -> None:
         self.cases.show_group(group)
-        self._show_view("faces")
+        self._show_view("cases")
 
     def _show_run(self) -> None:
         shown, other = self._shown, self.run_history.beside
@@ -402,17 +344,12 @@ class BatchTab(Page):
         self._head.show()
         self._show_view("cases" if self._view in ("", _PAIRS) else self._view)
         self.headline.setText(accuracy_text(run.tally))
-        caveats = run_caveats(run)
-        if len(shown.group.runs) > 1:
-            caveats += f". {accuracy_text(*shown.group.tallies)}"
-        self.accounting.setText(caveats)
+        self.line.setText(_line(shown), "muted")
         self._offer_runs()
         first = shown.origin.run if shown.origin else None
         self.cases.show_run(run, other.run if other else None, self.notebook.of(run.dataset), first)
-        self.causes.show_run(run)
-        self.panel_grid.provisional = True
-        work = partial(_Summary.of, shown, other)
-        self._summarising.start("Summarising", work, self._show_summary, quiet=True)
+        self.findings.show_run(run)
+        self.charts.show_runs(shown, other)
 
     def _offer_runs(self) -> None:
         self.runs.clear()
@@ -424,18 +361,12 @@ class BatchTab(Page):
                     box.addItem(f"{record.name}: {percent(record.run.accuracy)}", record)
                     if record == chosen:
                         box.setCurrentIndex(box.count() - 1)
-        self._beside.setVisible(self.others.count() > 1)
+        self._choice_of_runs.setVisible(self.others.count() > 1)
 
-    def _show_summary(self, summary: _Summary) -> None:
+    def _show_difference(self, sentence: str) -> None:
+        self.line.setText(sentence, "strong")
         if self._shown.origin and self._store.state.tab != Tab.BATCH:
-            self.session.said.emit(f"{self._shown.first.name}: {summary.changes[0]}")
-        self.accounting.setText(f"{self.accounting.text()}\n{'. '.join(summary.rates)}".strip())
-        self.accounting.setToolTip(defining_tip("", self.accounting.text()))
-        self.change.setText("\n".join(summary.changes))
-        self.change.setVisible(bool(summary.changes))
-        self.charts.show_rows(summary.rows)
-        self.panel_grid.provisional, self._tables = False, summary.tables
-        self.sheet.fill(boxed(column(*map(TableWidget, summary.tables), STRETCH, spacing=20, margin=6)))
+            self.session.said.emit(f"{self._shown.first.name}: {sentence}")
 
     def _update_warnings(self) -> None:
         """Say what the user must know of the run, and whether it still matches the sliders."""

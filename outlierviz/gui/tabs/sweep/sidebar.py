@@ -163,9 +163,9 @@ class SweepSidebar(QWidget):
         size = row(self.size_note, self.repeats)
         size.setStretch(0, 1)
         parts = *self.axes, self.methods, size, self.holdout, self.paint_all, self.run_button
-        self.setLayout(layout := column(*parts, spacing=4))
-        layout.setStretchFactor(self.methods, 1)
-        self.methods.toggled.connect(self._on_methods_toggled)
+        self.setLayout(column(*parts, spacing=4))
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.methods.ticks_changed.connect(self._on_methods_toggled)
         self.repeats.valueChanged.connect(self._check)
         self.paint_all.toggled.connect(self.edited)
         self._store.changed.connect(self._on_state_changed)
