@@ -3,6 +3,7 @@
 Only the user's own request loads a file. No workspace, lesson or result names one.
 """
 
+import ast
 import hashlib
 import importlib
 import inspect
@@ -14,6 +15,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import Field, dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from importlib.util import cache_from_source
 from pathlib import Path
 from types import ModuleType
 from weakref import WeakSet
@@ -38,7 +40,7 @@ class Plugin:
     digest: str
     """Changes when its code does."""
     helpers: tuple[Path, ...] = ()
-    """The files beside it that it imported."""
+    """The files beside it that it imports, and those of the packages beside it that it imports."""
 
     @property
     def name(self) -> str:
@@ -125,20 +127,48 @@ def _blaming(name: str, path: Path | None = None) -> Iterator[None]:
 
 @cache
 def _open_for_imports(folder: Path) -> frozenset[str]:
-    """Let plug-ins import the files in this folder. Returns the modules that were imported before that."""
+    """Let plug-ins import what is in this folder. Returns the packages that were imported before that."""
     sys.path.append(str(folder))  # Last, so that no file there hides a library.
-    return frozenset(sys.modules)
+    return frozenset(name.partition(".")[0] for name in sys.modules)
 
 
-def _forget_helpers(folder: Path) -> list[Path]:
-    """Forget the modules that plug-ins imported from this folder, and return their files."""
-    helpers = []
-    for name in set(sys.modules) - _open_for_imports(folder):
-        spec, file = inspect.getattr_static(sys.modules.get(name), "__spec__", None), folder / f"{name}.py"
-        if getattr(spec, "origin", None) == str(file):
-            del sys.modules[name]
-            helpers.append(file)
+def _forget_helpers(folder: Path) -> set[str]:
+    """Forget the modules and packages that plug-ins imported from this folder, and return their names."""
+    modules, helpers = dict(sys.modules), set()
+    for name in modules.keys() - _open_for_imports(folder):
+        spec = inspect.getattr_static(modules[name], "__spec__", None)
+        places = [getattr(spec, "origin", None)]
+        if "." not in name and (folder / name).is_dir():
+            places += getattr(spec, "submodule_search_locations", None) or []
+        if str(folder / f"{name}.py") in places or str(folder / name) in places:
+            helpers.add(name)
+    for name in modules:
+        if name.partition(".")[0] in helpers:
+            sys.modules.pop(name, None)
     return helpers
+
+
+def _imports_of(file: Path) -> set[str]:
+    """The modules and packages that a file imports, even inside a function that has not run yet."""
+    names = []
+    with suppress(OSError, SyntaxError, ValueError):  # Importing it will say what is wrong.
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                names += [alias.name for alias in node.names]
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                names.append(node.module)
+    return {name.partition(".")[0] for name in names}
+
+
+def _helper_files(folder: Path, names: set[str]) -> list[Path]:
+    """The files in the folder of these modules and packages, and of those that they import in turn."""
+    files, seen = [], set(_open_for_imports(folder))
+    while unseen := names - seen:
+        seen.add(name := min(unseen))
+        for file in (*folder.glob(f"{name}.py"), *(folder / name).rglob("*.py")):
+            files.append(file)
+            names = names | _imports_of(file)
+    return files
 
 
 def read_plugin(path: Path) -> Plugin:
@@ -159,14 +189,19 @@ def read_plugin(path: Path) -> Plugin:
     sys.modules[module.__name__] = module
     # Cached bytecode would hide a change that is saved within the same second.
     before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    for helper in _helper_files(path.parent, _imports_of(path)):
+        with suppress(OSError):
+            Path(cache_from_source(str(helper))).unlink()
     with _blaming(path.name, path):
         try:
             exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
         finally:
             sys.dont_write_bytecode = before
             sys.modules.pop(module.__name__, None)
-            helpers = _forget_helpers(path.parent)
-        return _contents(path, _public(module), _digest(source, path.parent.glob("*.py")), *helpers)
+            imported = _forget_helpers(path.parent)
+        helpers = _helper_files(path.parent, imported | _imports_of(path))
+        digest = _digest(source, {*path.parent.glob("*.py"), *helpers})
+        return _contents(path, _public(module), digest, *helpers)
 
 
 def add(plugin: Plugin) -> Plugin:

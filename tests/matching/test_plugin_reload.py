@@ -1,5 +1,7 @@
 """Nothing that an earlier version of a plug-in computed is used for a later one."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -32,6 +34,24 @@ def test_a_reload_changes_the_scores_whether_the_method_a_helper_or_the_degradat
     edit(plugin, '"gap"', '"renamed"')
     assert plugins.add(plugins.read_plugin(plugin)).helpers == (helper,)
     assert "gap" not in METHODS
+
+
+@pytest.mark.parametrize("module", ["own_factor", "own_tools.factor", "own_space.deep.factor"])
+@pytest.mark.parametrize("line", ["FACTOR = 1", "        return GapModel"], ids=["at the top", "in fit"])
+def test_a_helper_is_fresh_wherever_it_lies_and_is_imported(plugin, tmp_path, module, line):
+    data, helper = small(tmp_path, people=3, images=2), plugin.parent / f"{module.replace('.', '/')}.py"
+    plain = evaluate(data, loaded(plugin)).scores
+    for file in (helper, plugin.parent / "own_tools/__init__.py"):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("FACTOR = 2")
+    importing = f"from {module} import FACTOR"
+    edit(plugin, line, importing if line == "FACTOR = 1" else f"        global FACTOR; {importing}\n{line}")
+    np.testing.assert_allclose(evaluate(data, loaded(plugin)).scores, 2 * plain)
+    before, written = plugins.PLUGINS[plugin], helper.stat().st_mtime_ns
+    edit(helper, "2", "3")
+    os.utime(helper, ns=(written + 1000, written + 1000))  # Within the second, which bytecode goes by.
+    np.testing.assert_allclose(evaluate(data, loaded(plugin)).scores, 3 * plain)
+    assert helper in before.helpers and plugins.read_plugin(plugin).digest != before.digest
 
 
 def test_a_checkpoint_is_found_only_by_the_same_code(plugin, tmp_path):
