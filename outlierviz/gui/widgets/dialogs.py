@@ -4,7 +4,16 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QFontDatabase, QTextCursor
-from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QFileDialog, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QLineEdit,
+    QPlainTextEdit,
+    QTreeView,
+    QWidget,
+)
 
 from outlierviz.core.files import user_folder
 from outlierviz.data.files import VIDEO_SUFFIXES
@@ -68,6 +77,10 @@ class _OpenAnything(QFileDialog):
             whole = buttons.addButton("Open This Folder", QDialogButtonBox.ButtonRole.ActionRole)
             whole.setToolTip("Use everything that is listed here as one set of faces")
             whole.clicked.connect(self._accept_folder)
+        # Qt selects what has been typed so far, and would keep a folder on the way to the file selected.
+        name, files = self.findChild(QLineEdit, "fileNameEdit"), self.findChild(QTreeView)
+        if name and files:
+            name.textEdited.connect(files.clearSelection)
 
     def _accept_folder(self) -> None:
         self._whole_folder = True
