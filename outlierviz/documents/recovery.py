@@ -46,6 +46,10 @@ class RecoveryIndex(BaseModel):
     """The names of the workspace's unsaved parts. Without any, no workspace is kept."""
     workspace_path: Path | None = None
     """The user's own file for the workspace."""
+    workspace_digest: str = ""
+    """Of that file, as the window last read or wrote it."""
+    changed_methods: list[str] = []
+    """The methods that have a parameter changed. Without their plug-ins, some work would be lost."""
     batches: list[int] = []
     sweep: dict[str, str] = {}
     """What the sweep varied. Its points are not kept, so restoring it runs it again."""

@@ -249,6 +249,17 @@ def _with_own_gallery(workspace: Workspace, content: WorkspaceDocument) -> Works
     )
 
 
+def missing_method(content: WorkspaceDocument) -> str:
+    """What to tell the user if the document's method is not installed; else nothing."""
+    name = str(content.settings.get("method", DEFAULT))
+    if method_class(name):
+        return ""
+    return (
+        f"The workspace's method, {name}, is not installed: {DEFAULT} takes its place. "
+        "Load its plug-in, and open the workspace again."
+    )
+
+
 def restore(content: WorkspaceDocument, folder: Path, loaded: Dataset | None = None) -> Workspace:
     """The workspace that a document describes. `loaded` is used if it is of the same source."""
     ways_of_reading = {each.name for each in fields(Source)} - {*_PATHS, "trust"}
@@ -264,11 +275,9 @@ def restore(content: WorkspaceDocument, folder: Path, loaded: Dataset | None = N
     values, fresh = dict(content.settings), Workspace.of(dataset, Settings())
     if not isinstance(values.get("protocol"), str | None):
         raise UserError("its protocol must be text, such as first:5.")
-    if not method_class(str(values.get("method", DEFAULT))):
-        notes.append(
-            f"The workspace's method, {values.pop('method')}, is not installed: another takes its place. "
-            "Load its plug-in, and open the workspace again."
-        )
+    if note := missing_method(content):
+        notes.append(note)
+        del values["method"]
     ranker = fresh.method(values.get("method", DEFAULT))
     workspace = replace(
         fresh.changed(stored_values([ranker, *fresh.methods], values)),

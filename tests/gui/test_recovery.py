@@ -7,14 +7,14 @@ import sys
 import numpy as np
 import pytest
 
+import outlierviz as ov
 from outlierviz.core.errors import UserError
 from outlierviz.gui.app.closing import recovery_root
 from outlierviz.gui.model import autosave
 from tests.gui.test_batch import opening, ran, spoilt_faces
-from tests.gui.test_files import filed, nudged
+from tests.gui.test_files import drop, filed, nudged
 from tests.gui.test_unsaved import marked, paint
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="It uses POSIX signals and permissions.")
+from tests.plugin_files import unload
 
 # Sets θ, and sends itself the signal: at once, or for SIGKILL once a copy has been kept.
 SCRIPT = """
@@ -43,6 +43,7 @@ def restored(ui):
     return ui.click(ui.window.guard.recovery_offer.buttons[0])
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="It uses POSIX signals and permissions")
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM", "SIGINT"])
 def test_a_changed_workspace_outlasts_a_signal(drive, name):
     ended = subprocess.run([sys.executable, "-c", SCRIPT, str(signal.Signals[name].value)], timeout=120)
@@ -87,3 +88,36 @@ def test_a_running_windows_work_is_not_offered_and_later_keeps_the_offer(drive):
         assert "the painting" in offer.text.text()
         ui.click(offer.buttons[button])
         assert not offer.isVisible() and any(recovery_root().iterdir()) is left
+
+
+def warnings_of(ui):
+    warnings = []
+    ui.session.warned.connect(warnings.append)
+    return warnings
+
+
+@pytest.mark.parametrize("ranker", ["gap", "outlier"])
+def test_a_copy_that_needs_a_plugin_is_kept_until_that_is_loaded(drive, plugin, ranker):
+    ov.load_plugin(plugin)
+    ui = drive()
+    ui.session.change({"method": ranker, "power": 2})
+    ui.settle().window.close_unasked()
+    unload()
+    warnings = warnings_of(ui := drive())
+    restored(ui).window.close()
+    assert "The method gap is not installed" in warnings[0]
+    ov.load_plugin(plugin)
+    workspace = restored(drive()).workspace
+    assert workspace.settings.method.name == ranker and workspace.method("gap").power == 2
+
+
+def test_a_demo_workspace_that_needs_a_plugin_says_so_and_is_not_saved_over(drive, plugin, tmp_path):
+    ov.load_plugin(plugin)
+    ui = drive()
+    ui.session.change({"method": "gap"})
+    ui.window.opener.save(path := tmp_path / "mine.json")
+    ui.settle().window.close()
+    unload()
+    warnings = warnings_of(ui := drive())
+    assert drop(ui, path).window.opener.path is None
+    assert "gap, is not installed: outlier takes its place" in warnings[0]

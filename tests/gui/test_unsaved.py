@@ -144,3 +144,25 @@ def test_quit_asks_about_a_note_that_cannot_be_written(drive, folder, tmp_path, 
     assert ui.key("Ctrl+Q").window.isVisible() and "notes, which could not be written" in asked[0]
     (tmp_path / "out/notes.json").unlink()
     assert ui.window.close() and "mine" in (tmp_path / "out/notes.json").read_text()
+
+
+def test_a_workspace_that_another_window_has_saved_is_replaced_only_on_request(drive, tmp_path, monkeypatch):
+    first, path = drive(), tmp_path / "shared.json"
+    first.window.opener.save(path)
+    first.settle()
+    second = drop(drive(), path)
+    painting = paint(first)
+    first.menu("Save Workspace")
+    second.session.change({"threshold": 1.5})
+
+    asked = press(second, "Cancel")
+    assert marked(second.menu("Save Workspace")) and "has changed shared.json" in asked[0]
+    assert open_workspace(path).settings.paint == painting
+    press(second, "Replace")
+    assert not marked(second.menu("Save Workspace")) and open_workspace(path).settings.paint is None
+
+    monkeypatch.setattr("outlierviz.gui.app.opening.ask_target", lambda *_: tmp_path / "own.json")
+    press(first, "Save As…")
+    first.menu("Save Workspace")
+    assert open_workspace(path).settings.method.threshold == 1.5
+    assert open_workspace(tmp_path / "own.json").settings.paint == painting

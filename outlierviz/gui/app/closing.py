@@ -20,7 +20,7 @@ from outlierviz.data.dataset import Dataset, EyeEdit
 from outlierviz.data.files import stamp
 from outlierviz.documents import results
 from outlierviz.documents.recovery import RecoveryFolder, RecoveryIndex, UnwrittenEyes
-from outlierviz.documents.workspace import open_workspace, save_workspace
+from outlierviz.documents.workspace import open_workspace, read_document, save_workspace
 from outlierviz.gui.app.body import WindowBody
 from outlierviz.gui.app.opening import Opener
 from outlierviz.gui.model.autosave import Typed
@@ -33,6 +33,7 @@ from outlierviz.gui.widgets import dialogs
 from outlierviz.gui.widgets.basic import OfferBar, tip
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.matching.workspace import Workspace
+from outlierviz.methods.registry import DEFAULT, method_class
 from outlierviz.reports.folder import save_recovery_copy
 
 _PAUSE = 2000
@@ -92,7 +93,8 @@ class RecoveryWriter(QObject):
         session, restored = self._session, list(self._restored)
         work = [each for each in session.unsaved_work() if keep and each.kind is not WorkKind.RUNNING_BATCH]
         workspace, path = session.store.own_workspace, session.baseline.path
-        parts = session.baseline.changes(workspace)
+        parts, digest = session.baseline.changes(workspace), session.baseline.digest
+        methods = workspace.methods if workspace else ()
         batches = {each.batch.number: each.batch.runs for each in work if each.batch}
         sweep = session.sweep.plan if session.sweep and session.unsaved_sweep() else None
         # No workspace file can name data that a program has put together.
@@ -118,6 +120,8 @@ class RecoveryWriter(QObject):
                 summary=[each.words for each in work],
                 changed_parts=[part.name for part in parts],
                 workspace_path=path and path.resolve(),
+                workspace_digest=digest,
+                changed_methods=[each.name for each in methods if each != type(each)()],
                 batches=list(batches),
                 sweep=sweep.vary if sweep else {},
                 sweep_methods=len(sweep.settings) if sweep else 0,
@@ -165,8 +169,19 @@ def _read(folder: RecoveryFolder) -> _Recovered:
             problems.append(str(error))
             return None
 
+    def is_whole(path: Path) -> bool:
+        """Whether the plug-ins are loaded without which the workspace would come back with other settings."""
+        ranker = str(read_document(path).settings.get("method", DEFAULT))
+        missing = [name for name in (ranker, *index.changed_methods) if not method_class(name)]
+        if missing:
+            problems.append(f"The method {missing[0]} is not installed: load its plug-in before you restore.")
+        return not missing
+
     own = workspace(folder.workspace) if index.changed_parts else None
-    swept = [each for n in range(index.sweep_methods) if (each := workspace(folder.sweep_workspace(n)))]
+    if own and not is_whole(folder.workspace):
+        index.workspace_path = None
+    paths = map(folder.sweep_workspace, range(index.sweep_methods))
+    swept = [each for path in paths if (each := workspace(path)) and is_whole(path)]
     batches = [results.read_results(folder.batch(number), suffix=results.BINARY) for number in index.batches]
     plan = [each.settings for each in swept]
     sweep = SweepPlan(swept[0].dataset, plan, index.sweep, index.sweep_repeats) if swept else None
@@ -227,6 +242,7 @@ class RecoveryOffer(OfferBar):
         if work.workspace:
             parts = [part for part in WorkspacePart if part.name in index.changed_parts]
             session.open_workspace(work.workspace, index.workspace_path, tab=Tab.COMPARE)
+            session.baseline.digest = index.workspace_digest
             session.baseline.forget(parts)
         elif work.batches:
             session.store.set(tab=Tab.BATCH)

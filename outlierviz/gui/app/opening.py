@@ -8,24 +8,24 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from PySide6.QtCore import QMimeData, QObject, Signal
+from PySide6.QtCore import QMimeData, QObject, Qt, Signal
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.files import in_demo, london_folder
 from outlierviz.data.dataset import PLACED, Dataset, Entry, Source
 from outlierviz.data.eyes.detect import guessed
-from outlierviz.data.files import is_video
+from outlierviz.data.files import current_digest, is_video
 from outlierviz.data.video import frame_entry
 from outlierviz.documents.results import Results, is_results, read_results
-from outlierviz.documents.workspace import open_workspace, save_workspace
+from outlierviz.documents.workspace import missing_method, open_workspace, read_document, save_workspace
 from outlierviz.evaluation.pairs import PairRun, evaluate_pairs
 from outlierviz.evaluation.verification import two_photos
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode
 from outlierviz.gui.model.unsaved import unsaved_workspace
-from outlierviz.gui.model.workers import LatestJob
+from outlierviz.gui.model.workers import Job, LatestJob
 from outlierviz.gui.widgets import dialogs
 from outlierviz.gui.widgets.dialogs import ask_target, preferences
 from outlierviz.matching.gallery import Enrolment
@@ -84,6 +84,7 @@ class Opener(QObject):
         super().__init__(window)
         self._session, self._window = session, window
         self._job = LatestJob(session.jobs)
+        self._saving: Job | None = None
         self._enrolled: Enrolment | None = None
         """The cache finds a large gallery only while it is held, so it is held here until it is compared."""
         session.drawn.connect(self._release_enrolment)
@@ -97,9 +98,13 @@ class Opener(QObject):
         """Show what `work` reads, in place of anything that is still opening."""
         session = self._session
         session.store.finish()
+        file = path if path and path.suffix.lower() == ".json" else None
+        digest = warning = ""
 
         def read() -> Opened | OpeningStopped:
+            nonlocal digest, warning
             session.autosaver.flush()
+            digest = current_digest(file) if file else ""
             try:
                 opened = work()
             except OpeningStopped as error:
@@ -107,6 +112,7 @@ class Opener(QObject):
                     raise
                 return error
             if isinstance(opened, Workspace):
+                warning = missing_method(read_document(file)) if file and digest else ""
                 with suppress(UserError):  # The Compare tab will say so, with the photos there to be mended.
                     self._enrolled = opened.case().enrolment()
             return opened
@@ -118,7 +124,11 @@ class Opener(QObject):
             if not isinstance(opened, Workspace):
                 self.results.emit(opened)
             elif session.may_lose(unsaved_workspace(session.parts_replaced_by(opened))):
-                session.open_workspace(opened, path if path and path.suffix.lower() == ".json" else None)
+                # Without its plug-in, saving must not replace the file that holds the method's settings.
+                session.open_workspace(opened, None if warning else file)
+                session.baseline.digest = digest
+                if warning:
+                    session.warned.emit(warning)
             named = path or (opened.dataset.source.data if isinstance(opened, Workspace) else None)
             if named:
                 self._remember(named)
@@ -204,24 +214,38 @@ class Opener(QObject):
         if workspace := self._session.store.own_workspace:
             self._save(workspace, self._session.baseline.path, own=True)
 
-    def _save(self, workspace: Workspace, given: Path | None, *, own: bool) -> None:
+    def _save(self, workspace: Workspace, path: Path | None, *, own: bool) -> None:
         session = self._session
-        path = given or ask_target(self._window, "Save workspace", "workspace", {"Workspace": "json"})
-        if path is None:
+        if path and self._was_changed_elsewhere(path):
+            answer = _ask_about_changed_file(self._window, path)
+            if answer is QMessageBox.ButtonRole.RejectRole:
+                return
+            if answer is QMessageBox.ButtonRole.AcceptRole:
+                path = None
+        target = path or ask_target(self._window, "Save workspace", "workspace", {"Workspace": "json"})
+        if target is None:
             return
 
-        def work() -> None:
-            save_workspace(workspace, path)
+        def work() -> str:
+            save_workspace(workspace, target)
+            return current_digest(target)
 
-        def done(_: None) -> None:
+        def done(digest: str) -> None:
             now = session.store.own_workspace
             if own and now and now.dataset.source == workspace.dataset.source:
-                session.baseline.reset(workspace, path)
+                session.baseline.reset(workspace, target)
+                session.baseline.digest = digest
                 session.work_changed.emit()
-            self._remember(path)
-            self._session.said.emit(f"Saved {path}")
+            self._remember(target)
+            session.said.emit(f"Saved {target}")
 
-        self._session.jobs.start("Saving", work, done, essential=True)
+        self._saving = session.jobs.start("Saving", work, done, essential=True)
+
+    def _was_changed_elsewhere(self, path: Path) -> bool:
+        baseline, still_saving = self._session.baseline, self._saving in self._session.jobs.running
+        if path != baseline.path or still_saving:
+            return False
+        return current_digest(path) not in ("", baseline.digest)
 
     @property
     def recent(self) -> list[Path]:
@@ -247,6 +271,21 @@ class Opener(QObject):
     def _remember(self, path: Path) -> None:
         paths = dict.fromkeys([path.resolve(), *self.recent])
         preferences().setValue("recent", [str(each) for each in paths][:RECENT])
+
+
+def _ask_about_changed_file(window: QWidget, path: Path) -> QMessageBox.ButtonRole:
+    """The role of the button that the user pressed."""
+    box, roles = QMessageBox(window), QMessageBox.ButtonRole
+    box.setIcon(QMessageBox.Icon.Warning)
+    box.setWindowTitle("The file has changed")
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(f"Another window or program has changed {path.name}. Replacing it would lose those changes.")
+    box.setDefaultButton(box.addButton("Save As…", roles.AcceptRole))
+    box.addButton("Replace", roles.DestructiveRole)
+    box.addButton("Cancel", roles.RejectRole)
+    box.exec()
+    box.deleteLater()
+    return box.buttonRole(box.clickedButton()) if box.clickedButton() else roles.RejectRole
 
 
 def _on(source: Source, current: Workspace | None) -> Workspace:

@@ -70,6 +70,8 @@ class WorkspaceBaseline:
 
     def __init__(self) -> None:
         self.path: Path | None = None
+        self.digest = ""
+        """Of the file as it was last read or written here, to tell whether it has been changed elsewhere."""
         self._safe: dict[WorkspacePart, list[Workspace]] = {part: [] for part in WorkspacePart}
 
     def changes(self, workspace: Workspace | None) -> list[WorkspacePart]:
