@@ -77,6 +77,17 @@ def draft_in(folder: Path) -> Path:
     return folder / f".{_HOST}-{os.getpid()}-{os.urandom(4).hex()}{_ENDING}"
 
 
+def try_writing(folder: Path) -> None:
+    """Raise OSError unless a file can be made in the folder.
+
+    Windows says nothing of that in a folder's mode. Nor will `tempfile` do: there, with Python 3.11 or 3.12,
+    it answers a refusal by trying two billion other names.
+    """
+    draft = draft_in(folder)
+    draft.touch(exist_ok=False)
+    draft.unlink()
+
+
 def _is_abandoned(draft: os.DirEntry[str]) -> bool:
     """Whether its process has ended. A draft from another computer is given a day."""
     process = re.match(rf"\.{_HOST}-(\d{{1,9}})-", draft.name)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
@@ -99,6 +100,32 @@ class Spellings:
         return self._folders[folder].get(readable(path.name), folder / path.name)
 
 
+if sys.platform == "win32":
+    import ctypes
+    from ctypes.wintypes import DWORD, HANDLE, LPCWSTR, LPVOID
+
+    _kernel32 = ctypes.WinDLL("kernel32")
+    _kernel32.CreateFileW.argtypes = LPCWSTR, DWORD, DWORD, LPVOID, DWORD, DWORD, HANDLE
+    _kernel32.CreateFileW.restype = HANDLE
+    _READ_ATTRIBUTES, _SHARE_ALL, _OPEN_EXISTING, _FOLDERS_TOO = 0x80, 0x7, 3, 0x02000000
+    _UNIX_EPOCH = 116_444_736 * 10**9
+    """1970 in Windows's ticks of 100 ns since 1601."""
+
+    def _change_time(path: Path, status: os.stat_result) -> int:
+        """The `ChangeTime` of `FILE_BASIC_INFO`, since `st_ctime` is the time of creation on Windows."""
+        opening = _READ_ATTRIBUTES, _SHARE_ALL, None, _OPEN_EXISTING, _FOLDERS_TOO, None
+        handle, basic_info = HANDLE(_kernel32.CreateFileW(str(path), *opening)), (ctypes.c_int64 * 5)()
+        # If either call fails, the times stay at 1601, and the stamp goes by the time of writing.
+        _kernel32.GetFileInformationByHandleEx(handle, 0, basic_info, ctypes.sizeof(basic_info))
+        _kernel32.CloseHandle(handle)
+        return 100 * (int(basic_info[3]) - _UNIX_EPOCH)
+
+else:
+
+    def _change_time(path: Path, status: os.stat_result) -> int:
+        return status.st_ctime_ns
+
+
 def stamp(path: Path) -> tuple[int, int]:
     """The file's length and time of change; zeros if it is gone."""
     try:
@@ -106,7 +133,7 @@ def stamp(path: Path) -> tuple[int, int]:
     except (OSError, ValueError):
         return 0, 0
     # The later of the two, because copying one crop over another can keep both length and mtime.
-    return status.st_size, max(status.st_mtime_ns, status.st_ctime_ns)
+    return status.st_size, max(status.st_mtime_ns, _change_time(path, status))
 
 
 @lru_cache(maxsize=2**16)

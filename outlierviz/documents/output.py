@@ -2,15 +2,15 @@
 
 import csv
 import io
+import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.files import atomic_write, draft_in, remove_abandoned_drafts
+from outlierviz.core.files import atomic_write, draft_in, remove_abandoned_drafts, try_writing
 from outlierviz.core.text import spreadsheet_cell
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.data.dataset import Dataset
@@ -76,15 +76,32 @@ def check(folder: Path, names: Sequence[str], *, overwrite: bool, inputs: Iterab
                     f"{path} exists already: choose another folder, or allow overwriting.",
                     setting="overwrite",
                 )
-        tempfile.TemporaryFile(dir=nearest).close()
+        try_writing(nearest)
     except OSError as error:
         raise _unwritable(folder, error) from error
 
 
 def _move(draft: Path, folder: Path) -> None:
+    """Move all of the draft's files or none. Windows refuses to replace one that a spreadsheet has open."""
+    names = sorted(file.name for file in draft.iterdir())
     folder.mkdir(parents=True, exist_ok=True)
-    for file in list(draft.iterdir()):
-        file.replace(folder / file.name)
+    (earlier := draft_in(draft)).mkdir()
+    try:
+        for name in names:
+            if os.path.lexists(folder / name):
+                shutil.copy2(folder / name, earlier / name, follow_symlinks=False)
+            (draft / name).replace(folder / name)
+    except BaseException as error:
+        for moved in (each for each in names if not (draft / each).exists()):
+            if os.path.lexists(earlier / moved):
+                (earlier / moved).replace(folder / moved)
+            else:
+                (folder / moved).unlink()
+        if isinstance(error, PermissionError):
+            raise UserError(
+                f"{folder / name} cannot be replaced, so nothing was: close it in any other program."
+            ) from error
+        raise
 
 
 @contextmanager
@@ -102,11 +119,7 @@ def filling(folder: Path, *, overwrite: bool) -> Iterator[Path]:
             raise UserError(str(error).replace(str(draft), str(folder))) from error
         check(folder, [file.name for file in draft.iterdir()], overwrite=overwrite)
         raise_if_cancelled()
-        try:
-            _move(draft, folder)
-        except KeyboardInterrupt:  # Too late to stop: old and new files must not be left mixed.
-            _move(draft, folder)
-            raise
+        _move(draft, folder)
     except OSError as error:
         raise _unwritable(folder, error) from error
     finally:

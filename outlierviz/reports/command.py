@@ -25,17 +25,22 @@ from outlierviz.methods.plugins import PLUGINS, added_methods
 from outlierviz.methods.registry import full_name, is_registered
 
 
-def quoted(words: Sequence[str], *, windows: bool = os.name == "nt") -> str:
-    """One line for a POSIX shell, or for PowerShell, in which every word stays text."""
-    if not windows:
-        return shlex.join(words)
-    # PowerShell takes curly quotes for straight ones, and reads bare commas and a leading @ as syntax.
+def _windows_word(word: str) -> str:
+    # PowerShell reads bare commas and a leading @ as syntax, and takes curly quotes for straight ones.
+    if word and all(letter.isalnum() or letter in "-_./:\\=" for letter in word):
+        return word
+    if word and not word.endswith("\\") and set(word).isdisjoint('"“”„$`'):
+        return f'"{word}"'
     doubled = str.maketrans({mark: 2 * mark for mark in "'‘’‚‛"})
-    plain = set("-_./:\\=")
-    return " ".join(
-        word if word and all(c.isalnum() or c in plain for c in word) else f"'{word.translate(doubled)}'"
-        for word in words
-    )
+    return f"'{word.translate(doubled)}'"
+
+
+def quoted(words: Sequence[str], *, windows: bool = os.name == "nt") -> str:
+    """One line for a POSIX shell, or for PowerShell, in which every word stays text.
+
+    Command Prompt knows only double quotes, so those are used wherever PowerShell allows.
+    """
+    return " ".join(map(_windows_word, words)) if windows else shlex.join(words)
 
 
 def _typed(path: Path) -> str:

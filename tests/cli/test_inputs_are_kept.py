@@ -11,6 +11,7 @@ from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
 from outlierviz.reports.folder import save_results
 from tests.small import write_faces
+from tests.systems import needs_links
 
 SWEEP = "--vary", "threshold=1,2"
 HERE = "--out", ".", "--overwrite"
@@ -52,9 +53,14 @@ def test_a_table_that_a_command_names(folder, capsys, arguments):
     assert_refused(folder, capsys, *arguments)
 
 
-def test_a_table_behind_a_link_or_a_workspace(folder, capsys):
+@needs_links
+def test_a_table_behind_a_link(folder, capsys):
     (folder / "link.csv").symlink_to(write_manifest(folder / "images.csv"))
     assert_refused(folder, capsys, "batch", "link.csv", *HERE)
+
+
+def test_a_table_behind_a_workspace(folder, capsys):
+    write_manifest(folder / "images.csv")
     save_workspace(Workspace.of(ov.load("images.csv"), Settings()), folder / "sweep.json")
     assert_refused(folder, capsys, "batch", "sweep.json", *HERE)
     assert_refused(folder, capsys, "sweep", "sweep.json", *SWEEP, *HERE)

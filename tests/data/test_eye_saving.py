@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -104,6 +105,8 @@ def test_inputs_are_never_rewritten(make, name, field):
 
 @pytest.mark.parametrize("obstacle", ["folder", "file", "spreadsheet", "lock"])
 def test_eyes_go_to_the_users_folder_until_the_data_can_be_written(make, obstacle, monkeypatch):
+    if obstacle == "folder" and os.name == "nt":
+        pytest.skip("On Windows a folder's mode forbids nothing")
     monkeypatch.setattr(write, "PATIENCE", 0.05)
     source, table = Source(make.people()), make.path("eyes.csv")
     before, lock, mark = (
@@ -196,3 +199,15 @@ def test_processes_that_are_killed_while_saving_together_lose_nothing(make):
         assert entry.eyes[0][1] * 1024 in (step, step + 1)
     assert [entry.eyes for entry in entries[3:]] == [make.eyes(entry.name) for entry in entries[3:]]
     assert place(source) == SaveReport(make.root / "eyes.csv")
+
+
+@pytest.mark.skipif(os.name != "nt", reason="Only Windows writes in folders that are marked read-only")
+def test_eyes_are_saved_in_a_folder_such_as_pictures(make, monkeypatch):
+    def marked(path, stat=Path.stat, **options):
+        status = stat(path, **options)
+        return os.stat_result((status.st_mode & ~0o222, *status[1:])) if path == make.root else status
+
+    source = Source(make.people())
+    dataset = load(source)
+    monkeypatch.setattr(Path, "stat", marked)
+    assert save_eyes(dataset, [dataset.entries[0].with_eyes(EYES)]).path == make.path("eyes.csv")

@@ -18,6 +18,7 @@ from outlierviz.data.images import read_photo, read_size
 from outlierviz.data.loading import load
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.kernels import normalise
+from tests.systems import LINKS
 
 
 def levels(path, reduction=1):
@@ -213,7 +214,8 @@ def test_bad_files_are_named_with_their_reasons(make, align):
     make.path("al/cut.png").write_bytes(whole[: len(whole) // 2])
     make.path("al/empty.jpg").touch()
     make.path("al/text.jpg").write_text("not a picture")
-    make.path("al/gone.jpg").symlink_to("nowhere.jpg")
+    if LINKS:
+        make.path("al/gone.jpg").symlink_to("nowhere.jpg")
     Image.new("L", (92, 112), 7).save(make.path("al/flat.png"))
     Image.fromarray(np.where(np.eye(112, 92), np.nan, 0.5).astype(np.float32)).save(make.path("al/nan.tif"))
     dataset = load(Source(make.root, align=align, person_pattern="^(al)/"))
@@ -223,7 +225,9 @@ def test_bad_files_are_named_with_their_reasons(make, align):
         "text.jpg": "not an image",
         "flat.png": "blank",
     }
-    for name, reason in (reasons | {"nan.tif": "NaN", "gone.jpg": "cannot be read"}).items():
+    if LINKS:
+        reasons["gone.jpg"] = "cannot be read"
+    for name, reason in (reasons | {"nan.tif": "NaN"}).items():
         with pytest.raises(UserError, match=f"al/{name}: .*{reason}"):
             faces.sample(dataset.named[f"al/{name}"], dataset.template, (), 0)
     assert faces.face(dataset.named["al/good.png"], dataset.template).crop.std() > 0.05

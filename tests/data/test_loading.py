@@ -1,4 +1,5 @@
 import os
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from outlierviz.imaging.degrade.kinds import Degradations
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.matching.opening import refreshed
 from outlierviz.matching.protocols import split
+from tests.systems import LINKS, WINDOWS, needs_links
 
 
 def column(dataset, field):
@@ -46,19 +48,21 @@ def test_litter_makes_no_noise(make):
         "wrapper/notes/a.txt",
     ):
         make.path(name).write_text("P5 is a note")
-    make.path("wrapper/s1/loop").symlink_to(make.root)
+    if LINKS:
+        make.path("wrapper/s1/loop").symlink_to(make.root)
     littered = load(Source(make.root))
     assert column(littered, "path") == column(clean, "path")
     assert summary(littered) == summary(clean)
 
 
 def test_names_stay_intact(make):
-    people = ["$a_$", "<b>x", "=1+1", "Zoë 王"]
+    people = ["$a_$", "&lt;x" if WINDOWS else "<b>x", "=1+1", "Zoë 王"]
     for person in people:
         make.copy(f"{person}/é 1.png")
     assert column(load(Source(make.root, align="none")), "name") == [f"{each}/é 1.png" for each in people]
 
 
+@needs_links
 def test_linked_folders_find_their_eyes(make):
     make.people("real")
     make.path("linked/al").symlink_to(make.root / "real/s2")
@@ -179,9 +183,10 @@ def test_a_changed_file_gives_the_same_as_a_fresh_start(make):
     assert refreshed(dataset) is dataset
     face(old := dataset.entries[0], dataset.template)
     status = old.path.stat()
-    while old.path.stat().st_ctime_ns == status.st_ctime_ns:  # The same length and mtime, as after `cp -p`.
-        make.crop("s3/1.png").save(old.path)
-        os.utime(old.path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    time.sleep(0.05)  # File times advance in ticks.
+    # The same length and mtime, as after `cp -p`.
+    make.crop("s3/1.png").save(old.path)
+    os.utime(old.path, ns=(status.st_atime_ns, status.st_mtime_ns))
     after = refreshed(dataset)
     assert after.entries == (load(source).entries[0], edited)
     assert face(after.entries[0], after.template).crop * 255 == pytest.approx(

@@ -15,6 +15,7 @@ from outlierviz.documents.workspace import open_workspace, save_workspace
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
 from tests.small import truncate, write_faces
+from tests.systems import LINKS
 
 USER = "mkowalska"
 
@@ -29,7 +30,8 @@ def home(tmp_path, monkeypatch):
 def test_outputs_name_neither_the_user_nor_an_absolute_path(tmp_path, place, capsys):
     data, out = write_faces(tmp_path / place, people=3, images=3), tmp_path / "out"
     truncate(data / "s1/3.png")
-    (data / "s2/4.png").symlink_to(data / "gone.png")
+    if LINKS:
+        (data / "s2/4.png").symlink_to(data / "gone.png")
     (data / "s3/4.png").write_text("no picture")
     options = str(data), "--size", "32", "--json", "--out", str(out)
     main(["batch", *options])

@@ -226,8 +226,12 @@ def test_the_copied_command_gives_the_ranking_on_screen(tmp_path, capsys, change
 
 
 def test_powershell_gets_every_word_as_text():
-    words = ["outlierviz", r"C:\Zoë\a.png", "it's $a_$", "1,2", "‘x’", ""]
-    assert quoted(words, windows=True) == r"outlierviz C:\Zoë\a.png 'it''s $a_$' '1,2' '‘‘x’’' ''"
+    words = ["outlierviz", r"C:\Zoë\a.png", "it's $a_$", "‘x’`", "“y”", "a b\\", ""]
+    assert quoted(words, windows=True) == r"outlierviz C:\Zoë\a.png 'it''s $a_$' '‘‘x’’`' '“y”' 'a b\' ''"
+
+
+def test_command_prompt_reads_ordinary_words_as_powershell_does():
+    assert quoted([r"C:\Zoë's photos", "1,2", "a&b"], windows=True) == r'''"C:\Zoë's photos" "1,2" "a&b"'''
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -1,7 +1,6 @@
 """The Batch tab: running, the table of cases, and the way from a case to Compare."""
 
 import csv
-import shlex
 import threading
 from dataclasses import dataclass, replace
 
@@ -21,6 +20,7 @@ from outlierviz.methods.base import Method, Model
 from outlierviz.reports.text import accuracy_text
 from tests.benchmarks.inputs import make_faces
 from tests.gui.driver import pixels
+from tests.systems import words_of
 
 SPOILT = ("p2/2-2.bmp", "p5/5-3.bmp", "p7/7-2.bmp")
 SLIP = 11
@@ -73,7 +73,7 @@ def tick(ui, side, title):
 
 def copied(ui):
     ui.menu("Copy as Command")
-    return shlex.split(QApplication.clipboard().text())
+    return words_of(QApplication.clipboard().text())
 
 
 @dataclass(frozen=True)

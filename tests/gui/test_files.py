@@ -1,7 +1,6 @@
 """Opening, saving and exporting through the window."""
 
 import json
-import shlex
 import shutil
 
 import numpy as np
@@ -17,6 +16,7 @@ from outlierviz.cli.main import main
 from outlierviz.gui.widgets import dialogs
 from tests.gui.driver import LEFT, NO_KEY, is_red, pixels
 from tests.small import write_faces
+from tests.systems import WINDOWS, words_of
 
 
 @pytest.fixture
@@ -104,6 +104,7 @@ def test_what_was_read_is_listed_and_can_be_corrected(ui, demo_folder, tmp_path)
     assert "2 people" in dialog.summary.toPlainText()
 
 
+@pytest.mark.skipif(WINDOWS, reason="No name on Windows has < or >")
 def test_names_stay_text(ui, folder):
     (folder / "s1").rename(folder / "<b>x&y")
     drop(ui, folder)
@@ -139,7 +140,7 @@ def test_a_saved_workspace_the_layout_and_recent_files_come_back(drive, tmp_path
 
 def test_the_copied_command_runs(ui, capsys):
     ui.key("Ctrl+Shift+C")
-    main([*shlex.split(QApplication.clipboard().text())[1:], "--json"])
+    main([*words_of(QApplication.clipboard().text())[1:], "--json"])
     assert json.loads(capsys.readouterr().out)["ranking"][1]["score"] == ui.comparison.ranking[1].score
 
 

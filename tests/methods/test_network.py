@@ -27,6 +27,7 @@ from outlierviz.methods.network.files import ModelFile
 from outlierviz.methods.network.runtime import embedder
 from tests.methods.tiny_network import Graph, counted_passes, thumbnail, tiny_network
 from tests.small import small
+from tests.systems import WINDOWS
 
 GIVEN = {"framing": "arcface", "levels": "0..255", "channels": "rgb", "distance": "cosine"}
 
@@ -177,7 +178,8 @@ def test_gallery_embeddings_are_kept_privately_and_only_of_files(tmp_path, tiny,
     gallery = Gallery((*faces[:-1], replace(faces[-1], from_file=False)))
     passes, first = counted_passes(monkeypatch), tiny.fit(gallery).vectors
     files = list((user_folder("cache") / "embeddings").iterdir())
-    assert len(passes) == 12 and len(files) == 11 and not any(each.stat().st_mode & 0o077 for each in files)
+    assert len(passes) == 12 and len(files) == 11
+    assert WINDOWS or not any(each.stat().st_mode & 0o077 for each in files)  # It has no such modes.
     assert len(tiny.fit(Gallery(gallery.faces[5:])).vectors) == 7 and len(passes) == 12
     clear_cache()
     files[0].write_bytes(b"damaged")

@@ -51,6 +51,8 @@ class SaveReport:
 
 
 def _is_read_only(path: Path) -> bool:
+    if os.name == "nt" and path.is_dir():
+        return False  # Windows marks folders such as Pictures as read-only, and writes in them all the same.
     # The mode as well, which an administrator's rights would override.
     return path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222)
 
