@@ -26,6 +26,7 @@ from outlierviz.data.files import natural
 from outlierviz.data.loading import load_listed
 from outlierviz.data.manifests import read_pairs
 from outlierviz.evaluation.rates import Tradeoff
+from outlierviz.evaluation.uncertainty import Interval, listed_share_interval
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.samples import Sample
 from outlierviz.matching.costs import costs_of
@@ -209,6 +210,19 @@ def _with_folds(pairs: Sequence[Pair]) -> tuple[Pair, ...]:
     return tuple(replace(pair, fold=folds[row]) for row, pair in enumerate(pairs))
 
 
+def _people(pairs: Sequence[Pair]) -> list[set[Path]]:
+    """Each pair's people: its folders if those fit all labels, else the images that same pairs link."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    if all(pair.same == (pair.first.path.parent == pair.second.path.parent) for pair in pairs):
+        return [{pair.first.path.parent, pair.second.path.parent} for pair in pairs]
+    linked = DisjointSet(entry.path for pair in pairs for entry in (pair.first, pair.second))
+    for pair in pairs:
+        if pair.same:
+            linked.merge(pair.first.path, pair.second.path)
+    return [{linked[pair.first.path], linked[pair.second.path]} for pair in pairs]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class PairRun(Drawn):
     """A list of pairs, scored and judged: what `outlierviz.verify_pairs` returns.
@@ -302,6 +316,11 @@ class PairRun(Drawn):
     @property
     def standard_error(self) -> float:
         return float(np.std(list(self.fold_accuracies.values()), ddof=1) / math.sqrt(len(self.folds)))
+
+    @cached_property
+    def interval(self) -> Interval:
+        """The 95% interval of the share of right pairs, which counts people and not pairs."""
+        return listed_share_interval(self.right.tolist(), _people(self.pairs))
 
     @cached_property
     def verification(self) -> Tradeoff | None:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -73,6 +73,22 @@ def pair_share_interval(hits: ArrayLike, trials: ArrayLike, images: ArrayLike) -
     squares = float(np.sum((hits - share * trials) ** 2))
     both_ways = 2 * _cluster_size(images)
     return _wilson(share, max(1, total / _design_effect(share, total, squares, people, both_ways)))
+
+
+def listed_share_interval(hits: Iterable[bool], people: Iterable[Collection[Hashable]]) -> Interval:
+    """`share_interval` for a list of trials, each of which involves one person or two."""
+    hit_counts, trial_counts = Counter[Hashable](), Counter[Hashable]()
+    trials = list(zip(hits, people, strict=True))
+    for hit, involved in trials:
+        trial_counts.update(involved)
+        hit_counts.update(involved if hit else ())
+    share = sum(hit for hit, _ in trials) / len(trials)
+    if len(trial_counts) == 1:
+        return _wilson(share, 1)
+    squares = sum((hit_counts[person] - share * count) ** 2 for person, count in trial_counts.items())
+    cluster = _cluster_size(list(trial_counts.values()))
+    design_effect = _design_effect(share, len(trials), squares, len(trial_counts), cluster)
+    return _wilson(share, len(trials) / min(design_effect, cluster))
 
 
 def difference_p(fixed: Iterable[Hashable], broke: Iterable[Hashable]) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from outlierviz.core.tables import Cell, TextTable
+from outlierviz.core.tables import Cell, Estimate, TextTable
 from outlierviz.core.text import plural
 from outlierviz.evaluation.pairs import PairRun
 from outlierviz.matching.settings import alignment_words
@@ -15,7 +15,7 @@ from outlierviz.methods.panels import Row
 from outlierviz.reports.base import Report, chosen_names
 from outlierviz.reports.charts import det_chart, roc_chart
 from outlierviz.reports.rates import VerificationRates
-from outlierviz.reports.text import first_lines, percent, percent_cell
+from outlierviz.reports.text import first_lines, interval_text, percent, percent_cell
 
 
 class PairsReport(Report):
@@ -25,9 +25,8 @@ class PairsReport(Report):
         self._rates = VerificationRates.of([run.verification])
         self._unscored = int((~run.scored).sum())
         self._skipped = sorted(run.found.unusable.items())
-        accuracy = f"{percent(run.accuracy)} ± {percent_cell(run.standard_error)}"
         counts = f"{plural(len(run.pairs), 'pair')} in {len(run.folds)} folds"
-        self.title = f"{accuracy} right ({counts}; ± is the standard error)"
+        self.title = f"{percent(run.accuracy)} right ({counts}; 95% interval {interval_text(run.interval)})"
 
     @cached_property
     def details(self) -> list[str]:
@@ -55,15 +54,16 @@ class PairsReport(Report):
     @cached_property
     def main_tables(self) -> list[TextTable]:
         run = self.run
-        figures = {"Accuracy (%)": run.accuracy, "Standard error": run.standard_error}
+        figures = {"Standard error": run.standard_error}
         figures |= {f"{name} (%)": rate for name, rate in self._rates.by_heading.items()}
-        whole: tuple[Cell, ...] = self.label, len(run.pairs), *map(percent_cell, figures.values())
+        estimate = Estimate.of(*map(percent_cell, (run.accuracy, *run.interval)))
+        whole: tuple[Cell, ...] = self.label, len(run.pairs), estimate, *map(percent_cell, figures.values())
         folds = [
             (name, len(run.folds[name]), percent_cell(accuracy))
             for name, accuracy in run.fold_accuracies.items()
         ]
         return [
-            TextTable("Verification of pairs", ("Run", "Pairs", *figures), (whole,)),
+            TextTable("Verification of pairs", ("Run", "Pairs", "Accuracy (%)", *figures), (whole,)),
             TextTable("Accuracy by fold", ("Fold", "Pairs", "Accuracy (%)"), tuple(folds)),
         ]
 
@@ -83,6 +83,7 @@ class PairsReport(Report):
         return {
             "accuracy": run.accuracy,
             "standard_error": run.standard_error,
+            "interval": run.interval,
             "pairs": len(run.pairs),
             "correct": int(run.right.sum()),
             "no_score": self._unscored,

@@ -33,8 +33,8 @@ def percent_cell(fraction: float) -> float:
     return round(100 * float(fraction), 1)
 
 
-def interval_text(tally: Tally) -> str:
-    low, high = map(percent_cell, tally.interval)
+def interval_text(interval: tuple[float, float]) -> str:
+    low, high = map(percent_cell, interval)
     return f"{low}–{high}%"
 
 
@@ -44,7 +44,9 @@ def accuracy_text(*tallies: Tally) -> str:
         return "No accuracy: it takes two people in the gallery, and another picture of one of them"
     right = f"{percent(whole.accuracy)} right"
     if len(tallies) == 1:
-        return f"{right} ({whole.correct:,} of {whole.probes:,}; 95% interval {interval_text(whole)})"
+        return (
+            f"{right} ({whole.correct:,} of {whole.probes:,}; 95% interval {interval_text(whole.interval)})"
+        )
     deviation = percent_cell(standard_deviation(tallies))
     spread = "" if math.isnan(deviation) else f" (standard deviation {deviation} points)"
     return f"{right} over {len(tallies)} repeats{spread}"

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image
+from scipy.stats import binomtest
 
 import outlierviz as ov
 from outlierviz.cli.group import outlierviz
@@ -143,6 +144,7 @@ def test_each_fold_is_judged_by_the_others(faces):
     assert np.array_equal(replace(run, pairs=flipped).called_same[rows], run.called_same[rows])
     accuracies = [run.right[rows].mean() for rows in run.folds.values()]
     assert run.standard_error == pytest.approx(np.std(accuracies, ddof=1) / np.sqrt(10))
+    assert run.interval[0] < binomtest(run.right.sum(), len(run.pairs)).proportion_ci(method="wilson").low
     assert sum(map(len, counted_errors(run))) == (~run.right).sum()
 
 

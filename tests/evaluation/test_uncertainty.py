@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, norm, permutation_test
 
-from outlierviz.evaluation.uncertainty import difference_p, pair_share_interval, share_interval
+from outlierviz.evaluation.uncertainty import (
+    difference_p,
+    listed_share_interval,
+    pair_share_interval,
+    share_interval,
+)
 
 
 def wilson(hits, trials):
@@ -53,6 +58,12 @@ def test_many_independent_images_count_nearly_in_full():
     hits = np.random.default_rng(0).binomial(10, 0.8, 200)
     plain = binomtest(hits.sum(), 2000).proportion_ci(method="wilson")
     assert np.ptp(share_interval(hits, [10] * 200)) == pytest.approx(np.ptp(plain), rel=0.15)
+
+
+def test_listed_trials_count_their_people():
+    right = np.arange(30) < 24
+    assert listed_share_interval(right, [{n, -1 - n} for n in range(30)]) == wilson(24, 30)
+    assert listed_share_interval(right, [{n // 3} for n in range(30)]) == wilson(8, 10)
 
 
 def test_no_trials_give_no_interval():

@@ -44,7 +44,8 @@ def test_the_accuracy_hides_nothing(few):
         few.updated(replace(faceless, eyes=None), replace(broken, problem="it is truncated")), HARD
     )
     text = words(html := report([run]))
-    assert f"{run.accuracy:.1%} right ({run.correct} of 31; 95% interval {interval_text(run.tally)}" in text
+    interval = interval_text(run.tally.interval)
+    assert f"{run.accuracy:.1%} right ({run.correct} of 31; 95% interval {interval}" in text
     assert run_caveats(run) in text and "1 file skipped; 1 face not found" in text
     assert "s1/6.png it is truncated" in text and "degrade noise:0.8" in text
     assert {each[:11] for each in re.findall(r'(?:src|href)="([^"]*)', html)} == {"data:image/"}

@@ -76,7 +76,7 @@ def test_the_errors_of_a_list_open_as_two_photos(drive, tmp_path):
     run = ov.verify_pairs(write_pairs(faces), faces, "nearest", size="48x36")
     ui = drive(lambda: run)
     page = ui.window.page("Batch").pairs
-    assert page.isVisible() and f"{run.accuracy:.1%} ±" in page.headline.text()
+    assert page.isVisible() and f"{run.accuracy:.1%} right" in page.headline.text()
     listed = [trial for table in page.errors.tables for trial in table.rows]
     assert len(listed) == (~run.right).sum() > 1
     click_row(ui, next(table for table in page.errors.tables if table.rows))
