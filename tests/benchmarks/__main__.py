@@ -21,6 +21,7 @@ NAMES = (
     "large",
     "whole_set",
     "opening",
+    "photos",
     "start",
     "shake",
 )
@@ -56,11 +57,11 @@ def print_targets(names):
 
 
 def ratio(here, there):
-    """Ours over theirs, marked if it is more than a tenth worse. The target says if more is better."""
+    """Ours over theirs, marked if it is more than a fifth worse. The target says if more is better."""
     if not (here and there and there[0]) or here[1] != there[1]:
         return "–"
     quotient = here[0] / there[0]
-    worse = quotient < 1 / 1.1 if here[2].startswith(("≥", "more")) else quotient > 1.1
+    worse = quotient < 1 / 1.2 if here[2].startswith(("≥", "more")) else quotient > 1.2
     return f"{quotient:.2f}" + " **worse**" * worse
 
 

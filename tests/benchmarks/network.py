@@ -1,59 +1,28 @@
-"""A face network on the colour demo: what a batch adds to its bare parts, the brush, and the evidence map.
+"""A face network on the colour demo: the brush and the evidence map.
 
 It needs the ONNX file that OUTLIERVIZ_NETWORK names.
 """
 
 import os
-import tempfile
 import time
-from contextlib import contextmanager
 from dataclasses import replace
-from unittest.mock import patch
 
 import numpy as np
 
 import outlierviz as ov
-from outlierviz.core.cache import clear_cache
 from outlierviz.core.files import LONDON
-from outlierviz.core.threads import thread_map
-from outlierviz.data.faces import mesh
 from outlierviz.explain.compare import compare
 from outlierviz.explain.contest import COARSE, SHARP
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
-from outlierviz.methods.network.runtime import embedder
 from tests.benchmarks.drags import on_face
 from tests.gui.driver import Driver
-
-
-@contextmanager
-def unseen():
-    """Within the block, the program has never seen any photo."""
-    with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, OUTLIERVIZ_HOME=home):
-        clear_cache()
-        yield
 
 
 def seconds(clock, work):
     start = clock()
     work()
     return clock() - start
-
-
-def batch(method, clock=time.perf_counter):
-    data = ov.load(LONDON)
-    ov.evaluate(data, method)  # Loads every network, and finds the convention.
-    network, convention = embedder(method.model), method.convention
-    crop = np.zeros((*network.size, 3), np.float32)
-    running = seconds(clock, lambda: thread_map(lambda _: network(crop, convention), data.entries))
-    with unseen():
-        eyes = seconds(clock, lambda: ov.load(LONDON, trust=True))
-        meshes = seconds(clock, lambda: thread_map(lambda entry: mesh(entry, data.template), data.entries))
-    with unseen():
-        whole = seconds(clock, lambda: ov.evaluate(ov.load(LONDON, trust=True), method))
-    what = "A first batch of the network, against onnxruntime and finding"
-    yield f"{what} the faces and their landmarks", whole / (eyes + meshes + running), "times", "≤ 1.25"
-    yield f"{what} only the eyes", whole / (eyes + running), "times", ""
 
 
 def evidence(workspace, clock=time.perf_counter):
@@ -93,7 +62,6 @@ def measure():
     if not (path := os.environ.get("OUTLIERVIZ_NETWORK")):
         return
     method = ov.method("network", model=path)
-    yield from batch(method)
     workspace = Workspace.of(ov.load(LONDON), Settings(method))
     yield from evidence(workspace)
     ui = Driver(lambda: workspace)
