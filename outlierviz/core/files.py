@@ -12,7 +12,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, Literal
@@ -168,10 +168,16 @@ def mark_used(kind: str, name: str) -> None:
 
 
 def keep_named(kind: str, name: str, content: bytes) -> None:
-    with suppress(OSError, UserError):
-        user_folder("cache").mkdir(0o700, parents=True, exist_ok=True)
-        path = _file(kind, name)
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        with atomic_write(path) as file:
-            file.write(content)
-        path.chmod(0o600)
+    """Keep something for the user alone. Unlike `atomic_write`, it never waits for the disk."""
+    path = _file(kind, name)
+    draft = draft_in(path.parent)
+    with suppress(OSError):
+        if not path.parent.is_dir():
+            user_folder("cache").mkdir(0o700, parents=True, exist_ok=True)
+            path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        try:
+            with open(draft, "xb", opener=partial(os.open, mode=0o600)) as file:
+                file.write(content)
+            draft.replace(path)
+        except OSError:
+            draft.unlink()

@@ -5,7 +5,7 @@ and whatever is small, leaning or unclear in one of them is looked at again, clo
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -154,12 +154,14 @@ def _upright_close_up(pyramid: Pyramid, square: Square) -> Detection | None:
     return face
 
 
-def _confirmed(pyramid: Pyramid, proposal: Detection, angle: float) -> Detection | None:
-    """The face that was proposed in a view at this angle, seen whichever way up suits it best."""
+def _confirmed(
+    pyramid: Pyramid, proposal: Detection, angle: float, turns: Sequence[float]
+) -> Detection | None:
+    """The face that was proposed in a view at this angle, seen so or at whichever turn suits it better."""
     best = _upright_close_up(pyramid, replace(proposal.square, angle=angle))
     if best and best.score < _CONFIRMED:
         best = None
-    for turn in _QUARTER_TURNS:
+    for turn in turns:
         if best and best.score >= _UPRIGHT:
             break
         # Most photos are upright, so only a clear reading the other way up overrules a confirmed one.
@@ -199,7 +201,10 @@ def _search(pyramid: Pyramid) -> list[Detection]:
                 continue
             detailed = proposal.square.side * size / view.side >= _ENOUGH_DETAIL
             exact = detailed and proposal.score >= _UPRIGHT and not _leans(proposal, view.angle)
-            face = proposal if exact else _confirmed(pyramid, proposal, view.angle)
+            # One plainly upright face shows which way up the others are.
+            upright = any(known.score >= _UPRIGHT and not _leans(known, view.angle) for known in faces)
+            turns = () if upright else _QUARTER_TURNS
+            face = proposal if exact else _confirmed(pyramid, proposal, view.angle, turns)
             if face and not _is_among(face, faces):
                 faces.append(face)
         least_side = _SMALL_FACE * length if number == 0 else 0
