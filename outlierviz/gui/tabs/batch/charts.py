@@ -14,6 +14,7 @@ from outlierviz.evaluation.run import Run
 from outlierviz.gui.model.history import RunRecord
 from outlierviz.gui.model.workers import Jobs, LatestJob
 from outlierviz.gui.tabs.batch.errors import ErrorsPage
+from outlierviz.gui.tabs.batch.groups import GroupsBox
 from outlierviz.gui.tabs.export import PROVISIONAL, Export
 from outlierviz.gui.tabs.pages import ChartGrid, ScrollPage, TableWidget
 from outlierviz.gui.widgets import theme
@@ -61,18 +62,20 @@ class ChartsPage(ScrollPage):
         super().__init__()
         self.accounting, self.change = label(role="muted", wrap=True), label(role="strong", wrap=True)
         self.grid, self.errors = ChartGrid(), ErrorsPage(jobs)
+        self.groups = GroupsBox(jobs)
         self._sheet = column(spacing=20)
         self._tables: list[TableWidget] = []
         self._run: Run | None = None
         self._errors_of: Run | None = None
         self._summarising, self._listing = LatestJob(jobs), LatestJob(jobs)
-        account = column(self.change, self.accounting)
+        account = column(self.change, self.accounting, self.groups)
         self.fill(boxed(column(account, self.grid, self.errors, self._sheet, STRETCH, spacing=16, margin=6)))
         theme.current.changed.connect(self._fit)
         self._fit()
 
     def show_runs(self, shown: RunRecord, beside: RunRecord | None) -> None:
         self._run, self.grid.provisional = shown.run, True
+        self.groups.show_runs(shown.batch.runs)
         work = partial(_Summary.of, shown, beside)
         self._summarising.start("Summarising", work, self._show_summary, quiet=True)
         self._list_errors()

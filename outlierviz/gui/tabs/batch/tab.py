@@ -244,7 +244,9 @@ class BatchTab(Page):
             count = len(groups[0].runs)
         else:
             dataset, (plan, count) = self._store.workspace.dataset, self.side.plan()
-        return lambda: command_words(dataset, plan) + (["--repeats", str(count)] if count > 1 else [])
+        repeats = ["--repeats", str(count)] if count > 1 else []
+        split = self.charts.groups.command_words
+        return lambda: command_words(dataset, plan) + repeats + split
 
     def exportable(self) -> Export:
         if self._view == _PAIRS and (pairs := self.pairs.run):
