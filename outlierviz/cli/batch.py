@@ -48,7 +48,7 @@ from outlierviz.reports.scores import LONG, SCORE_FORMATS, save_scores, score_fi
     help="A table with a row for each person.  [default: people.csv in DATA]",
 )
 @click.option(
-    "--cutoff",
+    "--by-cutoff",
     metavar="RATE%|SCORE",
     help="The threshold of all groups: a rate of false matches, or a score.  [default: 1%]",
 )
@@ -61,7 +61,7 @@ def command(
     scores: Path | None,
     scores_format: str | None,
     by: str | None,
-    cutoff: str | None,
+    by_cutoff: str | None,
     out: Path | None,
     overwrite: bool,
     scheduler: str | None,
@@ -77,10 +77,10 @@ def command(
     methods = [settings.method.name for settings in options.settings_from(chosen, warn=False)]
     if (charts and not exports.figure) or (scores_format and not scores):
         raise UserError("--chart needs --figure FILE, and --scores-format needs --scores FILE.")
-    if (chosen["people_table"] or cutoff) and not by:
-        raise UserError("--people-table and --cutoff serve to split a run: add --by COLUMN.")
-    if cutoff and Cutoff.parse(cutoff).score is not None and len(methods) > 1:
-        raise UserError("Each method has its own scores: give --cutoff as a rate, such as 0.1%.")
+    if (chosen["people_table"] or by_cutoff) and not by:
+        raise UserError("--people-table and --by-cutoff serve to split a run: add --by COLUMN.")
+    if by_cutoff and Cutoff.parse(by_cutoff).score is not None and len(methods) > 1:
+        raise UserError("Each method has its own scores: give --by-cutoff as a rate, such as 0.1%.")
     chosen_names(methods, names)
     score_paths = score_files(scores, scores_format or LONG, len(methods) * repeats) if scores else []
     exports.check(named_files(chosen), out, score_paths)
@@ -89,7 +89,9 @@ def command(
 
     with working(jobs), connected(scheduler):
         dataset, plan = introduced(chosen, kept=bool(out))
-        grouping = Grouping.read(dataset, by, chosen["people_table"], cutoff or USUAL_CUTOFF) if by else None
+        grouping = (
+            Grouping.read(dataset, by, chosen["people_table"], by_cutoff or USUAL_CUTOFF) if by else None
+        )
         runs = evaluate_batch(dataset, plan, repeats=repeats)
     if grouping:
         runs = runs.map(lambda run: replace(run, grouping=grouping))

@@ -233,7 +233,7 @@ class Run(Drawn):
         >>> [group.name for group in run.groups]
         ['female', 'male']
         """
-        table = None if people_table is None else Path(people_table).expanduser()
+        table = None if people_table is None else Path(str(people_table)).expanduser()
         return replace(self, grouping=Grouping.read(self.dataset, str(column), table, cutoff))
 
     def decisions(self, grouping: Grouping) -> Decisions:

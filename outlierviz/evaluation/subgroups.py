@@ -26,6 +26,9 @@ NOT_GIVEN = "not given"
 FEWEST_PEOPLE = 20
 """In a smaller group, one person moves a rate by over five points, which is more than most gaps."""
 
+MOST_GROUPS = 200
+"""Enough for ages or countries. A column with more values is a measurement or an identifier."""
+
 USUAL_CUTOFF = "1%"
 
 
@@ -86,6 +89,9 @@ class Grouping:
         spellings: dict[str, str] = {}
         for cell, _ in Counter(columns[heading].values()).most_common():
             spellings.setdefault(_as_meant(cell), cell)
+        if len(spellings) > MOST_GROUPS:
+            count = f"{len(spellings):,} different values"
+            raise UserError(f"The column {heading} has {count}: sort them into a few groups.", setting="by")
         names = {image: spellings[_as_meant(cell)] for image, cell in columns[heading].items() if cell}
         return cls(heading, names, cutoff)
 

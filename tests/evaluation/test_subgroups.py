@@ -11,6 +11,7 @@ import outlierviz as ov
 from outlierviz.cli.main import main
 from outlierviz.core.errors import UserError
 from outlierviz.data.people import read_people
+from outlierviz.evaluation.subgroups import Cutoff, Grouping
 from tests.small import Likeness, small, with_scores, write_faces
 
 TEAMS = {"s1": "red", "s2": "red", "s3": "red", "s4": "blue", "s5": "blue", "s6": "not given"}
@@ -64,7 +65,7 @@ def test_the_command_splits_by_a_manifest_and_the_results_keep_the_groups(tmp_pa
     folder = write_faces(tmp_path / "faces")
     rows = (f"{p}/{n}.png,{p},{'dim' if n > 3 else 'bright'}\n" for p in TEAMS for n in range(1, 5))
     (folder / "list.csv").write_text("path,person,Room light\n" + "".join(rows))
-    options = ["--by", "room_light", "--cutoff", "10%", "--out", str(tmp_path / "out"), "--json"]
+    options = ["--by", "room_light", "--by-cutoff", "10%", "--out", str(tmp_path / "out"), "--json"]
     main(["batch", str(folder / "list.csv"), *QUICK, *options])
     groups = json.loads(capsys.readouterr().out)["groups"]
     assert [(g["name"], g["people"], g["probes"]) for g in groups] == [("bright", 6, 12), ("dim", 6, 6)]
@@ -89,6 +90,11 @@ def test_repeats_are_pooled_and_people_are_counted_once(data, capsys):
 def test_mistakes_are_named(data, arguments, message):
     with pytest.raises(UserError, match=message):
         with_scores(data, np.ones((18, 6))).by(**arguments)
+
+
+def test_a_measurement_is_no_grouping():
+    with pytest.raises(UserError, match="500 different values"):
+        Grouping.of({"blur": {f"{n}.png": str(n / 7) for n in range(500)}}, "blur", Cutoff(0.01))
 
 
 @pytest.mark.parametrize(

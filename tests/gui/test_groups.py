@@ -30,6 +30,6 @@ def test_a_table_of_people_splits_the_batch(drive, tmp_path, monkeypatch):
 
     ui.type(box.cutoff, "10%")
     assert any("allows 10% false matches" in text for text in texts())
-    assert tab.command()()[-3:] == ["--by=site", f"--people-table={table}", "--cutoff=10%"]
+    assert tab.command()()[-3:] == ["--by=site", f"--people-table={table}", "--by-cutoff=10%"]
     ui.type(box.cutoff, "lots")
     assert 'The cutoff is "lots"' in box.problem.text() and "north (too few)" not in texts()

@@ -64,7 +64,7 @@ class GroupsBox(QWidget):
         values = {
             "by": self._wanted,
             "people-table": self._people_table,
-            "cutoff": self.cutoff.text().strip(),
+            "by-cutoff": self.cutoff.text().strip(),
         }
         return [f"--{option}={value}" for option, value in values.items() if value]
 
