@@ -147,6 +147,23 @@ class Choice(Kind):
 
 
 @dataclass(frozen=True)
+class OpenChoice(Choice):
+    """One of a few words, or other text."""
+
+    other: str
+    """What else may be typed, in words."""
+    parse_other: Callable[[str], str]
+
+    @property
+    def expects(self) -> str:
+        return f"{', '.join(self.options)} or {self.other}"
+
+    def parse(self, value: Any) -> str:
+        text = str(value).strip()
+        return text.lower() if text.lower() in self.options else self.parse_other(text)
+
+
+@dataclass(frozen=True)
 class Parameter:
     """The declaration of one parameter, from which its slider, its option and its saved form are made.
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PySide6.QtTest import QTest
 
 import outlierviz as ov
 from outlierviz.gui.widgets import dialogs
@@ -47,6 +48,14 @@ def test_the_network_asks_for_a_file_and_a_bad_one_loses_nothing(opened, tmp_pat
     ui.click(ui.control("model").choose)
     assert "bad.onnx is not an ONNX model" in ui.window.banner.text.text()
     assert ui.control("model").name.text() == "tiny.onnx" and ui.comparison.correct
+
+
+def test_levels_can_be_typed(opened, tmp_path):
+    ui = opened("network", {"model": tiny_network(tmp_path)})
+    box = ui.control("levels").choices
+    box.lineEdit().selectAll()
+    QTest.keyClicks(box, "1,2,3/0.5\r")
+    assert ui.settle().workspace.settings.method.levels == box.currentText() == "1,2,3/0.5,0.5,0.5"
 
 
 def test_one_click_fetches_sface_and_nothing_else_does(opened, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 """The network method: how it finds a file's convention, what it refuses, and what it keeps."""
 
+import hashlib
 import pickle
 import shutil
 from dataclasses import replace
@@ -94,6 +95,10 @@ BAD = {
         lambda path: path.write_bytes(tiny_network(path.parent).read_bytes()[:150]),
         "not an ONNX model",
     ),
+    "pointer": (
+        lambda path: path.write_text("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n"),
+        "Git LFS pointer",
+    ),
     "missing": (lambda path: None, "There is no file"),
     "folder": (lambda path: path.mkdir(), "There is no file"),
     "vector in": (_of(["N", 10], lambda g: g("Relu", "x")), "wrong shape.*takes N×10"),
@@ -128,14 +133,98 @@ def test_grey_oblong_and_unsized_networks_run_by_their_first_vector(tmp_path, sh
     assert ov.evaluate(small(tmp_path), network(path, **GIVEN), protocol="first:2").accuracy > 0.7
 
 
-def test_weights_in_a_file_of_their_own_count_in_the_checksum(tmp_path):
+def checkpoints(tmp_path, location):
+    """Two files of one graph, whose weights lie apart: all 1, and all 2."""
     graph = Graph(["N", 3, 32, 32])
-    ones = graph("Mul", thumbnail(graph, "x"), np.ones(192, np.float32))
-    apart = {"save_as_external_data": True, "location": "m.onnx.data", "size_threshold": 500}
-    chosen = network(path := graph.save(tmp_path / "m.onnx", ones, **apart), **GIVEN)
-    assert ov.evaluate(small(tmp_path), chosen, protocol="first:2").accuracy > 0.7
-    (tmp_path / "m.onnx.data").write_bytes(np.zeros(192, np.float32).tobytes())
-    assert network(path, **GIVEN) != chosen
+    weighted = graph("Mul", thumbnail(graph, "x"), np.ones(192, np.float32))
+    (tmp_path / "a").mkdir()
+    apart = {"save_as_external_data": True, "location": location, "size_threshold": 500}
+    graph.save(tmp_path / "a/m.onnx", weighted, **apart)
+    shutil.copytree(tmp_path / "a", tmp_path / "b")
+    (tmp_path / "b" / location).write_bytes(np.full(192, 2, np.float32).tobytes())
+    return tmp_path / "a/m.onnx", tmp_path / "b/m.onnx"
+
+
+CROP = np.random.default_rng(0).random((32, 32, 3), np.float32)
+
+
+@pytest.mark.parametrize("location", ["m.onnx.data", "model.onnx_data"])
+def test_the_graph_says_where_its_weights_are_and_they_count_in_the_checksum(tmp_path, monkeypatch, location):
+    one, two = checkpoints(tmp_path, location)
+    monkeypatch.chdir(one.parent)
+    files = ModelFile.at(one), ModelFile.at(two.rename(two.with_name("renamed.onnx")))
+    single, double = (embedder(file)(CROP, SFACE) for file in files)
+    assert files[0] != files[1] and single.any() and np.array_equal(2 * single, double)
+    (one.parent / location).unlink()
+    with pytest.raises(UserError, match=f"keeps its weights in {location}, which is not in its folder"):
+        ModelFile.at(one)
+
+
+@pytest.mark.parametrize("location", ["m.onnx.data", "model.onnx_data"])
+@pytest.mark.parametrize("leftover", [False, True])
+def test_the_checksums_that_version_0_2_saved_find_their_networks(tmp_path, location, leftover):
+    path, _ = checkpoints(tmp_path, location)
+    if leftover and not (path.parent / "m.onnx.data").exists():
+        (path.parent / "m.onnx.data").write_bytes(b"of an earlier export")
+    hashed = b"".join(file.read_bytes() for file in (path, *path.parent.glob("m.onnx.data")))
+    saved = network(f"m.onnx@sha256:{hashlib.sha256(hashed).hexdigest()}")
+    assert ModelFile.at(path).contents() == saved.model.contents()
+
+
+@pytest.mark.parametrize("name", ["embedding", "second"])
+def test_the_embedding_is_found_among_the_outputs_and_named(tmp_path, name):
+    graph = Graph(["N", 3, 32, 32])
+    cells = thumbnail(graph, "x")
+    graph.nodes.append(helper.make_node("Identity", [cells], [name]))
+    path = graph.save(tmp_path / "m.onnx", scores := graph("Sin", graph("Mul", cells, 1000)), name)
+    data = small(tmp_path)
+    found, stated = (
+        ov.evaluate(data, network(path, **GIVEN, output_name=output), protocol="first:2")
+        for output in ("auto", scores)
+    )
+    assert found.accuracy > 0.7 > stated.accuracy
+    assert f"“{name}”" in found.notes[-1] and f"“{scores}”" in stated.notes[-1]
+    with pytest.raises(UserError, match=f"no vector called other: choose {scores} or {name}"):
+        ov.evaluate(data, network(path, output_name="other"))
+
+
+def test_a_switch_for_training_is_off_and_signed_bytes_are_fed(tmp_path):
+    graph = Graph(["N", 3, 32, 32], TensorProto.INT8)
+    graph.inputs.append(helper.make_tensor_value_info("phase_train", TensorProto.BOOL, []))
+    image = graph("Add", graph("Cast", "x", to=TensorProto.FLOAT), 128)
+    path = graph.save(tmp_path / "m.onnx", graph("Flatten", graph("Where", "phase_train", 0, image)))
+    chosen = network(path, channels="rgb", framing="arcface")
+    fed = embedder(chosen.model)(CROP, chosen.convention)
+    assert fed == pytest.approx(255 * CROP.transpose(2, 0, 1).ravel(), abs=0.51)
+
+
+@pytest.mark.parametrize(("made_for", "stated"), [(150, "auto"), (40, 40)])
+def test_open_sides_are_tried_or_stated(tmp_path, made_for, stated):
+    graph = Graph(["N", 3, "H", "W"])
+    cells = graph("Mul", thumbnail(graph, "x", 10), np.ones(3 * (made_for // 10) ** 2, np.float32))
+    path = graph.save(tmp_path / "m.onnx", cells)
+    assert network(path, **GIVEN, input_side=stated).input.size == (made_for, made_for)
+    with pytest.raises(UserError, match="State the side"):
+        embedder(ModelFile.at(path), "64")
+
+
+@pytest.mark.parametrize(
+    ("levels", "means", "scale"),
+    [
+        ("91.5, 103.9, 131.1", (91.5, 103.9, 131.1), 1),
+        ("vggface2", (91.5, 103.9, 131.1), 1),
+        ("127.5/128", 127.5, 128),
+    ],
+)
+def test_any_mean_and_scale_can_be_stated(tmp_path, levels, means, scale):
+    graph = Graph(["N", 32, 32, 3])
+    path = graph.save(tmp_path / "m.onnx", graph("Flatten", "x"))
+    chosen = network(path, **GIVEN | {"levels": levels, "channels": "bgr"})
+    fed = embedder(chosen.model)(CROP, chosen.convention)
+    assert scale * fed == pytest.approx((255 * CROP[..., ::-1] - means).ravel(), abs=0.03)
+    for wrong in ("1,2/3", "1/0", "nan", "caffe"):
+        with pytest.raises(UserError, match="MEAN/SCALE"):
+            network(path, levels=wrong)
 
 
 def test_the_crop_and_the_input_are_those_of_opencvs_sface(tmp_path):

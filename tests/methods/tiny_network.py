@@ -76,6 +76,8 @@ def hub(monkeypatch, content, *, served=None, status=200):
             self.send_response(status)
             self.send_header("X-Repo-Commit", "a" * 40)
             self.send_header("ETag", f'"{hashlib.sha256(served).hexdigest()}"')
+            self.send_header("X-Xet-Hash", "b" * 64)  # As the real hub does, it offers the file through Xet.
+            self.send_header("X-Xet-Refresh-Route", f"{address}/xet-token")
             self.send_header("Content-Length", str(len(served)))
             self.end_headers()
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QValidator
 from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QDoubleSpinBox, QSlider, QWidget
 
-from outlierviz.core.parameters import Choice, Number, Pair, Parameter
+from outlierviz.core.parameters import Choice, Number, OpenChoice, Pair, Parameter
 from outlierviz.core.types import Size
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.widgets import dialogs
@@ -242,6 +242,7 @@ class ListControl(Control):
         super().__init__(parameter)
         self.choices = combo()
         self.choices.addItems(list(kind.options))
+        self.choices.setEditable(isinstance(kind, OpenChoice))
         self.choices.textActivated.connect(lambda value: self.edited.emit(value, False))
         self.setLayout(row(self.title, self.choices, self.reset))
 
@@ -331,6 +332,8 @@ def control_for(parameter: Parameter) -> Control | None:
             return NumberControl(parameter, kind)
         case Pair():
             return PairControl(parameter, kind)
+        case OpenChoice():
+            return ListControl(parameter, kind)
         case Choice():
             return (ListControl if len(kind.options) > _MOST_BUTTONS else ChoiceControl)(parameter, kind)
         case Degradations():

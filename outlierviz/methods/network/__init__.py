@@ -1,19 +1,26 @@
 """Any face-embedding network in an ONNX file, as a method like the others."""
 
 from collections.abc import Hashable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import TYPE_CHECKING, Self
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.parameters import Choice, Parameter
+from outlierviz.core.parameters import Choice, Number, OpenChoice, Parameter
 from outlierviz.methods.base import Input, Method, Model
-from outlierviz.methods.network.conventions import FRAMINGS, OPTIONS, Convention
+from outlierviz.methods.network import conventions
+from outlierviz.methods.network.conventions import (
+    AUTO,
+    FRAMINGS,
+    OPTIONS,
+    SIDE_LIMITS,
+    USUAL_SIDES,
+    Convention,
+    stated_levels,
+)
 from outlierviz.methods.network.files import ModelFile, ModelFiles
 
 if TYPE_CHECKING:
     from outlierviz.imaging.samples import Gallery
-
-AUTO = "auto"
 
 _inputs: dict[Hashable, Input] = {}
 """The crop of each network that has been loaded."""
@@ -27,15 +34,43 @@ MODEL = Parameter(
 )
 
 
-def _field_of_convention(name: str, label: str, help: str) -> Parameter:
+def _levels(text: str) -> str:
+    means, scales = (",".join(f"{number:g}" for number in numbers) for numbers in stated_levels(text))
+    return f"{means}/{scales}"
+
+
+def _side(text: str) -> str:
+    return str(Number(*SIDE_LIMITS).parse(text))
+
+
+def _field_of_convention(name: str, label: str, help: str, kind: Choice | None = None) -> Parameter:
     help += "; auto takes what tells the bundled faces apart."
-    return Parameter(name, label, Choice((AUTO, *OPTIONS[name])), AUTO, help, rare=True)
+    return Parameter(name, label, kind or Choice((AUTO, *OPTIONS[name])), AUTO, help, rare=True)
 
 
 FRAMING = _field_of_convention("framing", "Framing", "Where the network wants the eyes, nose and mouth")
-LEVELS = _field_of_convention("levels", "Levels", "The range of values that the network takes")
+LEVELS = _field_of_convention(
+    "levels",
+    "Levels",
+    "The range of values that the network takes, or its own MEAN/SCALE on 0 to 255, such as 104,117,123/1",
+    OpenChoice((AUTO, *conventions.LEVELS), "MEAN/SCALE, with one or three numbers for each", _levels),
+)
 CHANNELS = _field_of_convention("channels", "Channels", "The order in which the network takes the colours")
 DISTANCE = _field_of_convention("distance", "Distance", "How two of the network's embeddings are compared")
+OUTPUT_NAME = _field_of_convention(
+    "output_name",
+    "Output",
+    "The name of the output that is the embedding",
+    OpenChoice((AUTO,), "a name", str),
+)
+INPUT_SIDE = Parameter(
+    "input_side",
+    "Input side",
+    OpenChoice((AUTO, *map(str, USUAL_SIDES)), Number(*SIDE_LIMITS).expects, _side),
+    AUTO,
+    "The side of the network's image, where its file leaves that open; auto takes the first that runs.",
+    rare=True,
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +88,8 @@ class Network(Method):
     levels: str = LEVELS.field()
     channels: str = CHANNELS.field()
     distance: str = DISTANCE.field()
+    output_name: str = OUTPUT_NAME.field()
+    input_side: str = INPUT_SIDE.field()
 
     @property
     def warpable(self) -> bool:
@@ -70,7 +107,8 @@ class Network(Method):
 
     @property
     def _stated(self) -> dict[str, str]:
-        return {name: value for name in OPTIONS if (value := getattr(self, name)) != AUTO}
+        values = {field.name: getattr(self, field.name) for field in fields(Convention)}
+        return {name: value for name, value in values.items() if value != AUTO}
 
     @property
     def convention(self) -> Convention:
@@ -84,7 +122,8 @@ class Network(Method):
         from outlierviz.methods.network.runtime import embedder
 
         if not self.input_is_known:
-            _inputs[self._input_key] = FRAMINGS[self.convention.framing].input(embedder(self._file).size)
+            size = embedder(self._file, self.input_side).size
+            _inputs[self._input_key] = FRAMINGS[self.convention.framing].input(size)
         return _inputs[self._input_key]
 
     @property
@@ -102,7 +141,9 @@ class Network(Method):
         from outlierviz.methods.network.model import POOR, NetworkModel, best_trial
 
         file, trial = self._file, best_trial(self._file, self._stated)
-        notes = [f"{file.name} is run with {trial.convention}."]
+        notes = [
+            f"{file.name} is run with {trial.convention}, on its output “{trial.convention.output_name}”."
+        ]
         if trial.auc < POOR:
             notes.insert(
                 0,

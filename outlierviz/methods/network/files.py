@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -42,12 +43,10 @@ def _failed(why: str) -> UserError:
 
 def _download(folder: Path) -> Path:
     try:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants, hf_hub_download
     except ImportError:
         raise _failed("it needs the networks extra, pip install 'outlierviz[networks]'") from None
     from tqdm import tqdm
-
-    report = current().report  # The hub may count the bytes on a thread of its own.
 
     class Progress(tqdm):  # type: ignore[type-arg]
         """Passes the hub's progress on, and draws nothing."""
@@ -57,9 +56,11 @@ def _download(folder: Path) -> Path:
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0
-            report("Fetching SFace (kB)", min(int(self.n), BYTES) // 1000, BYTES // 1000)
+            current().report("Fetching SFace (kB)", min(int(self.n), BYTES) // 1000, BYTES // 1000)
             raise_if_cancelled()
 
+    # Xet reports progress from its own threads, and goes on whatever they raise. Plain HTTP can be stopped.
+    xet_was_disabled, constants.HF_HUB_DISABLE_XET = constants.HF_HUB_DISABLE_XET, True
     try:
         # The file is public, so the user's token is not sent.
         return Path(hf_hub_download(REPOSITORY, FILE, cache_dir=folder, token=False, tqdm_class=Progress))
@@ -68,6 +69,8 @@ def _download(folder: Path) -> Path:
         if answer is not None:
             raise _failed(f"the hub answered {answer.status_code}") from error
         raise _failed(getattr(error, "strerror", None) or "the hub cannot be reached") from error
+    finally:
+        constants.HF_HUB_DISABLE_XET = xet_was_disabled
 
 
 def fetch() -> Path:
@@ -89,8 +92,10 @@ def fetch() -> Path:
 
 LARGEST = 2**31
 """Bytes. No ONNX file is larger."""
-WEIGHTS = ".data"
-"""What is added to a model's name for the file of its weights, where its exporter kept them apart."""
+NEEDS_EXTRA = "A network needs the networks extra: pip install 'outlierviz[networks]'."
+
+Contents = tuple[tuple[str, bytes], ...]
+"""The name and the bytes of a model's file, then of each file of weights that its graph names."""
 
 _SAVED = re.compile(r"([^/\\]*)@sha256:([0-9a-f]{64})")
 
@@ -100,12 +105,12 @@ class ModelFile:
     """A network's file. Two with the same content are equal."""
 
     sha256: str
-    """Of the file, followed by the file of its weights if it has one."""
+    """Of the file, followed by the files of its weights if it has any."""
     name: str = field(compare=False)
     path: Path | None = field(default=None, compare=False, repr=False)
     may_fetch: bool = field(default=False, compare=False, repr=False)
     """Whether the user has asked for SFace by name, so that it may be downloaded."""
-    carried: tuple[tuple[str, bytes], ...] = field(default=(), compare=False, repr=False)
+    carried: Contents = field(default=(), compare=False, repr=False)
     """The `contents`, on their way to a computer that does not have the file."""
 
     def __str__(self) -> str:
@@ -116,13 +121,18 @@ class ModelFile:
         """The model in this file. Its place is noted privately, so that saved files can find it again."""
         path = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (never raises)
         name = path.name.encode(errors="replace").decode().replace("\\", "_")
-        found = cls(_checksum(_read(path)), name, path)
-        with suppress(OSError, UserError):
-            if found._noted_place() != path:
-                found._note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with atomic_write(found._note) as file:
-                    file.write(os.fsencode(path))
+        found, as_formerly_saved = cls(checksum(_read(path)), name, path), cls(_former_checksum(path), name)
+        found._note_place(path)
+        if not as_formerly_saved.places():
+            as_formerly_saved._note_place(path)
         return found
+
+    def _note_place(self, path: Path) -> None:
+        with suppress(OSError, UserError):
+            if self._noted_place() != path:
+                self._note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with atomic_write(self._note) as file:
+                    file.write(os.fsencode(path))
 
     @property
     def is_sface(self) -> bool:
@@ -142,12 +152,11 @@ class ModelFile:
         known = self.path, self._noted_place(), place() if self.is_sface else None
         return [path for path in known if path and os.path.isfile(path)]  # noqa: PTH113 (never raises)
 
-    def contents(self) -> tuple[tuple[str, bytes], ...]:
-        """The name and the bytes of the model's file, then of its weights' file if it has one."""
+    def contents(self) -> Contents:
         if self.carried:
             return self.carried
         for path in self.places():
-            if _checksum(found := _read(path)) == self.sha256:
+            if checksum(found := _read(path)) == self.sha256 or _former_checksum(path) == self.sha256:
                 return found
         if self.may_fetch:
             return _read(fetch())
@@ -163,25 +172,76 @@ class ModelFile:
         return replace(self, path=None, may_fetch=False, carried=self.contents())
 
 
-def _read(path: Path) -> tuple[tuple[str, bytes], ...]:
+def _bytes_of(path: Path) -> bytes:
     try:
-        if not path.is_file():
-            raise UserError(f"There is no file {path}: give an ONNX file, or sface.", setting="model")
-        files = [path, *filter(Path.is_file, [path.with_name(path.name + WEIGHTS)])]
-        if sum(file.stat().st_size for file in files) > LARGEST:
+        if path.stat().st_size > LARGEST:
             raise UserError(f"{path} is past the limit of 2 GB: choose a smaller network.", setting="model")
-        return tuple((file.name, file.read_bytes()) for file in files)
+        content = path.read_bytes()
     except OSError as error:
         raise UserError(f"{path} cannot be read ({error.strerror}).", setting="model") from error
+    if content.startswith(b"version https://git-lfs"):
+        raise UserError(
+            f"{path} is only a Git LFS pointer: run git lfs pull, or download the file itself.",
+            setting="model",
+        )
+    return content
 
 
-def _checksum(contents: tuple[tuple[str, bytes], ...]) -> str:
+def _locations(graph: Any) -> Iterator[str]:
+    """For each tensor that an ONNX graph keeps in another file, that file's name."""
+    attributes = [attribute for node in graph.node for attribute in node.attribute]
+    for tensor in (*graph.initializer, *(attribute.t for attribute in attributes)):
+        if tensor.data_location == tensor.EXTERNAL:
+            yield from (entry.value for entry in tensor.external_data if entry.key == "location")
+    for attribute in attributes:
+        if attribute.HasField("g"):
+            yield from _locations(attribute.g)
+
+
+def _weight_files(model: bytes) -> list[str]:
+    try:
+        import onnx
+    except ImportError:
+        raise UserError(NEEDS_EXTRA) from None
+    try:
+        graph = onnx.load_model_from_string(model).graph
+    except Exception:  # onnxruntime will say what is wrong with it, or run it if it is in its own format.
+        return []
+    return sorted(set(_locations(graph)))
+
+
+def _read(path: Path) -> Contents:
+    if not os.path.isfile(path):  # noqa: PTH113 (never raises)
+        raise UserError(f"There is no file {path}: give an ONNX file, or sface.", setting="model")
+    model = _bytes_of(path)
+    contents = [(path.name, model)]
+    for name in _weight_files(model):
+        # ONNX allows no file outside the model's folder, and a cluster would be sent whichever was named.
+        outside = Path(name).anchor or ".." in Path(name).parts
+        if outside or not os.path.isfile(path.parent / name):  # noqa: PTH113 (never raises)
+            raise UserError(
+                f"{path} keeps its weights in {name}, which is not in its folder: put that file there, "
+                "under that name.",
+                setting="model",
+            )
+        contents.append((name, _bytes_of(path.parent / name)))
+    return tuple(contents)
+
+
+def checksum(contents: Contents) -> str:
     import hashlib  # Late, so that `--help` stays quick.
 
     digest = hashlib.sha256()
     for _, content in contents:
         digest.update(content)
     return digest.hexdigest()
+
+
+def _former_checksum(path: Path) -> str:
+    """What the files that version 0.2 saved hold: it covers NAME.data, whichever files the graph names."""
+    weights = Path(f"{path}.data")
+    files = (path, weights) if os.path.isfile(weights) else (path,)  # noqa: PTH113 (never raises)
+    return checksum(tuple((file.name, _bytes_of(file)) for file in files))
 
 
 @dataclass(frozen=True)

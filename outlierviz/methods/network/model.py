@@ -6,7 +6,7 @@ so nothing else would show the mistake.
 
 import csv
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
@@ -25,7 +25,15 @@ from outlierviz.imaging.eyes.detector import detect_faces
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.samples import Face, Gallery, Sample, cut
 from outlierviz.methods.base import Model
-from outlierviz.methods.network.conventions import ARCFACE, DLIB, FRAMINGS, OPTIONS, SFACE, Convention
+from outlierviz.methods.network.conventions import (
+    ARCFACE,
+    AUTO,
+    DLIB,
+    FRAMINGS,
+    OPTIONS,
+    SFACE,
+    Convention,
+)
 from outlierviz.methods.network.files import ModelFile
 from outlierviz.methods.network.runtime import Embedder, NotFinite, distances, embedder
 
@@ -44,7 +52,8 @@ class _Pass:
 
 @cached(results=10_000, megabytes=32)  # Other galleries and pairs share a face.
 def _embedding(wanted: _Pass) -> Floats:
-    if wanted.on_disk and len(kept := recall_named(EMBEDDINGS, wanted.key)) == 4 * wanted.network.length:
+    length = wanted.network.lengths[wanted.convention.output_name]
+    if wanted.on_disk and len(kept := recall_named(EMBEDDINGS, wanted.key)) == 4 * length:
         mark_used(EMBEDDINGS, wanted.key)
         return np.frombuffer(kept, np.float32)
     vector = wanted.network(wanted.crop, wanted.convention)
@@ -55,8 +64,14 @@ def _embedding(wanted: _Pass) -> Floats:
 
 class NetworkModel(Model):
     def __init__(self, file: ModelFile, convention: Convention, gallery: Gallery, notes: tuple[str, ...]):
-        self._network, self._convention, self._notes = embedder(file), convention, notes
-        self._recipe = repr((file.sha256, convention.levels, convention.channels, self._network.runtime))
+        self._network, self._convention, self._notes = (
+            embedder(file, convention.input_side),
+            convention,
+            notes,
+        )
+        self._recipe = repr(
+            (self._network.identity, convention.levels, convention.channels, convention.output_name)
+        )
 
         def of_face(face: Face) -> Floats:
             # Nothing is left behind of a camera's face, or on a cluster.
@@ -79,7 +94,7 @@ class NetworkModel(Model):
 USELESS, POOR = 0.75, 0.97
 """Values of `Trial.auc` under which a network is refused, and under which the user is warned."""
 CLEARLY = 1.1
-"""A less usual convention is taken only if it sets the faces this many times further apart."""
+"""A less usual convention, or a later output, must set the faces this many times further apart."""
 SLIGHTLY = 1.02
 """The same for the order of the colours, which matters less to a network."""
 
@@ -171,23 +186,42 @@ class _Trials:
         return Trial(convention, float(auc), float(gap / spread) if spread else 0.0)
 
 
+def _usual(file: ModelFile, network: Embedder) -> Convention:
+    if file.is_sface:
+        return SFACE
+    return DLIB if min(network.size) == FRAMINGS[DLIB.framing].side else ARCFACE
+
+
+def _better(first: Trial, rivals: Iterable[Trial]) -> Trial:
+    """The first, unless a rival is clearly better."""
+    rival = max(rivals, key=lambda trial: trial.separation)
+    return rival if rival.separation > CLEARLY * first.separation else first
+
+
 def _search(file: ModelFile, stated: Mapping[str, str]) -> Trial:
-    """Start from the convention that is usual at the network's size, and vary one field at a time."""
-    network = embedder(file)
-    usual = DLIB if min(network.size) == FRAMINGS[DLIB.framing].side else ARCFACE
-    tried = _Trials(network, _grey_faces())
-    best = tried(replace(SFACE if file.is_sface else usual, **stated))
-    for name, options in OPTIONS.items():
-        if name not in stated and name != "channels" and not file.is_sface:
-            rivals = (tried(replace(best.convention, **{name: option})) for option in options)
-            rival = max(rivals, key=lambda each: each.separation)
-            best = rival if rival.separation > CLEARLY * best.separation else best
+    """For each likely output, start from the usual convention and vary one field at a time."""
+    network = embedder(file, stated.get("input_side", AUTO))
+    if issubclass(network.type, np.integer):  # Whole numbers leave no choice of levels.
+        stated = {"levels": "-128..127" if network.type is np.int8 else "0..255", **stated}
+    open_fields = [] if file.is_sface else [name for name in OPTIONS if name not in stated]
+    start, tried = replace(_usual(file, network), **stated), _Trials(network, _grey_faces())
+
+    def best_for(output: str) -> Trial:
+        best = tried(replace(start, output_name=output))
+        for name in open_fields:
+            if name != "channels":  # Grey faces cannot tell the two orders apart.
+                rivals = (replace(best.convention, **{name: value}) for value in OPTIONS[name])
+                best = _better(best, map(tried, rivals))
+        return best
+
+    by_output = [best_for(output) for output in network.outputs(start.output_name)]
+    best = _better(by_output[0], by_output)
     if tried.failure and best.separation < 0:
         raise tried.failure
-    if "channels" not in stated and best.auc >= USELESS and not (file.is_sface or network.grey):
+    if "channels" in open_fields and best.auc >= USELESS and not network.grey:
         in_colour, swapped = _Trials(network, _colour_faces()), replace(best.convention, channels="bgr")
         if in_colour(swapped).separation > SLIGHTLY * in_colour(best.convention).separation:
-            return replace(best, convention=swapped)  # On grey faces, the two orders give the same figures.
+            return replace(best, convention=swapped)
     return best
 
 
