@@ -251,6 +251,7 @@ def verify_pairs(
     *,
     eyes: str | Path | None = None,
     align: str = "auto",
+    trust: bool = False,
     **settings: Any,
 ) -> PairRun:
     """Measure verification on a list of pairs, by the ten-fold rule.
@@ -262,7 +263,7 @@ def verify_pairs(
     data : str or Path, optional
         The folder of the images; by default, that of the list.
     method : Method or str
-    eyes, align
+    eyes, align, trust
         As for `load`.
     **settings
         As for `evaluate`.
@@ -279,7 +280,7 @@ def verify_pairs(
     """
     folder = None if data is None else path_of(data, "data")
     table = None if eyes is None else path_of(eyes, "eyes")
-    source = Source(folder, eyes=table, align=align)
+    source = Source(folder, eyes=table, align=align, trust=bool(trust))
     return evaluate_pairs(path_of(pairs, "pairs"), source, settings_of(method, settings))
 
 

@@ -1,14 +1,12 @@
-"""Tables that list images: manifests, which may say whose each is, and lists of pairs."""
+"""Manifests: tables that list images, and may say whose each is."""
 
-import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from outlierviz.core.errors import UserError
-from outlierviz.data.files import IMAGE_SUFFIXES, Spellings, readable, visible_label, walk
+from outlierviz.data.files import IMAGE_SUFFIXES, visible_label
 from outlierviz.data.names import role_of, share_of_no_people
 from outlierviz.data.tables import (
     ADDED_COLUMNS,
@@ -124,132 +122,3 @@ def stated_role(row: CsvRow) -> str:
     if row["role"] and not role_of(row["role"]):
         raise UserError(f'{row.where}: the role is "{row["role"]}". Write gallery or probe.')
     return role_of(row["role"]) or ""
-
-
-MOST_PAIRS = 200_000
-
-_SAME = {"1", "1.0", "1,0", "true", "yes", "y", "same", "genuine", "match", "matched", "positive"}
-_DIFFERENT = {"0", "0.0", "0,0", "-1", "false", "no", "n", "different", "diff", "impostor", "imposter"}
-_DIFFERENT |= {"mismatch", "mismatched", "nonmatch", "negative"}
-_LABEL = re.compile(r"(is)?(same(person)?|match|genuine)|label|target|y|class|truth|groundtruth")
-_FOLD = re.compile(r"(fold|split|set)(id|no|number)?")
-_PATH = re.compile(r"path|file|image|img|photo")
-_LAYOUT = "two paths, then 1 for the same person or 0 for different people, and perhaps a fold"
-
-_Row = tuple[int, list[str]]
-
-
-@dataclass(frozen=True)
-class ListedPair:
-    first: Path
-    second: Path
-    same: bool
-    fold: str
-    """Empty if the list has no folds."""
-
-
-def _rows(path: Path) -> list[_Row]:
-    """The cells of each line, under the delimiter that gives the most of them in the last."""
-    text, _ = read_text(path)
-    last = text.strip().rpartition("\n")[2].strip()
-    delimiter = max(DELIMITERS, key=last.count)
-    found = records(path, text, delimiter if last.count(delimiter) > 1 else " ", strict=True)
-    rows = [(line, [cell.strip() for cell in cells]) for line, cells in found]
-    for _, cells in rows:
-        while not cells[-1]:
-            cells.pop()
-    if len(rows) > MOST_PAIRS + 1:
-        raise UserError(f"{path} is past the limit of {MOST_PAIRS:,} pairs: split it.")
-    return rows
-
-
-def _is_lfw(cells: Sequence[str]) -> bool:
-    """Whether a row is a name and two image numbers, or two names with a number each."""
-    return [cell.isdecimal() for cell in cells] in ([False, True, True], [False, True, False, True])
-
-
-def _lfw(path: Path, rows: list[_Row], folder: Path) -> list[ListedPair]:
-    """The first line gives the number of folds, and the number of pairs of each kind in one."""
-    heading = [] if _is_lfw(rows[0][1]) else rows.pop(0)[1]
-    size = 2 * int(heading[1]) if len(heading) == 2 and heading[1].isdecimal() else 0
-    files: dict[str, list[Path]] = {}
-    for file, _ in walk(folder):
-        files.setdefault(readable(file.stem), []).append(file)
-
-    def find(line: int, name: str, number: str) -> Path:
-        stem = readable(f"{name}_{int(number):04}")
-        if not (found := files.get(stem)):
-            raise UserError(
-                f"{path}, line {line}: {folder} has no image {stem}. Give the folder of LFW's people."
-            )
-        if found[1:]:
-            raise UserError(
-                f"{found[0]} and {found[1]} are both {stem}: give a folder with only one copy of LFW."
-            )
-        return found[0]
-
-    pairs = []
-    for place, (line, cells) in enumerate(rows):
-        if not _is_lfw(cells):
-            raise UserError(f"{path}, line {line}: LFW's list has NAME N N, or NAME N NAME N, on each line.")
-        same, fold = len(cells) == 3, str(place // size + 1) if size else ""
-        first, second = find(line, *cells[:2]), find(line, cells[0] if same else cells[2], cells[-1])
-        pairs.append(ListedPair(first, second, same, fold))
-    return pairs
-
-
-def _columns(path: Path, rows: list[_Row]) -> tuple[int, int, int, int | None]:
-    """The places of the two paths, the label and the fold. A header is taken off the rows."""
-    cells = [cell.lower() for cell in rows[0][1]]
-    if any(re.search(r"\.[a-z]\w+$", cell) for cell in cells):
-        label_first = cells[0] in _SAME | _DIFFERENT
-        return (*((1, 2, 0) if label_first else (0, 1, 2)), 3 if cells[3:] else None)
-    line, _ = rows.pop(0)
-    words = [re.sub(r"[\W_]+", "", cell) for cell in cells]
-    label, fold = (
-        next((n for n, word in enumerate(words) if kind.fullmatch(word)), None) for kind in (_LABEL, _FOLD)
-    )
-    rest = [n for n, word in enumerate(words) if word and n not in (label, fold)]
-    paths = named if len(named := [n for n in rest if _PATH.search(words[n])]) == 2 else rest
-    if label is None or len(paths) != 2:
-        raise UserError(
-            f"{path}, line {line}: the columns cannot be told apart. Call them path1, path2, same and, "
-            "if there are folds, fold."
-        )
-    return paths[0], paths[1], label, fold
-
-
-def _table(path: Path, rows: list[_Row], folder: Path) -> list[ListedPair]:
-    first, second, label, fold = _columns(path, rows)
-    on_disk, own, files = Spellings(), path.parent.resolve(), dict[str, Path]()
-
-    def find(line: int, name: str) -> Path:
-        if name not in files:
-            places = (
-                on_disk(Path(os.path.normpath(start / name.replace("\\", "/")))) for start in (folder, own)
-            )
-            if not (found := next(filter(os.path.isfile, places), None)):
-                raise UserError(f"{path}, line {line}: there is no file {name} in {folder}. Check the path.")
-            files[name] = found
-        return files[name]
-
-    pairs = []
-    for line, cells in rows:
-        if len(cells) <= max(first, second, label, fold or 0):
-            raise UserError(f"{path}, line {line} has too few cells: it needs {_LAYOUT}.")
-        if (word := cells[label].lower()) not in _SAME | _DIFFERENT:
-            raise UserError(f'{path}, line {line}: the label is "{cells[label]}". A row needs {_LAYOUT}.')
-        own_fold = "" if fold is None else cells[fold]
-        pairs.append(ListedPair(find(line, cells[first]), find(line, cells[second]), word in _SAME, own_fold))
-    return pairs
-
-
-def read_pairs(path: Path, folder: Path) -> list[ListedPair]:
-    """The pairs of a list whose images are in a folder. Raises UserError, even for one missing file."""
-    if not folder.is_dir():
-        raise UserError(f"{folder} is not a folder: give the folder that holds the listed images.")
-    rows = _rows(path)
-    pairs = (_lfw if _is_lfw(rows[-1][1]) else _table)(path, rows, folder.resolve()) if rows else []
-    if len({pair.same for pair in pairs}) < 2:
-        raise UserError(f"{path} must list pairs of the same person and of different people: {_LAYOUT}.")
-    return pairs

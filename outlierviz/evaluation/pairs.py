@@ -18,13 +18,14 @@ import numpy as np
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.jupyter import Drawn
+from outlierviz.core.text import plural, some
 from outlierviz.core.threads import current, thread_map
 from outlierviz.core.types import Floats, Integers, Mask
 from outlierviz.data.crowd import demo_photos
 from outlierviz.data.dataset import Dataset, Entry, Source
-from outlierviz.data.files import natural
+from outlierviz.data.files import current_digest, natural, readable
 from outlierviz.data.loading import load_listed
-from outlierviz.data.manifests import read_pairs
+from outlierviz.data.pair_lists import ListedPair, read_pairs
 from outlierviz.evaluation.rates import Tradeoff
 from outlierviz.evaluation.uncertainty import Interval, listed_share_interval
 from outlierviz.imaging.geometry import CropTemplate
@@ -180,6 +181,10 @@ def score_pairs(pairs: Sequence[Pair], template: CropTemplate, settings: Setting
 
 
 FOLDS = 10
+_BACKWARDS = 0.6
+"""The share of inversions above which the labels are suspected. A useless method gives a half."""
+_BY_CHANCE = 0.01
+"""The most that chance may have, by the Mann–Whitney test, for the labels to be called backwards."""
 
 
 def best_threshold(costs: Floats, same: Mask) -> float:
@@ -199,10 +204,13 @@ def _inversions(costs: Floats, same: Mask) -> int:
     return int(np.searchsorted(np.sort(costs[~same]), costs[same], "right").sum())
 
 
-def _with_folds(pairs: Sequence[Pair]) -> tuple[Pair, ...]:
-    """A list with fewer than two folds is dealt into ten, each with a like share of both kinds of pair."""
-    if len({pair.fold for pair in pairs}) > 1:
-        return tuple(pairs)
+def _has_folds(pairs: Sequence[Pair]) -> bool:
+    """Whether the folds can be used: each is judged by the others, which need both kinds of pair."""
+    return all(len({pair.fold for pair in pairs if pair.same == kind}) > 1 for kind in (True, False))
+
+
+def _dealt(pairs: Sequence[Pair]) -> tuple[Pair, ...]:
+    """The pairs dealt into ten folds, each with a like share of both kinds."""
     order = sorted(
         range(len(pairs)), key=lambda n: (pairs[n].same, pairs[n].first.name, pairs[n].second.name)
     )
@@ -334,6 +342,46 @@ class PairRun(Drawn):
         return "" if math.isfinite(self.found.plain[row]) else next(whys, "The method gave no score.")
 
 
+def _distinct(path: Path, listed: Sequence[ListedPair]) -> tuple[list[ListedPair], list[str]]:
+    """The pairs that test something, each once, and notes on the rest. Copies count as one file."""
+    files = {file for pair in listed for file in (pair.first, pair.second)}
+    contents = {file: current_digest(file) or str(file) for file in files}
+    kept: dict[tuple[frozenset[str], bool], ListedPair] = {}
+    left_out: dict[str, list[str]] = {}
+    for pair in listed:
+        images = frozenset((contents[pair.first], contents[pair.second]))
+        if len(images) == 1 or (images, pair.same) in kept:
+            why = "of an image with itself" if len(images) == 1 else "listed before"
+            left_out.setdefault(why, []).append(
+                f"{readable(pair.first.name)} and {readable(pair.second.name)}"
+            )
+        else:
+            kept[images, pair.same] = pair
+    notes = [
+        f"Left out {plural(len(names), 'pair')} {why}: {some(names)}." for why, names in left_out.items()
+    ]
+    if len({pair.same for pair in kept.values()}) < 2:
+        raise UserError(f"{path} has only one kind of pair that can be used. {' '.join(notes)}")
+    return list(kept.values()), notes
+
+
+def _check_labels(run: PairRun) -> None:
+    """Raise UserError if the pairs that are labelled the same are clearly the less alike."""
+    costs, same = run.found.plain[run.scored], run.same[run.scored]
+    comparisons = same.sum() * (~same).sum()
+    if _inversions(costs, same) <= _BACKWARDS * comparisons:
+        return
+    from scipy.stats import mannwhitneyu  # It takes half a second to import.
+
+    if mannwhitneyu(costs[same], costs[~same], alternative="greater").pvalue < _BY_CHANCE:
+        raise UserError(
+            f"In {run.path}, the pairs that are labelled the same look less alike than the others, so 0 "
+            "seems to mean the same person. Write 1 for the same person and 0 for different people, or say "
+            "that the labels are right.",
+            setting="trust",
+        )
+
+
 def evaluate_pairs(path: Path, source: Source, settings: Settings) -> PairRun:
     """Score a list whose images are in the folder `source.data`, by default the list's own."""
     if settings.protocol or settings.strangers:
@@ -341,9 +389,15 @@ def evaluate_pairs(path: Path, source: Source, settings: Settings) -> PairRun:
         raise UserError("A list of pairs has no gallery to choose: leave that out.", setting=setting)
     folder = (source.data or path.parent).absolute()
     source = replace(source, data=folder, rough_eyes=not settings.needs_pupils)
-    listed = read_pairs(path, folder)
+    listed, notes = _distinct(path, read_pairs(path, folder))
     dataset = load_listed(source, {file for pair in listed for file in (pair.first, pair.second)})
     entries, settings = {entry.path: entry for entry in dataset.entries}, with_warp(settings, dataset)
     pairs = [Pair(entries[each.first], entries[each.second], each.same, each.fold) for each in listed]
     found = score_pairs(pairs, settings.template(dataset.template), settings)
-    return PairRun(path.absolute(), dataset, settings, _with_folds(pairs), found)
+    if not (has_folds := _has_folds(pairs)) and len({pair.fold for pair in pairs}) > 1:
+        notes.append("One of the list's folds holds all the pairs of a kind, so the pairs were dealt afresh.")
+    found.notes |= dict.fromkeys(notes)
+    run = PairRun(path.absolute(), dataset, settings, tuple(pairs) if has_folds else _dealt(pairs), found)
+    if not source.trust:
+        _check_labels(run)
+    return run

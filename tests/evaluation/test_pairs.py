@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 from pathlib import Path
@@ -15,7 +16,6 @@ from outlierviz.cli.group import outlierviz
 from outlierviz.core.cache import clear_cache
 from outlierviz.core.files import resource
 from outlierviz.data.images import ImageFile
-from outlierviz.data.manifests import read_pairs
 from outlierviz.documents.workspace import open_workspace, save_workspace
 from outlierviz.evaluation import pairs
 from outlierviz.evaluation.metrics import ErrorList, counted_errors
@@ -77,57 +77,6 @@ def test_a_photo_may_be_compared_with_itself():
     assert ov.verify(DEMO / "s7/1.png", DEMO / "s7/1.png", **SMALL).same
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "s1/1.png,s1/2.png,1\ns1/1.png,s2/1.png,0\n",
-        "s1/1.png s1/2.png 1\ns1/1.png  s2/1.png -1",
-        "1\ts1/1.png\ts1/2.png\r\n0\ts1/1.png\ts2/1.png\r\n",
-        "\ufeffIs same;Image A;Image B;Note\nTRUE;s1\\1.png;s1\\2.png;\nFALSE;s1\\1.png;s2\\1.png;x\n;;;\n",
-        ",a,b,label\n0,faces/s1/1.png,faces/s1/2.png,same\n1,faces/s1/1.png,faces/s2/1.png,different\n",
-    ],
-    ids=["plain", "spaces", "label first", "Excel", "pandas, from the list's folder"],
-)
-def test_a_table_is_read_as_users_save_it(faces, text):
-    (path := faces.parent / "pairs.txt").write_text(text, encoding="utf-8", newline="")
-    found = [(each.first, each.second, each.same) for each in read_pairs(path, faces)]
-    first = faces / "s1/1.png"
-    assert found == [(first, faces / "s1/2.png", True), (first, faces / "s2/1.png", False)]
-
-
-def test_the_list_of_lfw_has_its_folds(tmp_path):
-    for name in ("Ann_Lee_0001", "Ann_Lee_0012", "Bo_0001"):
-        (tmp_path / name[:-5]).mkdir(exist_ok=True)
-        (tmp_path / name[:-5] / f"{name}.jpg").touch()
-    (path := tmp_path / "pairs.txt").write_text("2\t1\n" + 2 * "Ann_Lee\t1\t12\nBo\t1\tAnn_Lee\t1\n")
-    pairs = read_pairs(path, tmp_path)
-    assert [(each.same, each.fold) for each in pairs] == [
-        (True, "1"),
-        (False, "1"),
-        (True, "2"),
-        (False, "2"),
-    ]
-    assert [each.second.stem for each in pairs[:2]] == ["Ann_Lee_0012", "Ann_Lee_0001"]
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        ("", "must list pairs"),
-        ("s1/1.png,s1/2.png,1", "must list pairs of the same person and of different"),
-        ("s1/1.png,s1/2.png,1\ns1/1.png,s9/1.png,0", "line 2: there is no file s9/1.png"),
-        ("s1/1.png,s1/2.png,maybe", 'line 1: the label is "maybe"'),
-        ("s1/1.png,s1/2.png", "too few cells"),
-        ("a,b,c\ns1/1.png,s1/2.png,1", "the columns cannot be told apart"),
-        ("1 1\nAnn 1 2", "has no image Ann_0001"),
-    ],
-)
-def test_a_faulty_list_is_refused_with_the_cause(faces, text, words):
-    (path := faces.parent / "pairs.csv").write_text(text)
-    with pytest.raises(ov.UserError, match=words):
-        read_pairs(path, faces)
-
-
 def test_the_best_threshold_makes_the_fewest_errors():
     rng = np.random.default_rng(0)
     same = rng.random(200) < 0.5
@@ -146,6 +95,32 @@ def test_each_fold_is_judged_by_the_others(faces):
     assert run.standard_error == pytest.approx(np.std(accuracies, ddof=1) / np.sqrt(10))
     assert run.interval[0] < binomtest(run.right.sum(), len(run.pairs)).proportion_ci(method="wilson").low
     assert sum(map(len, counted_errors(run))) == (~run.right).sum()
+
+
+def test_labels_that_are_backwards_stop_the_run_unless_they_are_trusted(faces):
+    rows = (path := write_pairs(faces)).read_text().splitlines()
+    path.write_text("\n".join(f"{row[:-1]}{1 - int(row[-1])}" for row in rows))
+    with pytest.raises(ov.UserError, match="0 seems to mean the same person"):
+        ov.verify_pairs(path, faces, Likeness(), **SMALL)
+    assert ov.verify_pairs(path, faces, Likeness(), trust=True, **SMALL).verification.eer > 0.7
+
+
+def test_repeats_and_an_image_beside_itself_or_its_copy_are_left_out(faces):
+    clean = ov.verify_pairs(path := write_pairs(faces), faces, Likeness(), **SMALL)
+    shutil.copy(faces / "s1/1.png", faces / "s1/copy.png")
+    more = "s1/2.png,s1/1.png,1\ns2/1.png,s2/1.png,1\ns1/1.png,s1/copy.png,1"
+    path.write_text(2 * (path.read_text() + "\n") + more)
+    run = ov.verify_pairs(path, faces, Likeness(), **SMALL)
+    assert (len(run.pairs), run.accuracy, run.standard_error) == (66, clean.accuracy, clean.standard_error)
+    notes = [note.partition(":")[0] for note in run.found.notes]
+    assert notes[1:] == ["Left out 67 pairs listed before", "Left out 2 pairs of an image with itself"]
+
+
+def test_folds_that_only_repeat_the_labels_are_dealt_afresh(faces):
+    rows = (path := write_pairs(faces)).read_text().splitlines()
+    path.write_text("\n".join(["a,b,same,set", *(f"{row},set {row[-1]}" for row in rows)]))
+    run = ov.verify_pairs(path, faces, Likeness(), **SMALL)
+    assert len(run.folds) == 10 and run.accuracy > 0.8 and "dealt afresh" in " ".join(run.found.notes)
 
 
 def test_a_pair_has_the_same_score_alone_as_in_a_list_in_any_order(faces):
