@@ -1,13 +1,11 @@
 """Reading and writing the CSV tables that hold eyes and manifests."""
 
-import codecs
 import csv
 import io
 import math
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -22,6 +20,9 @@ COLUMNS = ("path", *EYE_COLUMNS, "source")
 ADDED_COLUMNS = "head_towards", "guess", "placed_on"
 """Those that version 2 of the eye table adds."""
 DELIMITERS = ",;\t"
+_ENCODINGS = "utf-8", "utf-8-sig", "utf-16", "cp1252"
+_MAC_SPACE = re.compile(r"[a-z\d]Ê|Ê[A-Z][a-z]|Ê[A-Za-z]?\d")
+"""An Ê where no word has one. A few names are too little for a detector to tell Mac Roman from cp1252."""
 MAX_BYTES = 100_000_000
 """About a million rows. A larger file is more likely to be something else."""
 TITLE_ROWS = 20
@@ -31,10 +32,9 @@ LEAST_DISTANCE = 2
 
 
 def _encoding(content: bytes) -> str:
-    """Text that is valid as UTF-8 is taken as that. Guessing from a single accent often goes wrong."""
-    with suppress(UnicodeDecodeError):
-        return "utf-8-sig" if content.decode("utf-8").startswith("\ufeff") else "utf-8"
-    return "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "cp1252"
+    import chardet  # Its models take a tenth of a second to load, which the demo's table must not cost.
+
+    return chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
 def read_text(path: Path) -> tuple[str, str]:
@@ -43,12 +43,19 @@ def read_text(path: Path) -> tuple[str, str]:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"{path} is past the limit of {MAX_BYTES // 10**6} MB for a table.")
         content = path.read_bytes()
-        encoding = _encoding(content)
-        return content.decode(encoding), encoding
+        encoding = "utf-8" if content.isascii() else _encoding(content)
+        text = content.decode(encoding)
     except UnicodeDecodeError as error:
         raise UserError(f'{path} is not text in a known encoding: save it as "CSV UTF-8".') from error
     except OSError as error:
         raise UserError(f"{path} cannot be read ({error.strerror}): check the path.") from error
+    if "Ê" in text and not encoding.lower().startswith("utf") and (stray := _MAC_SPACE.search(text)):
+        line = len(text[: stray.end()].splitlines())
+        raise UserError(
+            f"{path}, line {line}, seems to have a non-breaking space in the Mac Roman encoding, which would "
+            'be read as the letter Ê: save the table as "CSV UTF-8".'
+        )
+    return text, encoding
 
 
 def eyes_from(texts: Sequence[str], where: str) -> Eyes:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.data.tables import read_table
@@ -36,3 +37,12 @@ def test_a_plain_table_becomes_utf_8_when_it_gains_an_accent(tmp_path):
     (table := read_table(path)).add(tmp_path / "é.png")
     table.write()
     assert path.read_bytes() == "path\r\na.png\r\né.png\r\n".encode()
+
+
+@pytest.mark.parametrize("name", ["Ann\xa0", "\xa0Ann", "Ann\xa0Lee", "7\xa0"])
+def test_a_non_breaking_space_in_mac_roman_is_named_and_makes_no_other_person(tmp_path, name):
+    (path := tmp_path / "list.csv").write_bytes(f"path,person\r1.png,Bo\r2.png,{name}\r".encode("mac_roman"))
+    with pytest.raises(UserError, match=r"line 3, .* Mac Roman"):
+        read_table(path)
+    path.write_bytes("path,person\r1.png,INÊS\r".encode("cp1252"))
+    assert read_table(path).rows[0]["person"] == "INÊS"
