@@ -3,6 +3,7 @@
 import math
 import threading
 from functools import cache
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,6 +13,9 @@ from outlierviz.data.eyes.detect import with_guess
 from outlierviz.data.images import read_photo
 from outlierviz.data.listing import list_images
 from outlierviz.imaging.eyes import find_faces
+
+CLIPS = Path(__file__).parent / "data/clips"
+"""Videos that OpenCV cannot write. Its `make.py` makes them."""
 
 
 @cache
@@ -57,6 +61,13 @@ def write_video(path, entries, *, rate=30, size=(360, 640), **options):
         eyes.append(where)
     writer.release()
     return eyes
+
+
+def damage(path):
+    """Put zeros in place of the middle fifth of an MP4 file's frames."""
+    content = path.read_bytes()
+    fifth = content.rindex(b"moov") // 5
+    path.write_bytes(content[: 2 * fifth] + bytes(fifth) + content[3 * fifth :])
 
 
 class Cameras:

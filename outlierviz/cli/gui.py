@@ -20,16 +20,22 @@ if TYPE_CHECKING:
 @click.argument("data", metavar="[DATA | WORKSPACE | RESULTS | LESSON]", type=options.PATH, required=False)
 @click.option("--gallery", type=options.PATH, metavar="DIR", help="A gallery, in place of DATA.")
 @click.option(
-    "--probe", "--probes", "probes", type=options.PATH, metavar="IMAGE", help="A test image or folder."
+    "--probe", "--probes", "probes", type=options.PATH, metavar="IMAGE", help="A test image, video or folder."
 )
 @options.source_options
 @options.settings_options
 def command(**chosen: Any) -> None:
     """Open the window: on the demo, a folder or manifest of faces, a workspace, results or a lesson."""
+    from outlierviz.data.files import is_video  # Late, so that `--help` stays quick.
+
     for path in (value for value in chosen.values() if isinstance(value, Path)):
         if not path.exists():
             raise UserError(f"{path} does not exist: check the path.")
     options.settings_from(chosen, warn=False)  # A mistyped option is refused before any window opens.
+    video = None
+    for name in ("data", "probes"):
+        if chosen[name] and is_video(chosen[name]):
+            video, chosen[name] = chosen[name], None
 
     def opener() -> "Opened":
         from outlierviz.gui.app import opening
@@ -41,17 +47,17 @@ def command(**chosen: Any) -> None:
             return results
         return options.workspace_from(chosen, "data", any_method=True)
 
-    show(opener, chosen["data"])
+    show(opener, chosen["data"], video)
 
 
-def show(opener: "Callable[[], Opened]", path: Path | None = None) -> None:
-    """Open the window on what `opener` gives, and return when it is closed."""
+def show(opener: "Callable[[], Opened]", path: Path | None = None, video: Path | None = None) -> None:
+    """Open the window on what `opener` gives, play the video against it, and return when it is closed."""
     # Until the window takes Ctrl-C over, it ends the process: Qt's imports abort on a KeyboardInterrupt.
     release_signals()
 
     from outlierviz.gui.app.startup import launch
 
-    if not launch(opener, path):
+    if not launch(opener, path, video):
         # Do not wait for work that cannot be interrupted, such as compiling.
         sys.stderr.flush()
         os._exit(0)

@@ -21,7 +21,10 @@ IMAGE_SUFFIXES = frozenset(
 )
 """A file with one of these suffixes is reported if it cannot be read. Others are used if they are images."""
 TABLE_SUFFIXES = frozenset((".csv", ".tsv", ".txt"))
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv")
+VIDEO_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".3gp", ".3g2", ".avi", ".mkv", ".webm", ".ogv", ".flv", ".wmv", ".asf"),
+    *(".mpg", ".mpeg", ".vob", ".ts", ".mts", ".m2ts", ".dv", ".mxf"),
+)
 REMOVED = ".removed"
 """The hidden folder in which the window keeps what is taken out of a gallery."""
 
@@ -35,7 +38,7 @@ _LITTER = re.compile(
     r"|[#@$~_]?recycle([dr]|[ ._-]?bin)?|[#@~](recently-)?snapshots?",
     re.IGNORECASE | re.DOTALL,
 )
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_INVISIBLE = re.compile("[\0\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 """What copying from a page leaves in a name. The joiners, which some scripts need, are not among them."""
 _NUMBER = re.compile(r"(\d+)")
 

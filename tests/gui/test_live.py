@@ -13,6 +13,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
+from outlierviz.cli.main import main
 from outlierviz.core.files import london_folder
 from outlierviz.data.dataset import Source
 from outlierviz.gui.model.state import Tab
@@ -21,7 +22,7 @@ from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
 from tests.gui.driver import is_red, pixels
 from tests.gui.test_files import answer, drop
-from tests.videos import Cameras, london, write_video
+from tests.videos import CLIPS, Cameras, damage, london, write_video
 
 
 @pytest.fixture
@@ -159,9 +160,38 @@ def test_a_damaged_video_gets_a_line(ui, tmp_path):
     ui.until(lambda: "cut.mp4 is not a video that can be read" in bar.text.text())
 
 
+def test_a_video_that_is_damaged_in_the_middle_says_so_and_plays_on(ui, tmp_path):
+    write_video(path := tmp_path / "clip.mp4", [None] * 90, size=(64, 64), rate=90)
+    damage(path)
+    warnings = []
+    ui.session.warned.connect(warnings.append)
+    feed = drop(ui, path).window.menus.live_bar.feed
+    ui.until(lambda: not feed.playing)
+    assert feed.frame.number == len(feed.reader.times) - 1
+    assert warnings == ["clip.mp4 is damaged at 0:00: some of its frames are lost."]
+
+
+def test_the_timeline_of_a_video_with_an_uneven_rate_goes_by_time(ui):
+    ui.window.opener.open_tests(CLIPS / "browser.webm")
+    bar = ui.window.menus.live_bar
+    ui.until(lambda: bar.feed.frame)
+    bar.leaders.pause.timeout.disconnect()
+    ui.drag(bar.timeline, [QPointF(bar.timeline.width() * 3.55 / 6, 5)] * 2)
+    ui.until(lambda: bar.feed.frame.number == 95)
+    assert bar.time.text() == "0:03 of 0:06"
+
+
 def test_a_picture_is_pasted_as_the_test_image(ui):
     QApplication.clipboard().setText("words")
     assert "holds no picture" in ui.key("Ctrl+V").window.banner.text.text()
     QApplication.clipboard().setImage(QImage(str(london("034", "smiling").path)))
     assert leader(ui.key("Ctrl+V")) == "034" and not ui.session.unsaved_work()
     QApplication.clipboard().clear()
+
+
+def test_the_command_plays_a_video_that_is_given_as_the_test_image(monkeypatch):
+    launched = []
+    monkeypatch.setattr("outlierviz.cli.gui.show", lambda *arguments: launched.extend(arguments))
+    main(["gui", "--probe", str(CLIPS / "wide.MTS")])
+    opener, _, video = launched
+    assert video == CLIPS / "wide.MTS" and opener().dataset.source == Source()

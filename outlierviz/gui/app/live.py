@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QSpinBox
 
+from outlierviz.data.video import clock
 from outlierviz.gui.app.body import WindowBody
 from outlierviz.gui.app.opening import NO_PICTURE, Opener, local_files, pasted_entry
 from outlierviz.gui.model.feed import LiveFeed
@@ -12,10 +13,6 @@ from outlierviz.gui.model.session import Session
 from outlierviz.gui.widgets import dialogs
 from outlierviz.gui.widgets.basic import IconButton, button, calm, label, row, tip
 from outlierviz.gui.widgets.timeline import Leaders, Timeline
-
-
-def _clock(seconds: float) -> str:
-    return f"{int(seconds // 60)}:{int(seconds % 60):02d}"
 
 
 class LiveBar(QFrame):
@@ -69,7 +66,7 @@ class LiveBar(QFrame):
             self._session.jobs.start("Finding eyes", partial(pasted_entry, image), self.feed.show_still)
 
     def _show_leaders(self) -> None:
-        self.timeline.show_moments(self.leaders.moments(), self.leaders.length)
+        self.timeline.show_moments(self.leaders.moments(), self.leaders.times)
 
     def _show(self) -> None:
         feed, reader = self.feed, self.feed.reader
@@ -96,8 +93,8 @@ class LiveBar(QFrame):
         self.keep.setEnabled(bool(workspace and workspace.frame))
         self.timeline.setVisible(video)
         self.time.setVisible(video)
-        if reader and feed.frame and reader.rate:
-            now, whole = (_clock(frames / reader.rate) for frames in (feed.frame.number, reader.length))
+        if reader and feed.frame and reader.times:
+            now, whole = clock(reader.times.starts[feed.frame.number]), clock(reader.times.duration)
             self.time.setText(f"{now} of {whole}")
             self.timeline.show_position(feed.frame.number)
         self.setVisible(feed.active)

@@ -76,12 +76,12 @@ class _Collector:
             gc.collect(max(generation for generation, is_due in enumerate(due) if is_due))
 
 
-def launch(opener: "Callable[[], Opened]", path: Path | None = None) -> bool:
+def launch(opener: "Callable[[], Opened]", path: Path | None = None, video: Path | None = None) -> bool:
     """Show the window until it is closed. Returns whether all background work has ended by then."""
     collecting, interval = gc.isenabled(), sys.getswitchinterval()
     app = application()
 
-    from PySide6.QtCore import QTimer
+    from PySide6.QtCore import Qt, QTimer
 
     from outlierviz.data.cache import tidy_cache
     from outlierviz.gui.app.opening import LESSONS
@@ -95,6 +95,10 @@ def launch(opener: "Callable[[], Opened]", path: Path | None = None) -> bool:
         window.opener.open_anything(path)
     else:
         window.opener.open(opener, path=path)
+    if video:  # It waits for the gallery, or its start would be missed.
+        window.session.drawn.connect(
+            lambda: window.opener.open_tests(video), Qt.ConnectionType.SingleShotConnection
+        )
     threading.Thread(target=tidy_cache, name="outlierviz-tidy", daemon=True).start()
     endings = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
     previous = {

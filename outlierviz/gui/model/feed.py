@@ -16,7 +16,7 @@ from PySide6.QtCore import QObject, Signal
 from outlierviz.core.errors import UserError
 from outlierviz.data.dataset import Entry
 from outlierviz.data.gallery import png_of, write_new
-from outlierviz.data.video import Camera, EyeFollower, VideoFile
+from outlierviz.data.video import Camera, EyeFollower, FrameTimes, VideoFile
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import State, Tab
 from outlierviz.gui.model.workers import Problem
@@ -38,8 +38,10 @@ class FrameReader:
 
     def __init__(self, source: int | Path, notify: Callable[[], object], after: "FrameReader | None") -> None:
         self.source, self._notify, self._after = source, notify, after
-        self.rate, self.length = 0.0, 0
-        """Of a video, in frames a second and in frames."""
+        self.times = FrameTimes()
+        """Of a video, once it is open."""
+        self.damage = ""
+        """What is wrong with a video that plays all the same."""
         self.problem = ""
         """Why the reader has stopped by itself."""
         self.at_end = False
@@ -107,41 +109,42 @@ class FrameReader:
 
     def _play(self, video: VideoFile) -> None:
         """The clock says which frame is due, so a slow computer skips frames and never falls behind."""
-        self.rate, self.length = video.rate, video.length
-        follower, number, start = EyeFollower(video.name), 0, 0.0
+        self.times = times = video.times
+        follower, last = EyeFollower(video.name), len(times) - 1
+        number, start = 0, 0.0  # The frame that was last read, and the clock's time at the video's start.
         while True:
             with self._wake:
                 self._wake.wait_for(lambda: self._stopped or self._playing or self._wanted is not None)
                 if self._wanted is None:
-                    wait = start + (number + 1) / video.rate - time.monotonic()
+                    next_due = start + (times.starts[number + 1] if number < last else times.duration)
+                    wait = next_due - time.monotonic()
                     self._wake.wait_for(lambda: self._stopped or self._wanted is not None, wait)
                 wanted, self._wanted = self._wanted, None
                 if self._stopped:
                     return
                 if wanted is None and not self._playing:
                     continue
-            if wanted is None:
-                # The last frame is never skipped. Past it, go one by one: the length may be wrong.
-                last = self.length - 1 if number < self.length - 1 else number + 1
-                number = max(number + 1, min(int((time.monotonic() - start) * video.rate), last))
-                if number < last and self._is_needless(start + number / video.rate):
-                    continue
-            else:
-                follower, number = EyeFollower(video.name), wanted
-            if (pixels := video.read(number)) is None:
-                if number == 0:
-                    raise UserError(f"{video.name} has no frame that can be read.")
-                self._end(number)
-                continue
-            self.length = max(self.length, number + 1)
-            entry = follower.entry(pixels, number / video.rate)
             if wanted is not None:
-                start = time.monotonic() - number / video.rate
-            self._offer(Frame(entry, number, start + number / video.rate), asked_for=wanted is not None)
+                follower, number = EyeFollower(video.name), min(wanted, last)
+            elif number == last:
+                self._end()
+                continue
+            else:
+                number = max(number + 1, times.number_at(time.monotonic() - start))
+                if number < last and self._is_needless(start + times.starts[number]):
+                    continue
+            pixels, seconds = video.read(number), times.starts[number]
+            self.damage = video.damage
+            entry = None if pixels is None else follower.entry(pixels, seconds)
+            if wanted is not None:
+                start = time.monotonic() - seconds
+            if entry:
+                self._offer(Frame(entry, number, start + seconds), asked_for=wanted is not None)
+            else:
+                self._notify()
 
-    def _end(self, number: int) -> None:
+    def _end(self) -> None:
         with self._wake:
-            self.length = min(self.length, number)
             if self._wanted is None:
                 self._playing, self.at_end = False, True
         self._notify()
@@ -163,6 +166,7 @@ class LiveFeed(QObject):
         self.problem = ""
         self._last_reader: FrameReader | None = None
         self._entry: Entry | None = None
+        self._damage_said = False
         self._store.changed.connect(self._on_state_changed)
         session.drawn.connect(self._advance_soon)
         session.closing.connect(self._close)
@@ -179,7 +183,7 @@ class LiveFeed(QObject):
         """Turn on the camera of this number, or play the video at this path."""
         self.stop()
         self._store.set(tab=Tab.COMPARE)
-        self.source, self.playing = source, True
+        self.source, self.playing, self._damage_said = source, True, False
         self.reader = self._last_reader = FrameReader(source, self._advance_soon, self._last_reader)
         self.changed.emit()
 
@@ -204,7 +208,7 @@ class LiveFeed(QObject):
         """Go on; from the start if the video has ended, and afresh if the source has failed."""
         if self.reader:
             number = self.frame.number + 1 if self.frame else 0
-            ended = self.reader.at_end or 0 < self.reader.length <= number
+            ended = self.reader.at_end or 0 < len(self.reader.times) <= number
             self._store.set(tab=Tab.COMPARE)
             self.playing = True
             self.reader.steer(playing=True, number=0 if ended else number)
@@ -265,6 +269,9 @@ class LiveFeed(QObject):
             return
         if workspace.frame is not self._entry:  # `_follow_workspace` is about to deal with that.
             return
+        if reader.damage and not self._damage_said:
+            self._damage_said = True
+            self._session.warned.emit(reader.damage)
         if reader.problem:
             self._release()
             self.problem = reader.problem

@@ -1,8 +1,8 @@
 """A video's timeline, which shows who leads at each moment and can be scrubbed."""
 
 import math
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.data.eyes.detect import guessed
-from outlierviz.data.video import VideoFile, frame_entry
+from outlierviz.data.video import FrameTimes, VideoFile, frame_entry
 from outlierviz.explain.compare import compare
 from outlierviz.explain.comparison import Comparison
 from outlierviz.figures import style
@@ -28,7 +28,7 @@ from outlierviz.gui.widgets.drawing import SMALL, draw_text, haloed
 from outlierviz.matching.workspace import Workspace
 
 MOMENTS = 120
-"""A video of any length is cut into this many, or into its frames if those are fewer."""
+"""A video of any length is cut into this many equal times, or into as many as it has frames."""
 
 
 @dataclass(frozen=True)
@@ -45,18 +45,18 @@ class Leader:
 
 
 def _scan(
-    path: Path, numbers: Sequence[int], workspace: Workspace, found: Callable[[int, Leader], object]
+    path: Path, frames: Mapping[int, int], workspace: Workspace, found: Callable[[int, Leader], object]
 ) -> None:
+    """Find the leader of each moment. `frames` gives the number of its frame."""
     with closing(VideoFile(path)) as video:
-        for number in numbers:
+        for moment, number in frames.items():
             raise_if_cancelled()
-            if (pixels := video.read(number)) is None:
-                return
-            frame = guessed(frame_entry(pixels, video.name))
-            try:
-                found(number, Leader.of(compare(replace(workspace, frame=frame).case())))
-            except UserError:
-                found(number, Leader())
+            comparison = None
+            if (pixels := video.read(number)) is not None:
+                frame = guessed(frame_entry(pixels, video.name))
+                with suppress(UserError):
+                    comparison = compare(replace(workspace, frame=frame).case())
+            found(moment, Leader.of(comparison))
 
 
 class Leaders(QObject):
@@ -67,7 +67,7 @@ class Leaders(QObject):
     def __init__(self, session: Session, feed: LiveFeed) -> None:
         super().__init__(feed)
         self._session, self._feed = session, feed
-        self._by_frame: dict[int, Leader] = {}
+        self._by_moment: dict[int, Leader] = {}
         self._scored_by: object = None
         self._job = LatestJob(session.jobs)
         self._scanned = False
@@ -80,35 +80,30 @@ class Leaders(QObject):
         feed.changed.connect(self._renew)
 
     @property
-    def length(self) -> int:
-        """Of the video, in frames; 0 if none is on show."""
-        return self._feed.reader.length if self._feed.reader else 0
+    def times(self) -> FrameTimes:
+        """Of the video on show; empty if there is none."""
+        return self._feed.reader.times if self._feed.reader else FrameTimes()
+
+    @property
+    def _count(self) -> int:
+        return min(len(self.times), MOMENTS)
 
     def moments(self) -> list[Leader | None]:
         """Each moment's leader; None where it has not been scored."""
-        found: list[Leader | None] = [None] * min(self.length, MOMENTS)
-        for number, leader in self._by_frame.items():
-            if number < self.length:
-                found[self._moment(number)] = leader
-        return found
+        return [self._by_moment.get(moment) for moment in range(self._count)]
 
-    def _moment(self, number: int) -> int:
-        return number * min(self.length, MOMENTS) // max(self.length, 1)
-
-    def _note(self, scored_by: object, number: int, leader: Leader) -> None:
+    def _note(self, scored_by: object, moment: int, leader: Leader) -> None:
         if scored_by is self._scored_by:
-            moment = self._moment(number)
-            self._by_frame = {n: each for n, each in self._by_frame.items() if self._moment(n) != moment}
-            self._by_frame[number] = leader
+            self._by_moment[moment] = leader
             self.changed.emit()
 
     def _renew(self) -> None:
         """Forget what other settings gave, and keep the job out of the way of a video that plays."""
         workspace, feed = self._session.store.state.workspace, self._feed
-        key = workspace and self.length and (feed.reader, workspace.split.gallery, workspace.settings)
+        key = workspace and len(self.times) and (feed.reader, workspace.split.gallery, workspace.settings)
         stale = key != self._scored_by
         if stale:
-            self._scored_by, self._by_frame = key, {}
+            self._scored_by, self._by_moment = key, {}
             self.changed.emit()
         if stale or feed.playing:
             self._job.cancel()
@@ -119,21 +114,23 @@ class Leaders(QObject):
     def _on_drawn(self) -> None:
         scene, frame = self._session.scene, self._feed.frame
         # A frame without eyes may not have been searched, so it is left to the job.
-        if scene and frame and frame.entry.eyes and self.length and self._session.up_to_date:
+        if scene and frame and frame.entry.eyes and self.times and self._session.up_to_date:
             decided = scene.comparison and self._session.decider.decided(scene.comparison)
             if decided or scene.comparison is None:
-                self._note(self._scored_by, frame.number, Leader.of(decided))
+                share = self.times.middle(frame.number) / self.times.duration
+                self._note(self._scored_by, int(share * self._count), Leader.of(decided))
 
     def _fill(self) -> None:
-        """Score the first frame of each moment that has no leader yet."""
+        """Score the frame in the middle of each moment that has no leader yet."""
         path, moments, scored_by = self._feed.source, self.moments(), self._scored_by
         missing = [moment for moment, leader in enumerate(moments) if leader is None]
         if not isinstance(path, Path) or not missing or self._feed.playing or self._scanned:
             return
-        frames = [math.ceil(moment * self.length / len(moments)) for moment in missing]
+        moment_lasts = self.times.duration / len(moments)
+        frames = {moment: self.times.number_at((moment + 0.5) * moment_lasts) for moment in missing}
 
-        def found(number: int, leader: Leader) -> None:
-            self._session.jobs.post(partial(self._note, scored_by, number, leader))
+        def found(moment: int, leader: Leader) -> None:
+            self._session.jobs.post(partial(self._note, scored_by, moment, leader))
 
         self._scanned = True
         work = partial(_scan, path, frames, self._session.store.workspace, found)
@@ -162,8 +159,9 @@ class Timeline(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.moments: Sequence[Leader | None] = ()
-        self.length = self.position = 0
-        """In frames."""
+        self.times = FrameTimes()
+        self.position = 0
+        """The number of the frame on show."""
         self._colours: dict[str, str] = {}
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -173,9 +171,9 @@ class Timeline(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(6 * theme.em(), theme.em() + 8)
 
-    def show_moments(self, moments: Sequence[Leader | None], length: int) -> None:
-        if (moments, length) != (self.moments, self.length):
-            self.moments, self.length = moments, length
+    def show_moments(self, moments: Sequence[Leader | None], times: FrameTimes) -> None:
+        if (moments, times) != (self.moments, self.times):
+            self.moments, self.times = moments, times
             self.update()
 
     def show_position(self, number: int) -> None:
@@ -214,14 +212,15 @@ class Timeline(QWidget):
                 if leader and leader.stands_out:
                     line = QRectF(number * pitch, self.height() - 4, pitch, 4)
                     painter.fillRect(line, self._colour(leader.person, 255))
-            x = (self.position + 0.5) / max(self.length, 1) * self.width()
-            for pen in haloed(width=2):
-                painter.setPen(pen)
-                painter.drawLine(QLineF(x, 0, x, self.height()))
+            if self.position < len(self.times):
+                x = self.times.middle(self.position) / self.times.duration * self.width()
+                for pen in haloed(width=2):
+                    painter.setPen(pen)
+                    painter.drawLine(QLineF(x, 0, x, self.height()))
 
     def _seek(self, number: int) -> None:
-        if self.length:
-            self.show_position(min(max(number, 0), self.length - 1))
+        if self.times:
+            self.show_position(min(max(number, 0), len(self.times) - 1))
             self.sought.emit(self.position)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -229,7 +228,7 @@ class Timeline(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons() & Qt.MouseButton.LeftButton:
-            self._seek(int(event.position().x() / self.width() * self.length))
+            self._seek(self.times.number_at(event.position().x() / self.width() * self.times.duration))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if step := {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}.get(Qt.Key(event.key())):
