@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 from PySide6.QtCore import QPointF
 
 from outlierviz.figures.panels import coloured
+from outlierviz.figures.web_page import case_page
 from outlierviz.gui.app import opening
 from outlierviz.gui.widgets import theme
 from outlierviz.methods.panels import Picture
@@ -73,6 +74,10 @@ def turned_heads(ui):
     figure.savefig(FOLDER / "turned-crops.png")
 
 
+def web_page(ui):
+    case_page(ui.workspace).save(FOLDER / "page.html")
+
+
 def animation(ui):
     """θ is dragged, a cover is painted, and an eye is moved."""
     frames = []
@@ -116,7 +121,7 @@ def main():
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     FOLDER.mkdir(exist_ok=True)
-    for make in (animation, stills, turned_heads):
+    for make in (animation, stills, turned_heads, web_page):
         with tempfile.TemporaryDirectory() as home:
             os.environ["OUTLIERVIZ_HOME"] = home
             ui = Driver(opening.demo)

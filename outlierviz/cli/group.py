@@ -18,6 +18,7 @@ COMMANDS = {
     "sweep": ("sweep", "Measure accuracy over a range of one or two parameters."),
     "eyes": ("eyes", "Find the eyes in a folder of photos."),
     "reproduce": ("reproduce", "Run one of the papers' experiments."),
+    "page": ("page", "Write a lesson or a case as a web page."),
     "clear-cache": ("clear_cache", "Delete the face crops that are kept to make opening quick."),
 }
 """Each command's module, and its line of help."""

@@ -67,6 +67,7 @@ class Screen(_Setup):
 
 
 _Sentences = Annotated[str, StringConstraints(strip_whitespace=True, max_length=300)]
+_Choice = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=40)]
 
 
 class Step(Screen):
@@ -74,6 +75,10 @@ class Step(Screen):
     text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=600)]
     predict: _Sentences = ""
     """A question, to be answered before anything is tried."""
+    choices: Annotated[tuple[_Choice, ...], Field(max_length=4)] = ()
+    """The student commits to one of these before the answer shows."""
+    right: _Choice | None = None
+    """The choice that is right, if one is."""
     task: _Sentences = Field("", alias="try")
     answer: _Sentences = ""
     """It stays hidden until the student asks for it."""
@@ -81,10 +86,20 @@ class Step(Screen):
     """What changes on screen as the answer is shown."""
 
     @model_validator(mode="after")
-    def _has_answer(self) -> "Step":
+    def _is_whole(self) -> "Step":
         if self.then and not self.answer:
             raise ValueError("a step with 'then' needs an 'answer'")
+        if self.choices and not (self.predict and self.answer and len(set(self.choices)) > 1):
+            raise ValueError("a step with 'choices' needs two of them, a 'predict' and an 'answer'")
+        if self.right not in (None, *self.choices):
+            raise ValueError("'right' must be spelt as one of the 'choices'")
         return self
+
+    def response(self, choice: str) -> str:
+        """What a student who made this choice is told, before the answer."""
+        if self.right is None:
+            return f"You chose “{choice}”."
+        return f"✓ You chose “{choice}”." if choice == self.right else f"✗ You chose “{choice}”."
 
 
 class Lesson(_Setup):
@@ -130,7 +145,7 @@ class LoadedStep:
 
 def built_in() -> list[Path]:
     """The lessons that ship with the program, in the order in which they are taken."""
-    return sorted(resource("lessons").glob("*.toml"))
+    return sorted(resource("lessons").glob("*.toml"), key=lambda path: int(path.name.partition("-")[0]))
 
 
 def read_lesson(path: Path) -> Lesson:
@@ -242,7 +257,7 @@ def _check_data(workspace: Workspace, step: Step) -> None:
             raise UserError(f"[{x}, {y}] is outside the crop: keep x below {width} and y below {height}.")
 
 
-_WORDS = {"title", "text", "predict", "task", "answer"}
+_WORDS = {"title", "text", "predict", "choices", "right", "task", "answer"}
 _MARKS = {"controls", "panels", "spot", "selection"}
 
 
@@ -256,7 +271,7 @@ def _head(title: str) -> str:
     return _toml({"format": "outlierviz lesson", "version": LESSON.version, "title": title})
 
 
-def _keys(step: Step, names: set[str]) -> dict[str, Any]:
+def _keys(step: Screen, names: set[str]) -> dict[str, Any]:
     return step.model_dump(mode="json", include=names, exclude_defaults=True, by_alias=True)
 
 
@@ -268,26 +283,44 @@ def _up_to_date(text: str) -> str:
     return re.sub(r"(?m)^\s*version\s*=\s*1\b", newer, text, count=1)
 
 
-def add_step(path: Path, step: Step, workspace: Workspace) -> int:
-    """Add a step to the end of a lesson, or begin one, with its workspace beside it. Return its number."""
+def _extend(path: Path, text: str, keys: Mapping[str, Any], workspace: Workspace, number: int) -> None:
+    """Write the lesson as `text`, which ends in a table's heading, and these keys with a new workspace."""
     if workspace.frame:
         raise UserError("A step cannot show a picture that is only in memory: keep it, and open that file.")
     workspace.case()
+    names = (path.with_name(f"{path.stem}-{each}{SUFFIX}") for each in count(number))
+    saved = next(name for name in names if not name.exists())
+    text += _toml({**keys, "workspace": saved.name})
+    try:
+        tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        raise UserError(f"{path} cannot be added to: write each of its steps under [[step]].") from None
+    save_workspace(workspace, saved)
+    with atomic_write(path) as file:
+        file.write(text.encode())
+
+
+def add_step(path: Path, step: Step, workspace: Workspace) -> int:
+    """Add a step to the end of a lesson, or begin one, with its workspace beside it. Return its number."""
     number = len(read_lesson(path).steps) + 1 if path.exists() else 1
     if number > MOST_STEPS:
         raise UserError(f"{path} has {MOST_STEPS} steps, which is the limit: begin another lesson.")
     text = _up_to_date(path.read_text(encoding="utf-8-sig")) if path.exists() else _head(path.stem[:80])
-    names = (path.with_name(f"{path.stem}-{each}{SUFFIX}") for each in count(number))
-    saved = next(name for name in names if not name.exists())
-    text += "\n[[step]]\n" + _toml(_keys(step, _WORDS | _MARKS) | {"workspace": saved.name})
-    try:
-        tomllib.loads(text)
-    except tomllib.TOMLDecodeError:
-        raise UserError(f"{path} cannot take another step: write each of its steps under [[step]].") from None
-    save_workspace(workspace, saved)
-    with atomic_write(path) as file:
-        file.write(text.encode())
+    _extend(path, text + "\n[[step]]\n", _keys(step, _WORDS | _MARKS), workspace, number)
     return number
+
+
+def add_answer(path: Path, marks: Screen, workspace: Workspace) -> int:
+    """Make this what a lesson's last step shows with its answer. Return that step's number."""
+    steps = read_lesson(path).steps
+    if steps[-1].then or not steps[-1].answer:
+        raise UserError(f"The last step of {path} has no answer, or has a view for it: add another step.")
+    # Settings that are written in the step would override those of the recorded view.
+    if steps[-1].model_fields_set - _WORDS - _MARKS != {"workspace"}:
+        raise UserError(f"The last step of {path} was not added from the window: write its 'then' by hand.")
+    text = path.read_text(encoding="utf-8-sig") + "\n[step.then]\n"
+    _extend(path, text, _keys(marks, _MARKS), workspace, len(steps))
+    return len(steps)
 
 
 def export_lesson(lesson_path: Path, path: Path) -> int:

@@ -12,7 +12,7 @@ from outlierviz.methods.fitted import blaming
 from outlierviz.methods.panels import CROP, Equation, Picture, Stage
 
 _PHOTO_SIDE = 400  # Enough for a panel, and quick enough for a drag.
-_RANKED = 2  # The winner and the runner-up decide the match.
+RANKED = 2  # The winner and the runner-up decide the match.
 
 
 def steps(comparison: Comparison, spot: Point = (0.5, 0.5), row: int = 0) -> tuple[Stage, ...]:
@@ -35,16 +35,21 @@ def steps(comparison: Comparison, spot: Point = (0.5, 0.5), row: int = 0) -> tup
     return tuple(replace(stage, title=f"{number}  {stage.title}") for number, stage in enumerate(stages, 1))
 
 
-def _photo(case: Case, shown: CandidateView) -> Stage:
+def photo_picture(case: Case) -> Picture:
+    """The whole test photo, as it is degraded."""
     reduction = 2 ** max(0, math.ceil(math.log2(max(case.probe.size) / _PHOTO_SIDE)))
     photo = faces.photo(
         case.probe, reduction, case.template, case.settings.layers, case.settings.seed, display=True
     )
+    return Picture("Test", photo.pixels, (0, 255))
+
+
+def _photo(case: Case, shown: CandidateView) -> Stage:
     sentence = (
         "The test photo is compared with every photo in the gallery. "
         f"These steps follow one of {shown.candidate.person}."
     )
-    return Stage("Photo", (Picture("Test", photo.pixels, (0, 255)), Equation("", (), sentence)))
+    return Stage("Photo", (photo_picture(case), Equation("", (), sentence)))
 
 
 def _scoring(comparison: Comparison, shown: CandidateView, stage: Stage) -> Stage:
@@ -57,7 +62,7 @@ def _scoring(comparison: Comparison, shown: CandidateView, stage: Stage) -> Stag
 
 
 def _ranking(comparison: Comparison) -> Stage:
-    best, gallery = comparison.ranking[:_RANKED], comparison.enrolment.gallery
+    best, gallery = comparison.ranking[:RANKED], comparison.enrolment.gallery
     pictures = [
         Picture(f"{ordinal(rank)}: {each.person}", gallery.faces[each.index].crop)
         for rank, each in enumerate(best, 1)

@@ -50,15 +50,17 @@ def comparison_rows(comparison: Comparison, form: FigureFormat = USUAL) -> tuple
         if grid.values.size > 1
     ]
     heading = "Aligned faces" + (", and the score at each shift (the best is framed)" if maps else "")
-    rows = [Row(_who(*each), panels) for each, panels in zip(lettered, comparison.panels, strict=True)]
+    rows = [
+        Row(candidate_title(*each), panels) for each, panels in zip(lettered, comparison.panels, strict=True)
+    ]
     if form.size == "slide":
         return tuple(_with_evidence_halves(rows, comparison.evidence))
     evidence = [] if form.size == "column" else _evidence_rows(comparison, form)
-    extras = [] if form.paper else [Row(heading, (*faces, *maps)), *_look_alike_rows(comparison)]
+    extras = [] if form.paper else [Row(heading, (*faces, *maps)), *look_alike_rows(comparison)]
     return *evidence, *rows, *extras
 
 
-def _look_alike_rows(comparison: Comparison) -> list[Row]:
+def look_alike_rows(comparison: Comparison) -> list[Row]:
     template = comparison.case.template
     pictures = [Picture(each.person, face(each.entry, template).crop) for each in comparison.look_alikes]
     return [Row("The look-alikes by which the match was judged", tuple(pictures))] if pictures else []
@@ -86,7 +88,7 @@ def _evidence_rows(comparison: Comparison, form: FigureFormat) -> list[Row]:
     ]
 
 
-def _who(letter: str, row: CandidateView) -> str:
+def candidate_title(letter: str, row: CandidateView) -> str:
     score = score_text(row.score)
     facts = row.role, f"rank {row.rank}", score if score == "no score" else f"score {score}", row.entry.name
     return f"{letter}   {row.candidate.person}  ·  " + "  ·  ".join(facts)

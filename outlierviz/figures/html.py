@@ -32,14 +32,14 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters |= {"percent": percent, "score": score_text, "ordinal": ordinal, "plural": plural}
 
 
-def _data_address(kind: str, file: io.BytesIO) -> str:
+def data_address(kind: str, file: io.BytesIO) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def figure_address(rows: Sequence[Row]) -> str:
     raise_if_cancelled()
     panels_figure(rows).savefig(file := io.BytesIO(), format="svg", metadata={"Date": None})
-    return _data_address("svg+xml", file)
+    return data_address("svg+xml", file)
 
 
 def address(drawn: Panel | Row) -> str:
@@ -48,7 +48,7 @@ def address(drawn: Panel | Row) -> str:
         return ""
     if isinstance(drawn, Picture):
         Image.fromarray(coloured(drawn)).save(file := io.BytesIO(), "PNG", compress_level=3)
-        return _data_address("png", file)
+        return data_address("png", file)
     return figure_address([drawn if isinstance(drawn, Row) else Row("", (drawn,))])
 
 

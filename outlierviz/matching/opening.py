@@ -14,6 +14,8 @@ from outlierviz.data.files import stamp
 from outlierviz.data.loading import Draft, draft
 from outlierviz.data.readings import Readings
 from outlierviz.matching.labels import VERSION, Verdict, choose_reading
+from outlierviz.matching.settings import Settings
+from outlierviz.matching.workspace import Workspace
 
 
 class OpeningStopped(UserError):
@@ -111,3 +113,9 @@ def up_to_date(dataset: Dataset) -> Dataset:
     saved_again = (new.with_eyes_of(old) for new, old in unchanged if new.stamp != old.stamp)
     fresh = dataset.updated(*saved_again).reread(fresh)
     return dataset if (fresh.entries, fresh.template) == (dataset.entries, dataset.template) else fresh
+
+
+def demo() -> Workspace:
+    """The first screen: a face under a scarf, which is lost without outlier removal and won with it."""
+    under_scarf = Settings().changed({"degrade": "scarf:1"})
+    return Workspace.of(open_dataset(Source()), under_scarf).showing("s12/9.png")

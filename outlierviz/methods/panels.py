@@ -318,7 +318,7 @@ class Run(NamedTuple):
     italic: bool = False
 
 
-_FRACTION = re.compile(r"\{([^{}]*)\}/\{([^{}]*)\}")
+FRACTION = re.compile(r"\{([^{}]*)\}/\{([^{}]*)\}")
 _VARIABLE = re.compile(r"(?<![A-Za-z])([A-Za-zα-ω])(?![A-Za-z])")
 # In ems: the height of a line, its baseline, the height of a fraction's bar, and the bar's overhang.
 _LINE, _BASELINE, _AXIS, _OVERHANG = 1.4, 1.05, 0.32, 0.1
@@ -358,7 +358,7 @@ class Equation:
         """The pieces to draw, and their whole width and height, in ems. `measure` gives a text's width."""
         runs, top, equals = list[Run](), 0.0, 0.0
         for line in self.lines:
-            first, *rest = _FRACTION.split(line)
+            first, *rest = FRACTION.split(line)
             if line.startswith("="):
                 x = equals
             else:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from outlierviz.core.errors import UserError
-from outlierviz.documents.lessons import built_in, open_lesson, read_lesson
+from outlierviz.documents.lessons import Screen, add_answer, built_in, open_lesson, read_lesson
 from outlierviz.documents.workspace import WorkspaceDocument, restore, save_workspace
 
 HEAD = 'format = "outlierviz lesson"\nversion = 1\ntitle = "Mine"\n'
@@ -22,9 +22,9 @@ def stages(tmp_path):
     return read
 
 
-def test_nine_short_lessons_ask_for_a_prediction_at_every_step():
+def test_ten_short_lessons_ask_for_a_prediction_at_every_step():
     lessons = [read_lesson(path) for path in built_in()]
-    assert len(lessons) == 9
+    assert len(lessons) == 10
     assert all(
         3 <= len(each.steps) <= 5 and all(step.predict and step.task and step.answer for step in each.steps)
         for each in lessons
@@ -82,8 +82,17 @@ def test_the_samples_of_both_versions_open():
     assert [each.name for each in new.workspace.columns] == ["outlier"]
 
 
+def test_an_answer_is_not_recorded_where_the_steps_own_settings_would_override_it(stages, tmp_path):
+    (stage,) = stages(text := HEAD + STEP + 'answer = "c"\nsettings.threshold = 3')
+    with pytest.raises(UserError, match="was not added from the window"):
+        add_answer(tmp_path / "mine.toml", Screen(), stage.workspace)
+    assert [path.read_text() for path in tmp_path.iterdir()] == [text]
+
+
 MISTAKES = {
     "needs an 'answer'": HEAD + STEP + "then.spot = [1, 1]",
+    "needs two of them": HEAD + STEP + 'predict = "p"\nanswer = "a"\nchoices = ["x", "x"]',
+    "spelt as one of": HEAD + STEP + 'predict = "p"\nanswer = "a"\nchoices = ["x", "y"]\nright = "X"',
     "Mend 'panels' in step 1": HEAD + STEP + "panels = [0]",
     "is not sound TOML": "title = ",
     "recursion": "a = " + "[" * 5000,

@@ -62,7 +62,9 @@ class Student:
         ]
 
     def reveal(self):
-        """Ask for the answer, as a clicker does."""
+        """Make the right prediction, and ask for the answer as a clicker does."""
+        if self.step.choices:
+            self.ui.click(lesson_bar(self.ui).choices.buttons[self.step.right])
         self.ui.key("PgDown")
         assert lesson_bar(self.ui).answered
 

@@ -10,7 +10,6 @@ from PySide6.QtTest import QTest
 from outlierviz.documents import results
 from outlierviz.documents.notes import CaseNote
 from outlierviz.evaluation import run
-from outlierviz.gui.tabs import export
 from outlierviz.gui.widgets import dialogs
 from outlierviz.gui.widgets.photo import IMAGES
 from outlierviz.reports.folder import save_results
@@ -105,7 +104,7 @@ def test_saved_results_reopen_without_their_images(drive, folder, tmp_path, monk
     out.mkdir()
     (out / "images.csv").write_text("mine")
     monkeypatch.setattr(dialogs, "ask_folder", lambda *_: out)
-    monkeypatch.setattr(export, "_may_replace", lambda *_: answers.pop(0))
+    monkeypatch.setattr(dialogs, "agrees", lambda *_: answers.pop(0))
     ui.click(tab.save)
     assert [each.read_text() for each in out.iterdir()] == ["mine"]
     ui.click(tab.save)

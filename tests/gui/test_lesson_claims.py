@@ -371,6 +371,40 @@ def step_9_3(s):
     assert s.result.stands_out and s.winner != s.truth and s.ui.compare.verdict.text().startswith("✗")
 
 
+def step_10_1(s):
+    s.reads(f"{s.truth} is in the gallery", f"door, {s.truth} would", f"lets {s.truth} in", "to 0.25")
+    assert s.result.correct and s.result.decision.measured and not s.result.stands_out
+    s.enter("risk", 0.25)
+    s.reads(f"so {s.winner} is named")
+    assert s.result.stands_out
+
+
+def step_10_2(s):
+    s.reads(f"This is {s.truth}", f"happens to {s.truth}", "to 0.25")
+    assert s.result.true_rank is None and not s.result.stands_out
+    s.enter("risk", 0.25)
+    s.reads(f"{s.truth} is taken for {s.winner}")
+    assert s.result.stands_out
+
+
+def step_10_3(s):
+    s.reads(f"{s.truth} got in", f"gallery, {s.winner}")
+    assert s.result.stands_out and s.result.true_rank is None
+    s.ui.choose(s.ui.compare.side.names, other := "s26/10.png")
+    s.reads(other, f"stranger {s.truth}")
+    workspace = s.ui.workspace
+    photos = [entry.name for entry in workspace.split.probes if entry.person == s.truth]
+    decisions = [workspace.showing(name).case().match().decision for name in photos]
+    assert len(photos) == 10 and not any(each.names(workspace.settings.risk) for each in decisions)
+
+
+def step_10_4(s):
+    s.reads(f"{s.truth} is one of")
+    s.ui.choose(s.ui.control("degrade").kind, "mask")
+    s.reads(f"{s.winner} is still named")
+    assert s.result.correct and s.result.stands_out
+
+
 STEPS = [
     (lesson, step + 1)
     for lesson, path in enumerate(built_in(), 1)

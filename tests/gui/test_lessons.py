@@ -31,7 +31,7 @@ def shown(ui):
 def test_the_menu_starts_a_lesson_and_buttons_and_a_clicker_walk_it(ui):
     bar = lesson_bar(ui)
     texts = [action.text() for action in ui.window.menus.lessons.actions()]
-    assert texts[0] == "1. Pixel pairs" and texts[8] == "9. Strangers" and texts[10] == "Open Lesson…"
+    assert texts[0] == "1. Pixel pairs" and texts[8] == "9. Strangers" and texts[11] == "Open Lesson…"
     assert not bar.isVisible() and not any(key.isEnabled() for key in ui.window.menus.lesson_steps)
     ui.menu("2. Lighting")
     photo = ui.workspace.test.name
@@ -92,6 +92,37 @@ def test_a_teacher_adds_a_view_as_a_step_and_hands_the_lesson_out(ui, tmp_path, 
     assert (
         shown(ui) == {"threshold"} and len(grid.shown_views) == 3 and (ui.comparison.scores == scores).all()
     )
+
+
+def test_a_teacher_records_an_answer_and_a_student_commits_before_seeing_it(ui, tmp_path, monkeypatch):
+    monkeypatch.setattr(dialogs, "ask_target", lambda *_, **__: tmp_path / "mine.toml")
+    dialog = ui.menu("Add This View as a Step…").window.menus.step_dialog
+    for key, text in {"title": "t", "predict": "Who?", "choices": "Me | *You & I", "answer": "So."}.items():
+        QTest.keyClicks(dialog.lines[key], text)
+    QTest.keyClicks(dialog.text, "Words.")
+    ui.click(dialog.add).session.change({"threshold": 5})
+    ui.settle().menu("Use This View as That Step's Answer")
+    bar = start(ui, tmp_path / "mine.toml")
+    assert not ui.click(bar.next).window.menus.lesson_bar.answered
+    assert ui.workspace.settings.method.threshold == 2
+    ui.click(bar.choices.buttons["You & I"]).click(bar.next)
+    assert bar.text.text().endswith("✓ You chose “You & I”.") and not bar.choices.isVisible()
+    assert ui.workspace.settings.method.threshold == 5
+    ui.click(bar.back)
+    assert not any(each.isChecked() for each in bar.choices.buttons.values())
+
+
+def test_a_lesson_is_saved_as_a_page_only_once_its_faces_are_agreed_to(ui, tmp_path, monkeypatch):
+    (path := tmp_path / "mine.toml").write_text(HEAD + '[[step]]\ntitle = "a"\ntext = "My words."')
+    start(ui, path)
+    questions, page = [], tmp_path / "mine.html"
+    monkeypatch.setattr(dialogs, "agrees", lambda *asked: questions.append(asked[-1]) or len(questions) > 1)
+    monkeypatch.setattr(dialogs, "ask_target", lambda *_: page)
+    dialog = ui.export("Web page")
+    ui.click(dialog.save)
+    assert ", ".join(row.candidate.person for row in ui.comparison.rows) in questions[0] and not page.exists()
+    ui.click(dialog.save)
+    assert "My words." in page.read_text(encoding="utf-8")
 
 
 def test_leaving_restores_what_was_open_and_spares_its_file(ui, tmp_path):

@@ -10,9 +10,11 @@ from itertools import islice
 from typing import Any
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.parameters import Parameter
+from outlierviz.core.parameters import Choice, Pair, Parameter
+from outlierviz.core.types import Size
+from outlierviz.imaging.degrade.kinds import Degradations
 from outlierviz.imaging.degrade.painting import Paintings
-from outlierviz.matching.settings import RISK, SEED, Settings
+from outlierviz.matching.settings import RISK, SEED, SIZE, Settings
 from outlierviz.methods.network.files import ModelFiles
 
 AMOUNT = "amount"
@@ -58,6 +60,26 @@ def variable(settings: Settings) -> dict[str, Parameter]:
         amounts, usual, meaning = settings.degrade.amounts
         found[AMOUNT] = Parameter(AMOUNT, f"Amount of {kind}", amounts, usual, f"{meaning.capitalize()}.")
     return found
+
+
+def suggested_values(parameter: Parameter, size: Size) -> list[str]:
+    """A few values to try of a parameter that is no number, for a crop of this size."""
+    match kind := parameter.kind:
+        case _ if parameter is SIZE:
+            return ["40x30", "80x60", "160x120"]
+        case Pair() if parameter.auto:  # In the crop's shape, as the linked sliders keep it.
+            usual = parameter.auto(size)
+            heights = (int(usual[0] * factor) | 1 for factor in (0.2, 0.4, 0.55, 0.75, 1.25, 1.5, 2))
+            pairs = {usual, *(kind.nearest((height, height * size[1] / size[0])) for height in heights)}
+            return [kind.json(pair) for pair in sorted(pairs)]
+        case Pair():
+            sides = [side for side in (1, 3, 5, 7, 11, 17, 25) if kind.low <= side <= kind.high]
+            return [str(side) for side in (sides[:4] if kind.low == 1 else sides or [kind.low])]
+        case Choice():
+            return list(kind.options)
+        case Degradations():
+            return ["none", "scarf:1", "black:0.25", "blur:5"]
+    return []
 
 
 def applied(settings: Settings, values: Mapping[str, Any]) -> Settings:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QImage, QPixmap, QResizeEvent
@@ -43,6 +44,9 @@ from outlierviz.methods.panels import Note, Row
 from outlierviz.reports.charts import legend_names
 from outlierviz.reports.formats import FORMATS, as_csv, save_tables
 from outlierviz.reports.scores import SCORE_FORMATS, save_scores
+
+if TYPE_CHECKING:
+    from outlierviz.figures.web_page import WebPage
 
 _PAUSE = 200
 """The milliseconds after the last edit at which the preview is drawn."""
@@ -200,6 +204,7 @@ class Exporter:
 
     def __init__(self, session: Session, body: WindowBody) -> None:
         self._session, self._body = session, body
+        self._making_page = LatestJob(session.jobs)
 
     @property
     def _parent(self) -> QWidget:
@@ -210,10 +215,11 @@ class Exporter:
         workspace = self._session.store.state.workspace
         return workspace.dataset if workspace else None
 
-    def export_tab(self) -> None:
-        """Open the dialog with all that the tab on show can give."""
+    def export_tab(self, lesson: Path | None) -> None:
+        """Open the dialog with all that the tab can give. `lesson` is the one on show."""
         offers = self._offers(self._body.page().exportable)
         if self._session.store.state.tab == Tab.COMPARE:
+            offers["Web page"] = self._web_page(lesson)
             offers["Animation"] = self._animation()
         if self._session.run_history.shown:
             offers["Scores"] = self._scores()
@@ -246,6 +252,27 @@ class Exporter:
             "Figure": Offer(words, options, save_figure, partial(self.copy_figure, options.chosen)),
             "Numbers": Offer("The numbers behind each panel, as CSV or NumPy arrays.", save=save_numbers),
         }
+
+    def _web_page(self, lesson: Path | None) -> Offer:
+        workspace = self._session.store.workspace
+
+        def work() -> "WebPage":
+            from outlierviz.figures.web_page import case_page, lesson_page
+
+            return lesson_page(lesson) if lesson else case_page(workspace)
+
+        def done(page: "WebPage") -> None:
+            if dialogs.agrees(self._parent, "Share these faces?", f"{page.whose} Save it?"):
+                self._save(lesson.stem if lesson else "case", {"Web page": "html"}, page.save)
+
+        def make() -> None:
+            if not self._making_page.running:
+                self._session.said.emit("Making the page, which may take a minute…")
+                self._making_page.start("Making the page", work, done)
+
+        what = "This whole lesson" if lesson else "This case, with its steps,"
+        words = "as one page whose sliders move. It needs no program and no network, and works on a phone."
+        return Offer(f"{what} {words} You are told whose faces it holds before it is saved.", save=make)
 
     def _animation(self) -> Offer:
         if self._session.store.workspace.playing:

@@ -20,7 +20,16 @@ from PySide6.QtWidgets import (
     QSizePolicy,
 )
 
-from outlierviz.documents.lessons import Lesson, LoadedStep, Step, add_step, built_in, open_lesson
+from outlierviz.documents.lessons import (
+    Lesson,
+    LoadedStep,
+    Screen,
+    Step,
+    add_answer,
+    add_step,
+    built_in,
+    open_lesson,
+)
 from outlierviz.gui.app import opening
 from outlierviz.gui.app.body import WindowBody
 from outlierviz.gui.app.help import LEAVE_LESSON, NEXT_STEP, PREVIOUS_STEP, RESTART_STEP
@@ -33,6 +42,7 @@ from outlierviz.gui.widgets.basic import (
     STRETCH,
     ElidedLine,
     IconButton,
+    Segments,
     boxed,
     button,
     column,
@@ -56,13 +66,13 @@ def _paragraph(role: str = "") -> QLabel:
     return widget
 
 
-def _words(step: Step, answered: bool) -> tuple[str, str]:
+def _words(step: Step, answered: bool, choice: str = "") -> tuple[str, str]:
     """The plain words and the bold ones: the step and its question, or the question and its answer."""
     text, predict, task, answer = (
         " ".join(each.split()) for each in (step.text, step.predict, step.task, step.answer)
     )
     if answered:
-        return predict, answer
+        return f"{predict}\N{EM SPACE}{step.response(choice)}" if choice else predict, answer
     asked = (f"{word}: {words}" for word, words in (("Predict", predict), ("Try", task)) if words)
     return text, "\N{EM SPACE}▸\N{EM SPACE}".join(asked)
 
@@ -87,11 +97,17 @@ class LessonBar(QFrame):
         self.index = 0
         self.answered = False
         """Whether the step's answer is on show, in place of its words."""
+        self._choice = ""
+        """The prediction to which the student has committed, if the step has choices."""
         self.path: Path | None = None
         """The lesson on show, if there is one."""
 
         self.count, self.title = ElidedLine("muted"), _paragraph("strong")
         self.text, self.task = _paragraph(), _paragraph("strong")
+        self.choices = Segments()
+        self.choices.chosen.connect(self._choose)
+        self._choice_line = boxed(row(self.choices, STRETCH))
+        self._choice_line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.again = IconButton("reset", _keyed("Restart this step", RESTART_STEP), partial(self.go, 0))
         self.back = button("Back", self.retreat, help=_keyed("The previous step", PREVIOUS_STEP))
         self.next = button("Next", self.advance, primary=True)
@@ -108,7 +124,9 @@ class LessonBar(QFrame):
                 spacing=1,
             )
         )
-        layout = row(self._heading, column(self.text, self.task, STRETCH, spacing=2), spacing=14)
+        layout = row(
+            self._heading, column(self.text, self.task, self._choice_line, STRETCH, spacing=2), spacing=14
+        )
         layout.setStretch(1, 1)
         layout.setContentsMargins(10, 5, 10, 5)
         self.setLayout(layout)
@@ -134,10 +152,16 @@ class LessonBar(QFrame):
 
     def advance(self) -> None:
         """Show the step's answer, or else go on to the next step."""
-        if self.stages[self.index].step.answer and not self.answered:
-            self._show(self.index, answered=True)
-        else:
+        step = self.stages[self.index].step
+        if self.answered or not step.answer:
             self.go(1)
+        elif step.choices and not self._choice and not theme.current.large:  # A class votes by hand.
+            self._session.said.emit("Choose your prediction first.")
+        else:
+            self._show(self.index, answered=True)
+
+    def _choose(self, choice: str) -> None:
+        self._choice = choice
 
     def go(self, steps: int) -> None:
         """Show a step as it was written. After the last comes the next lesson, or the end."""
@@ -176,19 +200,14 @@ class LessonBar(QFrame):
         if self.stages:
             metrics, step = QFontMetrics(theme.font(bold=True)), self.stages[self.index].step
             box = QRect(0, 0, self.width() - self._heading.width() - 60, 0)
-            heights = (
-                sum(
-                    metrics.boundingRect(box, Qt.TextFlag.TextWordWrap, each).height()
-                    for each in _words(step, answered)
-                )
-                for answered in (False, True)
+            asking, answering = (
+                sum(metrics.boundingRect(box, Qt.TextFlag.TextWordWrap, each).height() for each in words)
+                for words in (_words(step, False), _words(step, True, max(step.choices, key=len, default="")))
             )
-            self.setMinimumHeight(
-                min(
-                    max(*heights, self._heading.heightForWidth(self._heading.width())) + 18,
-                    self.window().height() // 2,
-                )
-            )
+            if step.choices:
+                asking += self.choices.sizeHint().height()
+            needed = max(asking, answering, self._heading.heightForWidth(self._heading.width()))
+            self.setMinimumHeight(min(needed + 18, self.window().height() // 2))
 
     def _begin(self, path: Path, lesson: Lesson, stages: tuple[LoadedStep, ...]) -> None:
         self._sequel = dict(pairwise(built_in())).get(path)
@@ -202,7 +221,14 @@ class LessonBar(QFrame):
         step = stage.step
         self.count.setText(" ".join(f"{self._name}, {index + 1} of {len(self.stages)}".split()))
         self.title.setText(" ".join(step.title.split()))
-        for paragraph, words in zip((self.text, self.task), _words(step, answered), strict=True):
+        if not answered:
+            self._choice = ""
+            self.choices.clear()
+            self.choices.offer({choice: choice for choice in step.choices})
+        self._choice_line.setVisible(bool(step.choices) and not answered)
+        for paragraph, words in zip(
+            (self.text, self.task), _words(step, answered, self._choice), strict=True
+        ):
             paragraph.setText(words)
             paragraph.setVisible(bool(words))
         if step.answer and not answered:
@@ -259,9 +285,33 @@ _PARTS = {
 _LINES = {
     "title": ("Title", 80, "A few words that head the step"),
     "predict": ("Predict", 300, "A question for the class, before anything is tried. It may stay empty."),
+    "choices": ("Choices", 170, "Up to four predictions, with | between them and * before the right one"),
     "try": ("Try", 300, "What to do with the controls. It may stay empty."),
     "answer": ("Answer", 300, "It stays hidden until the class asks for it. It may stay empty."),
 }
+
+
+def _marks(session: Session, body: WindowBody) -> dict[str, object]:
+    """The panels on show, and the rectangle round the selection."""
+    state, tab = session.store.state, body.page(Tab.COMPARE)
+    assert isinstance(tab, CompareTab) and state.workspace
+    grid = tab.view_grid if state.workspace.view else tab.rows[0].panel_grid
+    shown = [grid.all_views.index(view) + 1 for view in grid.shown_views]
+    marks: dict[str, object] = {"panels": shown} if 0 < len(shown) < len(grid.all_views) else {}
+    if state.selection and (places := np.argwhere(state.selection.at(state.workspace.template.size))).size:
+        marks["selection"] = places.min(axis=0)[::-1].tolist(), places.max(axis=0)[::-1].tolist()
+    return marks
+
+
+def record_answer(session: Session, body: WindowBody, path: Path) -> None:
+    """Make the present view the one that the lesson's last step shows with its answer."""
+    marks = Screen.model_validate(_marks(session, body))
+    session.jobs.start(
+        "Adding the answer",
+        partial(add_answer, path, marks, session.store.workspace),
+        lambda number: session.said.emit(f"This is now the answer to step {number} of {path}"),
+        essential=True,
+    )
 
 
 class StepDialog(QDialog):
@@ -297,6 +347,7 @@ class StepDialog(QDialog):
         for key, (words, _, help) in _LINES.items():
             self.lines[key].setToolTip(tip(help))
             form.addRow(words, self.lines[key])
+        self.lines["choices"].setPlaceholderText("Higher | *Lower | The same")
         form.insertRow(2, "Words", self.text)
         form.addRow("Show", boxes)
         cancel = button("Cancel", self.reject, help="Close this, and change no lesson")
@@ -310,27 +361,20 @@ class StepDialog(QDialog):
             self.path = path
             self.lesson.setText(path.name)
 
-    def _marks(self) -> dict[str, object]:
-        """The panels on show, and the rectangle round the selection."""
-        state, tab = self._session.store.state, self._body.page(Tab.COMPARE)
-        assert isinstance(tab, CompareTab) and state.workspace
-        grid = tab.view_grid if state.workspace.view else tab.rows[0].panel_grid
-        shown = [grid.all_views.index(view) + 1 for view in grid.shown_views]
-        marks: dict[str, object] = {"panels": shown} if 0 < len(shown) < len(grid.all_views) else {}
-        if (
-            state.selection
-            and (places := np.argwhere(state.selection.at(state.workspace.template.size))).size
-        ):
-            marks["selection"] = places.min(axis=0)[::-1].tolist(), places.max(axis=0)[::-1].tolist()
-        return marks
-
     def _add(self) -> None:
         words = {key: line.text() for key, line in self.lines.items()} | {"text": self.text.toPlainText()}
         controls = [name for name, box in self.controls.items() if box.isChecked()]
+        typed = [choice.strip() for choice in words["choices"].split("|") if choice.strip()]
+        right = next((choice[1:] for choice in typed if choice.startswith("*")), None)
+        choices = {"choices": [choice.removeprefix("*") for choice in typed], "right": right}
+        marks = _marks(self._session, self._body)
         try:
-            step = Step.model_validate({**words, **self._marks(), "controls": controls})
+            step = Step.model_validate({**words, **choices, **marks, "controls": controls})
         except ValidationError:
-            self.problem.setText("A step needs a title, and words of up to 600 characters.")
+            self.problem.setText(
+                "A step needs a title, and words of up to 600 characters. "
+                "Choices are two to four, of up to 40 characters, and need a question and an answer."
+            )
             return
         if self.path is None:
             self._choose()

@@ -28,7 +28,7 @@ from outlierviz.gui.app.help import (
     ManualDialog,
     ShortcutsDialog,
 )
-from outlierviz.gui.app.lessons import LessonBar, StepDialog
+from outlierviz.gui.app.lessons import LessonBar, StepDialog, record_answer
 from outlierviz.gui.app.live import LiveBar
 from outlierviz.gui.app.opening import ask_pair_list, ask_two_photos
 from outlierviz.gui.app.parameters import PluginLoader
@@ -128,7 +128,7 @@ class Menus(QObject):
         menu.addSeparator()
         self._add(menu, "Save Workspace", lambda: opener.save(opener.path), "Ctrl+S")
         self._add(menu, "Save Workspace As…", lambda: opener.save(None), "Ctrl+Shift+S")
-        self._add(menu, "Export…", self._exporter.export_tab, "Ctrl+E")
+        self._add(menu, "Export…", lambda: self._exporter.export_tab(self.lesson_bar.path), "Ctrl+E")
         menu.addSeparator()
         self._add(menu, "Run an Experiment…", self._choose_experiment, always=True)
         self._add(menu, "Quit", self._window.close, "Ctrl+Q", always=True)
@@ -243,6 +243,7 @@ class Menus(QObject):
         ask = partial(self._ask, "Open Lesson", dialogs.LESSONS, start)
         self._add(menu, "Open Lesson…", ask, always=True)
         self._add(menu, "Add This View as a Step…", self._add_step)
+        self._add(menu, "Use This View as That Step's Answer", self._add_answer)
         self._add(menu, "Export Lesson with Its Photos…", self._export_lesson, always=True)
         menu.addSeparator()
         self.lesson_steps = [
@@ -267,6 +268,11 @@ class Menus(QObject):
             last.deleteLater()
         self.step_dialog = StepDialog(self._session, self._body, last.path if last else None)
         self.step_dialog.show()
+
+    def _add_answer(self) -> None:
+        last = self.step_dialog.path if self.step_dialog else None
+        if path := last or dialogs.ask_file(self._window, "Lesson to add to", dialogs.LESSONS):
+            record_answer(self._session, self._body, path)
 
     def _export_lesson(self) -> None:
         """Pack the lesson on show, or else one that the user chooses."""

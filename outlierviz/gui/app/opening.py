@@ -30,6 +30,7 @@ from outlierviz.gui.widgets import dialogs
 from outlierviz.gui.widgets.dialogs import ask_target, preferences
 from outlierviz.matching.gallery import Enrolment
 from outlierviz.matching.opening import OpeningStopped, open_dataset, up_to_date
+from outlierviz.matching.opening import demo as demo
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.registry import FOR_PAIRS, method
@@ -39,13 +40,6 @@ Opened: TypeAlias = Workspace | Results | PairRun
 RECENT = 10
 LESSONS = ".toml", ".zip"
 _TABLES = (".csv", ".tsv", ".txt")
-
-
-def demo() -> Workspace:
-    """The first screen: a face under a scarf, which is lost without outlier removal and won with it."""
-    return Workspace.of(open_dataset(Source()), Settings().changed({"degrade": "scarf:1"})).showing(
-        "s12/9.png"
-    )
 
 
 def colour_demo() -> Workspace:

@@ -6,8 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.tables import TextTable
@@ -60,20 +59,10 @@ def save_folder(
     try:
         check(folder, overwrite=False)
     except UserError:
-        if not (overwrite := _may_replace(parent, folder)):
+        question = f"{folder} has files of the names that would be saved. Replace them?"
+        if not (overwrite := dialogs.agrees(parent, "Replace files?", question)):
             return
     session.jobs.start("Saving", work, done, essential=True)
-
-
-def _may_replace(parent: QWidget, folder: Path) -> bool:
-    buttons = QMessageBox.StandardButton
-    text = f"{folder} has files of the names that would be saved. Replace them?"
-    box = QMessageBox(QMessageBox.Icon.Question, "Replace files?", text, buttons.Yes | buttons.No, parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setDefaultButton(buttons.No)
-    answer = box.exec()
-    box.deleteLater()
-    return answer == buttons.Yes
 
 
 PROVISIONAL = "This is still being computed: export it when it has settled."

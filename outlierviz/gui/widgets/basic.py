@@ -295,6 +295,12 @@ class Segments(QFrame):
         for value, widget in self.buttons.items():
             widget.setVisible(value in choices)
 
+    def clear(self) -> None:
+        while self.buttons:
+            widget = self.buttons.popitem()[1]
+            widget.hide()
+            widget.deleteLater()
+
     def describe(self, helps: Mapping[str, str]) -> None:
         """Give these choices their tooltips."""
         for value, help in helps.items():

@@ -7,19 +7,18 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QLineEdit, QSizePolicy, QWidget
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.parameters import Choice, Number, Pair, Parameter
+from outlierviz.core.parameters import Number, Parameter
 from outlierviz.core.text import plural
 from outlierviz.core.types import Size
-from outlierviz.evaluation.sweep.axes import MOST_VALUES, axes_for_each, variable_in
+from outlierviz.evaluation.sweep.axes import MOST_VALUES, axes_for_each, suggested_values, variable_in
 from outlierviz.evaluation.sweep.run import passes
 from outlierviz.gui.model.session import Session, SweepPlan
 from outlierviz.gui.model.state import State
 from outlierviz.gui.tabs.controls import MethodList, PaintAllBox, RunButton, repeats_box
 from outlierviz.gui.widgets.basic import STRETCH, boxed, calm, column, combo, label, row, tip
-from outlierviz.matching.settings import SEED, SIZE
+from outlierviz.matching.settings import SEED
 from outlierviz.matching.workspace import Workspace
 
-_SIZES = "40x30,80x60,160x120"
 _LAST_SEED = 4
 
 
@@ -37,24 +36,6 @@ def suggested_range(parameter: Parameter, *, cheap: bool) -> tuple[float, float,
     if cheap and not start:  # θ = 0 keeps no pixel.
         start = step
     return start, kind.high, step
-
-
-def suggested_list(parameter: Parameter, size: Size) -> str:
-    """A few values of a parameter that is no number."""
-    match kind := parameter.kind:
-        case _ if parameter.name == SIZE.name:
-            return _SIZES
-        case Pair() if parameter.auto:  # In the crop's shape, as the linked sliders keep it.
-            usual = parameter.auto(size)
-            heights = (int(usual[0] * factor) | 1 for factor in (0.2, 0.4, 0.55, 0.75, 1.25, 1.5, 2))
-            pairs = {usual, *(kind.nearest((height, height * size[1] / size[0])) for height in heights)}
-            return ",".join(map(kind.json, sorted(pairs)))
-        case Pair():
-            sides = [side for side in (1, 3, 5, 7, 11, 17, 25) if kind.low <= side <= kind.high]
-            return ",".join(map(str, sides[:4] if kind.low == 1 else sides or [kind.low]))
-        case Choice():
-            return ",".join(kind.options)
-    return "none,scarf:1,black:0.25,blur:5"
 
 
 def _method_names(workspace: Workspace) -> list[str]:
@@ -121,7 +102,7 @@ class AxisEditor(QWidget):
                     box.setValue(value)
                 self.infinite.setChecked(number.infinite)
             elif parameter:
-                self.values.setText(suggested_list(parameter, size))
+                self.values.setText(", ".join(suggested_values(parameter, size)))
         self.listed.setChecked(False)
         self._lay_out()
 
