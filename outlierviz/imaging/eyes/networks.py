@@ -58,7 +58,11 @@ class Network:
         """The outputs, each flattened, for one RGB patch of the network's input size."""
         with self._pool.borrowed() as network:
             network.setInput(np.ascontiguousarray(patch.transpose(2, 0, 1)[None]))
-            return [np.array(output, np.float64).ravel() for output in network.forward(self._outputs)]
+            if set(self._outputs).issubset(network.getUnconnectedOutLayersNames()):
+                outputs = network.forward(self._outputs)
+            else:  # OpenCV 5.0, the last for macOS 13 and 14, gives only one output in a pass.
+                outputs = [network.forward(name).copy() for name in self._outputs]
+            return [np.array(output, np.float64).ravel() for output in outputs]
 
 
 @dataclass(frozen=True)
