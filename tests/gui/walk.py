@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
 
 from outlierviz.core import cache
 from outlierviz.core.errors import UserError
+from outlierviz.documents.lessons import built_in
 from outlierviz.explain.compare import compare, explained
 from outlierviz.gui.app.gallery import GalleryBar
 from outlierviz.gui.model import feed
@@ -43,6 +44,18 @@ from tests.small import write_faces
 MENUS = (
     *("Undo", "Undo", "Redo", "Next Image", "Previous Image", "Next Failure", "Copy as Command"),
     *("Show All Panels", "Next Step", "Previous Step", "Restart Step", "Freeze or Resume"),
+)
+TEACHING = (
+    "Next Step",
+    "Next Step",
+    "Next Step",
+    "Previous Step",
+    "Lecture Mode",
+    "Lecture Mode",
+    "Leave Lesson",
+)
+ONE_STEP = (
+    'format = "outlierviz lesson"\nversion = 2\ntitle = "Mine"\n[[step]]\ntitle = "One"\ntext = "Look."\n'
 )
 TABS = "Compare", "Compare", "Compare", "Batch", "Sweep", "Eyes"
 KEYS = (
@@ -79,7 +92,7 @@ class Walk:
             self.faults.append(message)
 
     @contextmanager
-    def _watching(self):
+    def watching(self):
         """Collects exceptions from slots and threads, and turns down every dialog."""
 
         def decline():
@@ -104,8 +117,8 @@ class Walk:
         """Share the steps among the starts. Most steps do not wait for the work of the one before."""
         actions = {self.slide: 18, self.press: 20, self.choose: 6, self.draw: 24, self.key: 8, self.menu: 12}
         actions |= {self.tab: 4, self.cancel: 3, self.resize: 0.5}
-        actions |= {self.pick: 4, self.enlarge: 3, self.panel_menu: 3, self.move_line: 3}
-        with self._watching():
+        actions |= {self.pick: 4, self.enlarge: 3, self.panel_menu: 3, self.move_line: 3, self.teach: 3}
+        with self.watching():
             for start in self.random.sample(starts, len(starts)):
                 self.rest()
                 self._reset()
@@ -176,6 +189,17 @@ class Walk:
     def menu(self):
         if (action := self.ui.action(self.random.choice(MENUS))).isEnabled():
             action.trigger()
+
+    def teach(self):
+        """Open a lesson, then turn its pages, switch lecture mode and leave it, faster than it can follow."""
+        (short := self.folder / "short.toml").write_text(ONE_STEP)
+        self.ui.window.opener.open_anything(self.random.choice([short, self.random.choice(built_in())]))
+        if self.random.random() < 0.8:
+            self.ui.until(lambda: all("lesson" not in job.title for job in self.ui.session.jobs.running))
+        for name in self.random.choices(TEACHING, k=6):
+            if (action := self.ui.action(name)).isEnabled():
+                action.trigger()
+            self.ui.app.processEvents()
 
     def tab(self):
         self.ui.action(self.random.choice(TABS)).trigger()
