@@ -22,7 +22,7 @@ from outlierviz.data.covers import cover_of, in_deep_shadow
 from outlierviz.data.crowd import bundled_person, look_alike_photos
 from outlierviz.data.dataset import Entry
 from outlierviz.data.faces import mesh, sample
-from outlierviz.imaging.covers.removal import bands_over, sample_without
+from outlierviz.imaging.covers.removal import bands_over, face_without, sample_without
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.mesh.views import halfway, turned
 from outlierviz.imaging.regions import CHEEKS, EYES, MOUTH, NOSE, REGIONS
@@ -290,13 +290,15 @@ class _Crowd:
 
 @cached(results=4, megabytes=LARGE_GALLERY_MB)
 def _crowd(members: _Members, conditions: Conditions) -> _Crowd:
-    entries, faces = list(members.enrolment.entries), list(members.enrolment.gallery.faces)
+    template, bands = conditions.template, conditions.bands
+    entries = list(members.enrolment.entries)
+    faces = [face_without(face, bands, template) for face in members.enrolment.gallery.faces]
     enrolled = {bundled_person(entry) for entry in entries}
-    for entry, face in zip(look_alike_photos(), bundled_gallery(conditions.template).faces, strict=True):
+    for entry, face in zip(look_alike_photos(), bundled_gallery(template, bands).faces, strict=True):
         if entry.person not in enrolled:
             entries.append(entry)
             faces.append(replace(face, person=f"{face.person} (bundled)"))
-    fit = FittedMethod.of(conditions.method, conditions.gallery(Gallery(tuple(faces))))
+    fit = FittedMethod.of(conditions.method, Gallery(tuple(faces)))
     return _Crowd(fit, tuple(entries), len(members.enrolment.people))
 
 

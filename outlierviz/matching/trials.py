@@ -46,25 +46,26 @@ class Conditions:
     def key(self) -> object:
         return self.method.key, self.template, self.bands
 
-    def gallery(self, faces: Gallery) -> Gallery:
-        return Gallery(tuple(face_without(each, self.bands, self.template) for each in faces.faces))
-
     def costs(self, fit: FittedMethod, entry: Entry) -> Floats:
         """The cost of each of a fit's people for a bundled photo."""
         test = sample_without(sample(entry, self.template, (), 0), self.bands, self.template)
         return people_costs(fit.scores(test), fit.gallery.owners, higher_wins=self.method.higher_wins)
 
 
-@cached(results=6, megabytes=128)  # A head that turns before the camera passes through six views.
-def bundled_gallery(template: CropTemplate) -> Gallery:
-    """The faces of `look_alike_photos`, in their order."""
-    return Gallery(tuple(thread_map(lambda entry: face(entry, template), look_alike_photos())))
+@cached(results=8, megabytes=128)  # A head that turns before the camera passes through six views.
+def bundled_gallery(template: CropTemplate, bands: tuple[Band, ...]) -> Gallery:
+    """The faces of `look_alike_photos`, in their order, without the bands."""
+    if not bands:
+        return Gallery(tuple(thread_map(lambda entry: face(entry, template), look_alike_photos())))
+    whole = bundled_gallery(template, ()).faces
+    return Gallery(tuple(thread_map(lambda each: face_without(each, bands, template), whole)))
 
 
 def _fit_to_frontal(conditions: Conditions, people: set[str | None]) -> FittedMethod:
-    frontal = bundled_gallery(conditions.template).faces[: len(frontal_photos())]
-    chosen = Gallery(tuple(each for each in frontal if each.person in people))
-    return FittedMethod.of(conditions.method, conditions.gallery(chosen))
+    frontal = bundled_gallery(conditions.template, conditions.bands).faces[: len(frontal_photos())]
+    return FittedMethod.of(
+        conditions.method, Gallery(tuple(each for each in frontal if each.person in people))
+    )
 
 
 def _stranger_leads(conditions: Conditions) -> Iterator[float]:
