@@ -160,7 +160,10 @@ class GalleryChange:
             try:
                 with _changing(new):
                     new.parent.mkdir(parents=True, exist_ok=True)
-                    old.rename(new)
+                    if os.path.lexists(new):  # Some systems take a change of case alone for no change.
+                        old.rename(_unused(new)).rename(new)
+                    else:
+                        old.rename(new)
             except UserError:
                 GalleryChange(self.gallery, self.moves[:done]).reverse.apply()
                 raise

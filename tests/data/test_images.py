@@ -228,7 +228,7 @@ def test_bad_files_are_named_with_their_reasons(make, align):
     if LINKS:
         reasons["gone.jpg"] = "cannot be read"
     for name, reason in (reasons | {"nan.tif": "NaN"}).items():
-        with pytest.raises(UserError, match=f"al/{name}: .*{reason}"):
+        with pytest.raises(UserError, match=f"al.{name}: .*{reason}"):
             faces.sample(dataset.named[f"al/{name}"], dataset.template, (), 0)
     assert faces.face(dataset.named["al/good.png"], dataset.template).crop.std() > 0.05
 
