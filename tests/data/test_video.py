@@ -21,6 +21,7 @@ from outlierviz.data.video import Camera, EyeFollower, VideoFile
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.mesh.views import turned
 from outlierviz.imaging.mesh.warp import MeshWarp
+from tests.systems import WINDOWS
 from tests.videos import CLIPS, Cameras, damage, frame, london, write_video
 
 DISTANCE = 360 / 7
@@ -91,7 +92,7 @@ def test_the_cache_knows_what_a_frames_warp_will_hold():
 
 def test_frames_are_read_in_any_order(tmp_path):
     entries = [london("013")] * 80 + [None] * 10
-    write_video(path := tmp_path / "a: clip é%d.mp4", entries)
+    write_video(path := tmp_path / ("clip é%d.mp4" if WINDOWS else "a: clip é%d.mp4"), entries)
     with closing(VideoFile(path)) as clip:
         assert (len(clip.times), clip.times.duration) == (90, pytest.approx(3))
         for number in (0, 5, 79, 80, 20, 89):
