@@ -62,8 +62,8 @@ def _download(folder: Path) -> Path:
     # Xet reports progress from its own threads, and goes on whatever they raise. Plain HTTP can be stopped.
     xet_was_disabled, constants.HF_HUB_DISABLE_XET = constants.HF_HUB_DISABLE_XET, True
     try:
-        # The file is public, so the user's token is not sent.
-        return Path(hf_hub_download(REPOSITORY, FILE, cache_dir=folder, token=False, tqdm_class=Progress))
+        # The file is public, so the user's token is not sent. The hub's cache would need links.
+        return Path(hf_hub_download(REPOSITORY, FILE, local_dir=folder, token=False, tqdm_class=Progress))
     except Exception as error:  # The hub lets the errors of whichever HTTP client it uses pass.
         answer = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
         if answer is not None:
