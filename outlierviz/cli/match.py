@@ -145,7 +145,8 @@ def _print_why(result: "Comparison") -> None:
         click.echo("\nThere is no evidence map: it needs two people who both have a score.")
         return
     table = evidence_table(evidence)
-    click.echo(f"\n{table.title}: {evidence.sentence}\n")
+    hint = "".join(f" To see it, give --{name} {value}." for name, value in result.trial.change.items())
+    click.echo(f"\n{table.title}: {evidence.sentence}{hint}\n")
     _print_table(table)
 
 

@@ -12,6 +12,7 @@ from outlierviz.cli.terminal import print_json, print_report, print_table, say, 
 from outlierviz.core.errors import UserError
 from outlierviz.documents.output import check, input_files
 from outlierviz.evaluation import experiments
+from outlierviz.evaluation.experiments.catalogue import FAITHFULNESS
 from outlierviz.matching.settings import SEED, SIZE
 from outlierviz.reports.experiment import ExperimentReport
 
@@ -23,9 +24,7 @@ from outlierviz.reports.experiment import ExperimentReport
     "--out", type=options.PATH, metavar="DIR", help="Save the tables and the figure in this folder."
 )
 @click.option("--overwrite", is_flag=True, help="Replace this experiment's files in --out.")
-@click.option("--protocol", metavar="NAME", help="How the data are split, where the paper does not fix it.")
-@click.option(SIZE.option, metavar="N|HxW", help="The crop's size, where the experiment does not fix it.")
-@click.option(SEED.option, default=str(SEED.default), metavar="N", help=SEED.help)
+@options.settings_options
 @export_options
 @options.source_options
 @options.run_options
@@ -41,12 +40,16 @@ def command(
     """Run one of the papers' experiments, and show our figures beside theirs.
 
     Without EXPERIMENT, they are listed. DATA is a folder of faces or a manifest; the default is the demo.
+    Only faithfulness, which tests the explanations, takes a method and its settings.
     """
     if name is None:
         _list(as_json)
         return
     experiment = experiments.experiment(name)
-    seed, size = SEED.parse(chosen["seed"]), SIZE.parse(chosen["size"])
+    if name != FAITHFULNESS:
+        options.refuse(chosen, {"method", *options.given(chosen)} - {SEED.name, SIZE.name}, name)
+    settings = options.settings_from(chosen)
+    seed, size = settings[0].seed, settings[0].size
     if not (chosen["data"] or experiment.demo):
         raise UserError(f"{name} cannot run on the demo: give it the folder of {experiment.needs}.")
     if exports.figure and not experiment.has_figure:
@@ -58,7 +61,9 @@ def command(
         check(out, outcome_files(name), overwrite=overwrite, inputs=named_files(chosen))
     with working(jobs):
         dataset, _ = introduced(chosen | {"gallery": None})
-        outcome = experiments.run(name, dataset, protocol=chosen["protocol"], seed=seed, size=size)
+        outcome = experiments.run(
+            name, dataset, protocol=chosen["protocol"], seed=seed, size=size, settings=settings
+        )
     report = ExperimentReport(outcome)
     print_report(report, as_json=as_json)
     if out:

@@ -171,7 +171,7 @@ class Comparison(Drawn):
         return self.contest().exact() if blended else None
 
     def estimated_evidence(self, patches: int = SHARP) -> Evidence:
-        """The evidence from scores alone, which takes patches² of them. It needs `has_gap`."""
+        """The evidence from scores alone, which takes 3 × patches² of them. It needs `has_gap`."""
         return self.contest().estimated(patches)
 
     @cached_property

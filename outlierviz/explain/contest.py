@@ -1,4 +1,4 @@
-"""Working out the evidence between two gallery images: exact, estimated by blurring, or summed over parts.
+"""Working out the evidence between two gallery images: exact, estimated from scores, or summed over parts.
 
 A method that has no pictures, and each part of a blend, gets a map among the comparison's rows. It is shown
 in two halves. What speaks for A stands in row A, and what speaks for B in row B.
@@ -27,7 +27,7 @@ from outlierviz.methods.blend.model import BlendModel, spread_of, standardised
 from outlierviz.methods.fitted import FittedMethod, blaming
 from outlierviz.methods.panels import Explanation, Picture
 
-COARSE, SHARP = 4, 8
+COARSE, SHARP = 3, 7
 """Patches along each side of the crop: for a first estimate, and for the final one."""
 BLUR = 0.1
 """The σ of the blur that takes the detail out of a patch, as a share of the crop's shorter side."""
@@ -41,11 +41,11 @@ def _profiles(length: int, count: int) -> Floats:
     return np.asarray(np.cos(np.pi / 2 * distances.clip(0, 1)) ** 2, np.float32)
 
 
-def blurred(sample: Sample) -> Floats:
-    """The crop without its detail."""
-    with serial_opencv:
-        sigma = BLUR * min(sample.template.size)
-        return np.asarray(cv2.GaussianBlur(sample.crop, (0, 0), sigma, borderType=cv2.BORDER_REFLECT))
+@serial_opencv
+def blurred(values: Floats, share: float = BLUR) -> Floats:
+    """A crop without its detail. The blur's σ is a share of the shorter side."""
+    sigma = share * min(values.shape[:2])
+    return np.asarray(cv2.GaussianBlur(values, (0, 0), sigma, borderType=cv2.BORDER_REFLECT))
 
 
 def blended(sample: Sample, other: Floats, weights: Floats, key: object) -> Sample:
@@ -56,43 +56,45 @@ def blended(sample: Sample, other: Floats, weights: Floats, key: object) -> Samp
     return Sample((sample.key, key), crop, TwoEyes(sample.template.eyes, sample.template), seen=sample.seen)
 
 
-@cached(results=8)
-def patch_scores(fit: FittedMethod, sample: Sample, count: int) -> Floats:
-    """(1 + count², gallery images): the scores as they are, then with each patch blurred.
+@cached(results=16)
+def patch_gains(fit: FittedMethod, sample: Sample, source: int | None, count: int) -> Floats:
+    """(count, count, gallery images): how much better each score gets when one patch of the crop is replaced.
 
-    They serve every pair of candidates.
+    The patch comes from the gallery image `source`. Without one, it is blurred.
     """
     down, across = (_profiles(side, count) for side in sample.template.size)
-    smooth = blurred(sample)
+    filler = blurred(sample.crop) if source is None else fit.gallery.faces[source].crop
+    name = None if source is None else fit.gallery.faces[source].key
 
     def scores(number: int) -> Floats:
+        """Number 0 replaces nothing. A patch is replaced fully out to where it meets its neighbours."""
         row, column = divmod(number - 1, count)
-        # A patch is blurred fully out to where it meets its neighbours.
         weights = (2 * np.outer(down[row], across[column])).clip(0, 1) * (number > 0)
-        return fit.scores(blended(sample, smooth, weights, ("patch", count, number)))
+        return fit.scores(blended(sample, filler, weights, (name, count, number)))
 
-    return np.array(thread_map(scores, range(1 + count**2)))
+    whole, *patched = thread_map(scores, range(1 + count**2))
+    with np.errstate(invalid="ignore"):
+        gains = fit.method.gap(np.array(patched), whole)
+    return np.nan_to_num(gains, posinf=0, neginf=0).reshape(count, count, -1)
 
 
-def estimate(gaps: Floats, gap: float, size: Size, seen: Mask | None = None) -> Floats:
-    """The (H, W) map, from one pair's gap at each row of `patch_scores`.
+def estimate(leads: Floats, gap: float, size: Size, seen: Mask | None = None) -> Floats:
+    """The (H, W) map, from A's lead in each patch.
 
-    What blurring a patch takes from the gap is that patch's evidence. These losses need not add up to the
-    gap, so those for A are scaled by one factor and those for B by its inverse, which changes no sign.
+    These leads need not add up to the gap, so those for A are scaled by one factor and those for B by its
+    inverse, which changes no sign.
     """
-    count = round((len(gaps) - 1) ** 0.5)
-    losses = np.nan_to_num(gaps[0] - gaps[1:], posinf=0, neginf=0).reshape(count, count)
-    down, across = (_profiles(side, count) for side in size)
+    down, across = (_profiles(side, len(leads)) for side in size)
     shown = np.ones(size) if seen is None else seen
     areas = np.einsum("ry,yc->rc", down, np.einsum("yx,cx->yc", shown, across))
-    losses[areas < 1e-6] = 0
-    gain, loss = losses.clip(0).sum(), -losses.clip(max=0).sum()
-    if gain and loss:
-        factor = (gap + np.sqrt(gap**2 + 4 * gain * loss)) / (2 * gain)
-        losses = np.where(losses > 0, losses * factor, losses / factor)
-    elif gap * (gain - loss) > 0:
-        losses *= gap / (gain - loss)
-    densities = losses / np.maximum(areas, 1e-6)
+    leads = np.where(areas < 1e-6, 0, leads)
+    for_a, for_b = leads.clip(0).sum(), -leads.clip(max=0).sum()
+    if for_a and for_b:
+        factor = (gap + np.sqrt(gap**2 + 4 * for_a * for_b)) / (2 * for_a)
+        leads = np.where(leads > 0, leads * factor, leads / factor)
+    elif gap * (for_a - for_b) > 0:
+        leads *= gap / (for_a - for_b)
+    densities = leads / np.maximum(areas, 1e-6)
     return np.asarray(shown * np.einsum("ry,rx->yx", down, np.einsum("rc,cx->rx", densities, across)))
 
 
@@ -168,14 +170,15 @@ class Contest:
         return self.from_explanations(a, b) if a and b else None
 
     def estimated(self, patches: int = SHARP) -> Evidence:
-        """The evidence from patches² scores. Of a blend, only the methods that need it are estimated."""
+        """The evidence from 3 × patches² scores. Of a blend, only the methods that need it are estimated."""
         if parts := self.parts:
             return self._summed(parts, [part.exact() or part.estimated(patches) for part in parts])
-        (a, b), method = self.indices, self.method
-        scores = patch_scores(self.fitted(), self.sample, patches)
-        with np.errstate(invalid="ignore"):
-            gaps = method.gap(scores[:, a], scores[:, b])
-            raw = estimate(gaps, method.gap(*self.pair), self.sample.template.size, self.sample.seen)
+        fit, (a, b) = self.fitted(), self.indices
+        by_blur = patch_gains(fit, self.sample, None, patches)
+        # A patch costs a candidate what they would gain if their own pixels were there.
+        cost_a, cost_b = (patch_gains(fit, self.sample, own, patches)[..., own].clip(0) for own in (a, b))
+        leads = (by_blur[..., b] - by_blur[..., a]) + (cost_b - cost_a)
+        raw = estimate(leads, self.method.gap(*self.pair), self.sample.template.size, self.sample.seen)
         return replace(self._evidence(*self.pair, raw), exact=False, final=patches >= SHARP)
 
     def _summed(self, parts: "tuple[Contest, ...]", found: list[Evidence]) -> Evidence:

@@ -60,7 +60,7 @@ class Evidence:
     sentence : str
         Which region decides, as taking each out in turn showed.
     exact : bool
-        False if the map is estimated from how the scores change when patches of the face are blurred.
+        False if the map is estimated from how the scores change when patches of the face are replaced.
     final : bool
         False for a first, coarse estimate, which is never exported.
     parts : tuple of (Method, Evidence)
@@ -137,7 +137,7 @@ class Evidence:
 
     @cached_property
     def values(self) -> Floats:
-        if not self.exact or self.parts:  # An estimate is made of soft patches, and a blend of smooth maps.
+        if self.parts:  # A blend is made of smooth maps.
             return self.raw
         sigma = SMOOTHING * math.dist(*self._eyes) * self.raw.shape[1] / self.sample.template.size[1]
         if self.sample.seen is None:

@@ -9,7 +9,7 @@ from outlierviz.core.cache import cached
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import REGION_WORDS
-from outlierviz.imaging.covers.removal import face_without, removable, sample_without
+from outlierviz.imaging.covers.removal import face_without, region_areas, sample_without
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.regions import REGIONS
 from outlierviz.imaging.samples import LARGE_GALLERY_MB, Gallery
@@ -24,6 +24,8 @@ LARGEST_GALLERY = 500
 """Each region costs a fit. With more images than this, only the likeliest region gets a fit to them all."""
 _SHORTLIST = 20
 """The closest people, among whom that region is sought. Some methods score a face by its rivals."""
+_LEAST_SHOWN = 0.001
+"""Leads are given to a tenth of a percent."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class RegionTrial:
     change : dict
         The setting that makes the sentence's first claim happen. Empty if it makes none.
     removals : tuple of Removal
-        Each region that was tried. Those without which the other wins come first, then the smaller leads.
+        Each region that was tried. Those without which the other wins or passes come first.
     """
 
     match: Match
@@ -65,9 +67,15 @@ class RegionTrial:
     def _template(self) -> CropTemplate:
         return self.match.matcher.template_in(self.match.view)
 
-    def _lead_in(self, scores: dict[str, float]) -> float:
-        first, second = (scores[person] for person in self.people)
-        return math.copysign(lead(first, second), self.match.matcher.method.gap(first, second))
+    @cached_property
+    def _lead(self) -> float:
+        """The leader's, with the whole face."""
+        scores = {each.person: each.score for each in self.match.ranking}
+        return signed_lead(self.match.matcher.method, *(scores[person] for person in self.people))
+
+    def _gain(self, removal: Removal) -> float:
+        """What a removal adds to the lead, per pixel, lest a region be named for its size alone."""
+        return (removal.lead - self._lead) / region_areas(self._template)[removal.word]
 
     def _removals_from(self, gallery: Gallery, words: list[str]) -> list[Removal]:
         """A region without which the method cannot score the two is left out."""
@@ -78,20 +86,35 @@ class RegionTrial:
                 scores = fit.scores(sample_without(self.match.sample, word, self._template))
                 order = best_images(costs_of(scores, higher_wins=method.higher_wins), gallery.owners)
                 best_scores = {gallery.faces[index].person: float(scores[index]) for index in order}
-                if math.isfinite(remaining := self._lead_in(best_scores)):
+                remaining = signed_lead(method, *(best_scores[person] for person in self.people))
+                if math.isfinite(remaining):
                     removals.append(Removal(word, next(iter(best_scores)), remaining))
-        return sorted(removals, key=lambda removal: (removal.winner != self.people[1], removal.lead))
+        return sorted(
+            removals, key=lambda each: (each.winner != self.people[1], each.lead >= 0, self._gain(each))
+        )
 
     @cached_property
     def removals(self) -> tuple[Removal, ...]:
         if self._template.without:
             return ()
-        gallery, words = self.match.enrolment.gallery, removable(self._template)
+        gallery, words = self.match.enrolment.gallery, list(region_areas(self._template))
         if len(gallery) > LARGEST_GALLERY:
             closest = {*self.people, *(each.person for each in self.match.ranking[:_SHORTLIST])}
             shortlist = Gallery(tuple(face for face in gallery.faces if face.person in closest))
             words = [removal.word for removal in self._removals_from(shortlist, words)[:1]]
         return tuple(self._removals_from(gallery, words))
+
+    @property
+    def named(self) -> dict[str, Removal]:
+        """For each of the two, the removal that costs them most. The one behind may lose by none."""
+        if not self.removals:
+            return {}
+        leader, other = self.people
+        named = {leader: self.removals[0]}
+        growing = [each for each in self.removals[1:] if each.lead >= self._lead + _LEAST_SHOWN]
+        if growing:
+            named[other] = max(growing, key=self._gain)
+        return named
 
     @property
     def change(self) -> dict[str, str]:
@@ -107,20 +130,24 @@ class RegionTrial:
         if not self.removals:
             return "The method cannot score these faces with a region taken out."
         leader, other = self.people
-        before = self._lead_in({each.person: each.score for each in self.match.ranking})
-        worst, best = self.removals[0], self.removals[-1]
+        worst = self.named[leader]
         without = f"Without the {_name(worst.word)}"
         if worst.lead < 0 and worst.winner == other:
             text = f"{without}, {other} wins."
         elif worst.lead < 0:
             text = f"{without}, {other} passes {leader}, but {worst.winner} wins."
         else:
-            text = f"{without}, {leader}'s lead goes from {before:.1%} to {worst.lead:.1%}."
-            if len(self.removals) == len(removable(self._template)):
+            text = f"{without}, {leader}'s lead goes from {self._lead:.1%} to {worst.lead:.1%}."
+            if len(self.removals) == len(region_areas(self._template)):
                 text = f"No one region decides. {text}"
-        if best is not worst and round(best.lead, 3) > round(before, 3):
+        if best := self.named.get(other):
             text += f" Without the {_name(best.word)}, {leader}'s lead grows to {best.lead:.1%}."
         return text
+
+
+def signed_lead(method: Method, a: float, b: float) -> float:
+    """By what share of the larger of two scores the first is the better."""
+    return math.copysign(lead(a, b), method.gap(a, b))
 
 
 def _name(word: str) -> str:

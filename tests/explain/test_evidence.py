@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import outlierviz as ov
 from outlierviz.data.covers import cover_of
 from outlierviz.explain.compare import compare, preview
-from outlierviz.explain.contest import blended, blurred
+from outlierviz.explain.contest import SHARP, blended, blurred
 from outlierviz.imaging.regions import REGIONS, region_map
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
@@ -81,7 +81,7 @@ def share_of_maps_that_beat_chance(name, step):
         other = np.roll(top, [random.integers(side) for side in top.shape], (0, 1))  # As compact, elsewhere.
         gaps = []
         for weights in (top, other):
-            scores = result.fit.scores(blended(result.sample, blurred(result.sample), weights, object()))
+            scores = result.fit.scores(blended(result.sample, blurred(result.sample.crop), weights, object()))
             gaps.append(result.case.method.gap(scores[a], scores[b]))
         assert not result.evidence.exact and values.sum() == pytest.approx(result.evidence.gap, rel=1e-3)
         wins.append(gaps[0] < gaps[1])
@@ -93,13 +93,15 @@ def test_an_estimated_maps_top_tenth_carries_the_gap(name, step):
     assert share_of_maps_that_beat_chance(name, step) >= 0.9
 
 
-def test_another_candidate_needs_no_further_scores(few, monkeypatch):
+def test_another_candidate_needs_only_their_own_scores(few, monkeypatch):
     case = case_of(few, "pca")
     first = compare(case)
     assert first.evidence.people[1] != "s6"
     other = compare(replace(case, pinned=(None, "s6")))
-    monkeypatch.setattr(type(first.fit.model), "scores", None)
-    assert other.evidence.people == ("s1", "s6")
+    model, scored = type(first.fit.model), []
+    scores = model.scores
+    monkeypatch.setattr(model, "scores", lambda self, sample: scored.append(sample) or scores(self, sample))
+    assert other.evidence.people == ("s1", "s6") and len(scored) == 1 + SHARP**2
 
 
 @pytest.mark.parametrize("degrade", ["black:0.25", "black:0.4@bottom"])

@@ -8,6 +8,7 @@ import pytest
 
 import outlierviz as ov
 from outlierviz.core.types import REGION_WORDS
+from outlierviz.documents.workspace import open_workspace, save_workspace
 from outlierviz.explain import trial
 from outlierviz.explain.compare import compare
 from outlierviz.imaging.regions import REGIONS
@@ -101,3 +102,10 @@ def test_a_region_goes_from_the_test_face_and_the_gallery_alike(few, word, regio
     changed = abs(face.crop - whole.enrolment.gallery.faces[0].crop) > 1e-5
     assert changed[removed].mean() > 0.9 and not changed[~removed].any()
     assert result.evidence.sentence.startswith(f"Every face is now without the {region}")
+
+
+def test_the_change_is_saved_with_a_workspace(few, tmp_path):
+    workspace = workspaces(few, "outlier")[0]
+    shown = workspace.changed(compare(workspace.case()).trial.change)
+    save_workspace(shown, tmp_path / "shown.json")
+    assert open_workspace(tmp_path / "shown.json").settings == shown.settings != workspace.settings

@@ -113,7 +113,10 @@ def test_an_estimate_says_so_and_is_provisional_until_it_is_sharp(drive, tmp_pat
             self.crops = np.array([face.crop for face in gallery.faces])
 
         def scores(self, sample):
-            if sample.key[-1] == ("patch", SHARP, 0):  # The ranking and the first estimate pass.
+            if isinstance(sample.key[-1], tuple) and sample.key[-1][1:] == (
+                SHARP,
+                0,
+            ):  # The ranking and the first estimate pass.
                 gate.wait()
             return abs(self.crops - sample.crop).mean(axis=(1, 2))
 

@@ -9,7 +9,7 @@ from outlierviz.gui.widgets import dialogs
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
 from tests.gui.driver import pixels
-from tests.methods.tiny_network import counted_passes, hub, tiny_network
+from tests.methods.tiny_network import hub, tiny_network
 from tests.small import small
 
 
@@ -66,17 +66,15 @@ def test_one_click_fetches_sface_and_nothing_else_does(opened, tmp_path, monkeyp
         assert server.requests and ui.comparison.correct and ui.control("model").name.text() == "sface"
 
 
-def test_the_photo_shows_the_crop_that_was_scored_and_another_candidate_costs_no_pass(
-    opened, tmp_path, monkeypatch
-):
+def test_the_photo_shows_the_crop_that_was_scored_and_another_candidate_gets_a_map(opened, tmp_path):
     ui = opened("network", {"model": tiny_network(tmp_path)})
     sample, test = ui.comparison.sample, ui.workspace.test
     corners = sample.alignment.to_image(sample.template.corners) + np.subtract(test.eyes[0], sample.eyes[0])
     assert ui.compare.side.alignment(test).to_image(sample.template.corners) == pytest.approx(corners)
     assert ui.compare.side.photo.template == ui.compare.side.alignment(test).template
-    passes, other = counted_passes(monkeypatch), ui.comparison.ranking[5].person
+    other = ui.comparison.ranking[5].person
     ui.compare.ranking.chosen.emit(1, other)
-    assert ui.settle().compare.evidence.evidence.people[1] == other and not passes
+    assert ui.settle().compare.evidence.evidence.people[1] == other
 
 
 def test_a_blend_is_made_from_the_menu_and_shows_what_each_method_gave(opened, tmp_path):

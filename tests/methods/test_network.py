@@ -20,6 +20,7 @@ from outlierviz.data.eyes.detect import detections_in
 from outlierviz.data.faces import face, sample
 from outlierviz.data.loading import load
 from outlierviz.explain.compare import compare
+from outlierviz.explain.contest import SHARP
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.landmarks import ByLandmarks, cut_by_landmarks
 from outlierviz.imaging.samples import Gallery, Photo
@@ -276,12 +277,12 @@ def test_gallery_embeddings_are_kept_privately_and_only_of_files(tmp_path, tiny,
     assert not np.array_equal(replace(tiny, levels="0..1").fit(gallery).vectors, first)
 
 
-def test_another_candidate_needs_no_further_pass(tmp_path, tiny, monkeypatch):
+def test_another_candidate_needs_only_their_own_passes(tmp_path, tiny, monkeypatch):
     shown = ov.match(small(tmp_path, people=14), "s1/4.png", tiny, protocol="first:1")
     assert shown.evidence.values.sum() == pytest.approx(shown.evidence.gap) and not shown.evidence.exact
     passes = counted_passes(monkeypatch)
     other = compare(replace(shown.case, pinned=(None, shown.ranking[-1].person))).evidence
-    assert other.gap > shown.evidence.gap and not passes
+    assert other.gap > shown.evidence.gap and 0 < len(passes) <= 1 + SHARP**2
 
 
 def test_threads_and_pickling_change_no_score(tmp_path, tiny):

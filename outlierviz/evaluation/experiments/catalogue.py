@@ -1,9 +1,11 @@
-"""The papers' tables and figures that can be reproduced, by name."""
+"""The experiments that can be reproduced, by name."""
 
 from outlierviz.core.errors import UserError
-from outlierviz.evaluation.experiments import outlier, pem, synthetic
+from outlierviz.evaluation.experiments import faithfulness, outlier, pem, synthetic
 from outlierviz.evaluation.experiments.context import Experiment
 
+FAITHFULNESS = "faithfulness"
+"""The one experiment that is of neither paper, and that takes any method."""
 _AR = "the AR set, with files named like M-001-01.bmp"
 _YALE = "the Yale B set, with files named like yaleB01_P00A+000E+00.pgm"
 EXPERIMENTS = {
@@ -22,6 +24,7 @@ EXPERIMENTS = {
         Experiment("outlier-fig15", "Outlier paper, Fig. 15: outliers by pose", outlier.pose),
         Experiment("pem-table2", "PEM paper, Table 2: black, white and noise blocks", pem.blocks),
         Experiment("pem-table3", "PEM paper, Table 3: sunglasses and scarves", pem.disguises),
+        Experiment(FAITHFULNESS, "Are the explanations true? Beside CorrRISE", faithfulness.faithfulness),
     )
 }
 

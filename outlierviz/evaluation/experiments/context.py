@@ -84,8 +84,8 @@ class Experiment:
 
     @property
     def has_figure(self) -> bool:
-        """Whether it reproduces a figure of the paper, and not a table."""
-        return self.name.partition("-")[2].startswith("fig")
+        """Whether it gives more than a table."""
+        return "-table" not in self.name
 
     @property
     def demo(self) -> bool:
@@ -99,6 +99,8 @@ class ExperimentContext:
     dataset: Dataset
     protocol: str | None
     seed: int
+    chosen: Sequence[Settings] = ()
+    """The user's methods and settings, for an experiment that has none of its own."""
     origin: str = ""
     """The protocol from whose split these images were picked, if they were."""
     accounts: list[str] = field(default_factory=list)

@@ -64,6 +64,7 @@ class ExperimentDialog(QDialog):
                 protocol=settings.protocol,
                 seed=settings.seed,
                 size=settings.size,
+                settings=[settings],
             )
 
         session.said.emit(f"Running {experiment.title}. A window will open when it is done.")

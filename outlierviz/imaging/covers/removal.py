@@ -37,9 +37,10 @@ def bands_over(regions: set[str]) -> tuple[Band, ...]:
     return tuple(sorted({_BANDS[region] for region in regions}))
 
 
-def removable(template: CropTemplate) -> list[str]:
-    """The words for the regions that a crop shows. One that is warped by the mesh has no background."""
-    return [REGION_WORDS[number] for number in np.unique(template_regions(template.framed))]
+def region_areas(template: CropTemplate) -> dict[str, int]:
+    """The pixels in each region that a crop shows, by its word. The mesh leaves no background."""
+    areas = np.bincount(template_regions(template.framed).ravel()).tolist()
+    return {word: area for word, area in zip(REGION_WORDS, areas, strict=False) if area}
 
 
 def _outside(removed: Removed, template: CropTemplate) -> Mask:
