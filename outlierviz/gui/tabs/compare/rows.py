@@ -236,8 +236,8 @@ _EXACT = (
     "exactly to the gap between the two scores. A click on a bar selects its region."
 )
 _ESTIMATED = (
-    "This method does not say how its score is made up. So one patch of the test face at a time is blurred, "
-    "and tinted with the colour of the candidate who loses by that. A click on a bar selects its region."
+    "This method does not say how its score is made up. So one patch of the test face at a time is changed, "
+    "and tinted with the colour of the candidate whom it favoured. A click on a bar selects its region."
 )
 
 
