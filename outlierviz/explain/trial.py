@@ -137,11 +137,11 @@ class RegionTrial:
         elif worst.lead < 0:
             text = f"{without}, {other} passes {leader}, but {worst.winner} wins."
         else:
-            text = f"{without}, {leader}'s lead goes from {self._lead:.1%} to {worst.lead:.1%}."
+            text = f"{without}, {leader}'s lead over {other} goes from {self._lead:.1%} to {worst.lead:.1%}."
             if len(self.removals) == len(region_areas(self._template)):
                 text = f"No one region decides. {text}"
         if best := self.named.get(other):
-            text += f" Without the {_name(best.word)}, {leader}'s lead grows to {best.lead:.1%}."
+            text += f" Without the {_name(best.word)}, {leader}'s lead over {other} grows to {best.lead:.1%}."
         return text
 
 

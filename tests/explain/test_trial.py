@@ -49,8 +49,8 @@ def checked_sentence(workspace):
         truths = {
             f"{other} wins": winner == other,
             f"{other} passes {leader}, but {winner} wins": lead < 0,
-            f"{leader}'s lead goes from {before:.1%} to {lead:.1%}": True,
-            f"{leader}'s lead grows to {lead:.1%}": lead > before,
+            f"{leader}'s lead over {other} goes from {before:.1%} to {lead:.1%}": True,
+            f"{leader}'s lead over {other} grows to {lead:.1%}": lead > before,
         }
         assert truths[claim]
     if "No one region decides" in sentence:
