@@ -22,6 +22,7 @@ FOLDER = Path(__file__).parent.parent / "screenshots"
 
 
 def grab(ui):
+    ui.settle().until(lambda: ui.compare.ranking.thumbnails.idle)
     return Image.fromarray(pixels(ui.settle().window)[..., :3].astype(np.uint8))
 
 
@@ -35,11 +36,13 @@ def afresh(ui, **values):
 
 
 def stills(ui):
-    face = ui.compare.rows[0].panel_grid.views[0][1]
-    save(ui.hover(face, face.position_of((0.4, 0.7))), "compare")
-    save(ui.click(ui.compare.views.buttons["outlier"]), "decision")
+    save(ui, "compare")
+    face = ui.click(ui.compare.views.buttons["steps"]).compare.view_grid.views[4][0]
+    save(ui.hover(face, face.position_of((0.4, 0.7))), "steps")
+    ui.click(ui.compare.details)
     face = afresh(ui, method="pem").click(ui.compare.views.buttons["pem"]).compare.view_grid.views[3][0]
     save(ui.hover(face, face.position_of((0.4, 0.7))), "pem")
+    ui.click(ui.compare.details)
     theme.choose("dark")
     save(afresh(ui, method="elastic"), "elastic")
     theme.choose("light")
@@ -56,7 +59,6 @@ def stills(ui):
 def turned_heads(ui):
     """The window on the colour demo, and one pair of photos as each alignment sees it."""
     ui.menu("Open Colour Demo (Turned Heads)")
-    ui.window.banner.hide()
     save(ui, "turned")
     figure = Figure(figsize=(9, 2.3), dpi=120, layout="constrained")
     entries = ui.comparison.rows[0].entry, ui.workspace.test
@@ -95,7 +97,7 @@ def animation(ui):
     slider = ui.control("threshold").editor.slider
     film(slider, [ui.handle(slider, value) for value in (40, 34, 28, 22, 28, 36, 46, 58, 70, 58, 48, 40)])
     face = (
-        ui.click(ui.compare.tools.tools.buttons["brush"])
+        ui.click(ui.compare.paint)
         .choose(ui.compare.tools.fill, "texture")
         .compare.rows[0]
         .panel_grid.views[0][1]
@@ -124,7 +126,7 @@ def main():
     for make in (animation, stills, turned_heads, web_page):
         with tempfile.TemporaryDirectory() as home:
             os.environ["OUTLIERVIZ_HOME"] = home
-            ui = Driver(opening.demo)
+            ui = Driver(opening.demo, details=False)
             theme.choose("light")
             make(ui)
             ui.close()

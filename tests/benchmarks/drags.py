@@ -67,6 +67,10 @@ def elastic(name, low, high):
     return path
 
 
+def in_steps(path):
+    return lambda ui: path(ui.click(ui.compare.views.buttons["steps"]))
+
+
 GESTURES = {
     "θ": (slider("threshold", 20, 80), "≤ 33"),
     "the band's edge": (band, ""),
@@ -79,6 +83,9 @@ GESTURES = {
     "a cover": (on_face("move"), ""),
     "a lasso on a face": (on_face("select"), ""),
     "a lasso in a plot": (in_plot, ""),
+    "θ in Steps": (in_steps(slider("threshold", 20, 80)), ""),
+    "the window in Steps": (in_steps(slider("window", 2, 18)), ""),
+    "a test eye in Steps": (in_steps(lambda ui: eye_path(ui, STEPS)), ""),
     "elastic's share kept": (elastic("keep", 10, 60), ""),
     "elastic's radius": (elastic("radius", 0, 8), ""),
 }

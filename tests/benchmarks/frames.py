@@ -13,12 +13,13 @@ KEPT = 4
 
 
 class Spy(QObject):
-    """Notes what was on show when row B's test face was last painted."""
+    """Notes what was on show when row B's test face, or the last face of the steps, was last painted."""
 
     def __init__(self, ui):
         super().__init__()
         self._ui, self._scene, self._selection = ui, None, None
-        self._face = ui.compare.rows[1].panel_grid.views[0][1]
+        tab = ui.compare
+        self._face = tab.view_grid.views[-1][0] if ui.workspace.view else tab.rows[1].panel_grid.views[0][1]
         self._face.installEventFilter(self)
         ui.session.drawn.connect(self._ask_for_paint)
 

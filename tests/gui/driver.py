@@ -14,6 +14,7 @@ from outlierviz.gui.app.export import ExportDialog
 from outlierviz.gui.app.startup import application
 from outlierviz.gui.app.window import Window
 from outlierviz.gui.widgets import theme
+from outlierviz.gui.widgets.dialogs import preferences
 
 LEFT, NO_BUTTON, NO_KEY = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
 
@@ -39,8 +40,11 @@ def scarf():
 
 
 class Driver:
-    def __init__(self, opener=scarf, size=(1280, 720)):
+    def __init__(self, opener=scarf, size=(1280, 720), *, details=True):
+        """Most tests need the controls behind Details. With None, the window decides."""
         self.app = application()
+        if details is not None:
+            preferences().setValue("details", details)
         self.window = Window()
         self.questions = []
         """The unsaved work that the window asked about. Until `ask_for_real`, the answer is Discard."""

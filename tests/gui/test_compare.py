@@ -308,12 +308,12 @@ def test_nothing_is_clipped(drive, size, large):
     ui = drive(size=size)
     theme.choose("dark", large=large)
     ui.key("B")
-    for view in ("", "outlier", "pem"):
+    for view in ("", "steps", "outlier", "pem"):
         ui.store.edit(replace(ui.workspace, view=view))
         ui.settle()
         assert ui.window.size().toTuple() == size
         for panel_grid in filter(lambda panel_grid: panel_grid.isVisible(), ui.compare.panel_grids):
-            boxes = [each.geometry() for row in panel_grid.views for each in row]
+            boxes = [each.geometry() for each in panel_grid.shown_views]
             assert boxes and all(panel_grid.rect().contains(box) for box in boxes)
             assert not any(one.intersects(other) for n, one in enumerate(boxes) for other in boxes[:n])
     assert pixels(ui.window)[-3, -3, :3].max() < 50

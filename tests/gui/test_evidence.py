@@ -38,9 +38,6 @@ def test_the_first_screen_says_who_won_why_and_what_red_means(drive):
     assert card.sentence.text() == ui.comparison.evidence.sentence and not card.kind.isVisible()
     assert "Red pixels" in tab.readouts[0].text() and "lowest wins" in tab.readouts[0].text()
     assert not is_red(pixels(card)).any()
-    ui.click(tab.lessons)
-    assert ui.window.menus.lessons.isVisible()
-    ui.window.menus.lessons.close()
 
 
 def test_show_me_does_what_the_sentence_says_and_undo_takes_it_back(drive):

@@ -48,7 +48,7 @@ def answer(path):
 
 def test_a_dropped_folder_and_test_image_are_opened_and_described(ui, folder, demo_folder, tmp_path):
     drop(ui, folder)
-    assert "6 people" in ui.window.banner.text.text() and ui.workspace.settings.degrade is None
+    assert "6 people" in ui.window.status.message.text() and ui.workspace.settings.degrade is None
     drop(ui, shutil.copy(demo_folder / "s4/9.png", tmp_path / "who.png"))
     assert ui.compare.verdict.text().startswith("Closest match: s4")
     assert [row.heading.lines[1] for row in ui.compare.rows] == ["closest match", "next closest"]
@@ -92,7 +92,7 @@ def test_what_was_read_is_listed_and_can_be_corrected(ui, demo_folder, tmp_path)
         shutil.copy(
             demo_folder / f"s{person}/{number}.png", tmp_path / f"{'xy'[number - 1]}{'ab'[person - 1]}z.png"
         )
-    drop(ui, tmp_path).click(ui.window.banner.review)
+    drop(ui, tmp_path).click(ui.window.status.review)
     dialog = ui.window.data_dialog
     ui.type(dialog.pattern, "(a|b)z")
     assert [row[:2] + row[3:4] for row in dialog.images.rows] == [

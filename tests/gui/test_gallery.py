@@ -2,6 +2,7 @@
 
 import shutil
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QImage
@@ -40,20 +41,33 @@ def add_file(ui, bar, name, person):
     ui.click(bar.file)
 
 
-def rename(ui, bar, name):
+def from_card(ui, person, text, prepare=lambda: None):
+    """Press the + on a person's card, and choose from its menu. `prepare` sets up the answer to a dialog."""
+    strip = ui.compare.ranking
+    ui.click(strip.viewport(), strip.plus(strip.cards()[strip.people.index(person)]).center())
+    menu = QApplication.activePopupWidget()
+    [action] = [each for each in menu.actions() if each.text().startswith(text)]
+    menu.close()
+    ui.window.activateWindow()
+    prepare()
+    action.trigger()
+    return ui.settle()
+
+
+def rename(ui, person, name):
     def type_it():
         dialog = QApplication.activeModalWidget()
         QTest.keyClicks(box := dialog.findChild(QLineEdit), name)
         QTest.keyClick(box, Qt.Key.Key_Return)
 
-    QTimer.singleShot(0, type_it)
-    ui.click(bar.rename)
+    from_card(ui, person, "Rename", lambda: QTimer.singleShot(0, type_it))
 
 
 def test_three_people_are_enrolled_from_the_camera_and_one_is_known_under_a_scarf(
     ui, bar, folder, monkeypatch
 ):
     cameras = Cameras(monkeypatch)
+    assert "PEM needs two" in bar.hint.text() and bar.hint.isVisible()
     assert bar.isVisible() and "gallery is empty" in ui.session.scene.problem
     assert ui.menu("Eyes").store.state.tab is Tab.COMPARE and not cameras.opened
     for kind in ("press", "release"):
@@ -98,11 +112,10 @@ def test_renaming_and_removing_are_undone_in_order_and_lose_no_photo_or_eye(ui, 
     person, eye = tab.entry.person, tab.photo.position_of(tab.entry.eyes[0])
     ui.drag(tab.photo, [eye, eye + QPointF(3, 0), eye + QPointF(6, 0)])
     placed, (other,) = tab.entry.eyes, {"Ann", "Bob"} - {person}
-    ui.choose(bar.people, person)
-    rename(ui, bar, "Zed")
+    rename(ui.menu("Compare"), person, "Zed")
     assert people(ui) == [other, "Zed"] and ui.workspace.dataset.named["Zed/1.jpg"].eyes == placed
     assert not ui.workspace.dataset.notes
-    ui.click(bar.remove).click(bar.remove)
+    from_card(from_card(ui, "Zed", "Remove"), other, "Remove")
     assert not people(ui) and sorted(path.read_bytes() for path in folder.rglob("*.jpg")) == photos
     ui.menu("Undo").menu("Undo").menu("Undo")
     assert people(ui) == ["Ann", "Bob"] and ui.workspace.dataset.named[f"{person}/1.jpg"].eyes == placed
@@ -111,9 +124,38 @@ def test_renaming_and_removing_are_undone_in_order_and_lose_no_photo_or_eye(ui, 
     assert people(ui.menu("Redo")) == ["Ann", "Bob"]
 
 
+def test_each_person_has_a_card_with_their_face_before_anything_is_tested(ui, bar):
+    add_file(ui, bar, "Ann", "013")
+    add_file(ui, bar, "Bob", "034")
+    strip = ui.compare.ranking
+    ui.until(lambda: strip.thumbnails.idle)
+    drawn = pixels(ui.settle().compare.ranking.viewport())
+    assert ui.session.scene.comparison is None and strip.people == ["Ann", "Bob"]
+    for card in strip.cards().values():
+        assert len(np.unique(drawn[8:-8, card.left() + 8 : card.left() + 30, 0])) > 80
+    from_card(ui, "Ann", "Add a Photo from a File", lambda: answer(london("013", "smiling").path))
+    assert people(ui) == ["Ann", "Ann", "Bob"]
+
+
+def test_with_the_camera_on_a_new_gallerys_faces_are_as_large_as_the_demos(drive, folder, monkeypatch):
+    ui = drive(details=False)
+    on_demo = ui.compare.rows[0].panel_grid.views[0][1].content.height()
+    answer(folder)
+    bar = ui.key("Ctrl+N").window.menus.gallery_bar
+    add_file(ui, bar, "Ann", "013")
+    add_file(ui, bar, "Bob", "034")
+    Cameras(monkeypatch).shows = london("034", "smiling")
+    ui.window.menus.live_bar.start_camera()
+    frames_pass(ui, 6)
+    ui.until(lambda: leader(ui))
+    ui.key("Ctrl+F").session.warned.emit("Something else needs saying.")
+    assert all(each.isVisible() for each in (bar, ui.settle().window.banner, ui.window.menus.live_bar))
+    assert ui.compare.rows[0].panel_grid.views[0][1].content.height() >= on_demo
+
+
 def test_adding_to_the_demo_asks_for_a_gallery_of_ones_own(ui, folder):
     answer(folder)
-    ui.menu("Add Person…")
+    ui.click(ui.compare.add_person)
     assert ui.workspace.dataset.source.gallery == folder.resolve() and ui.window.menus.gallery_bar.isVisible()
 
 

@@ -365,6 +365,7 @@ def step_9_2(s):
 def step_9_3(s):
     risk = s.ui.workspace.settings.risk
     s.reads(f"at most {risk:.0%} of", f"risk, {risk}", "to 0.5")
+    s.reads(f"tries {len(s.result.decision.strangers)} strangers")
     assert not s.result.stands_out
     s.enter("risk", 0.5)
     s.reads(f"taken for {s.winner}")

@@ -1,11 +1,11 @@
-"""The banner says what was understood, and a stopped opening can be corrected in the window."""
+"""The window says what was understood, and a stopped opening can be corrected in it."""
 
 import shutil
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QScrollArea
+from PySide6.QtWidgets import QPlainTextEdit
 
 from outlierviz.cli.main import main
 from outlierviz.data.dataset import Source
@@ -40,7 +40,7 @@ def test_a_stop_is_corrected_with_a_manifest(stopped, tmp_path, monkeypatch):
     stopped.window.data_dialog.close()
     stopped.click(stopped.window.banner.review).click(stopped.window.data_dialog.choose_manifest)
     assert people(stopped) == 6
-    assert stopped.window.data_dialog.summary.toPlainText() == stopped.window.banner.text.text()
+    assert "6 people" in stopped.window.data_dialog.summary.toPlainText()
 
 
 def test_a_stop_is_corrected_with_a_pattern(stopped):
@@ -55,12 +55,14 @@ def test_a_stop_is_overruled_by_trust(stopped):
     assert people(stopped) == 24
 
 
-def test_the_banner_has_the_commands_lines_and_follows_the_protocol(ui, tmp_path, capsys):
+def test_the_status_has_the_first_problem_and_review_has_the_commands_lines(ui, tmp_path, capsys):
     folder = write_faces(tmp_path / "faces")
     (folder / "s1/9.png").write_bytes(b"")
     ui.window.opener.open_path(folder)
     ui.settle().session.change({"protocol": "first:2"})
-    lines = ui.settle().window.banner.text.text().splitlines()
+    banner = ui.settle().window.banner
+    assert banner.text.text() == "⚠  Skipped s1/9.png: the file is empty."
+    lines = ui.click(banner.review).window.data_dialog.summary.toPlainText().splitlines()
     assert lines == [
         "⚠ Skipped s1/9.png: the file is empty.",
         "25 images of 6 people, 4 to 5 each, named by the folders: s1, s2, s3 and 3 more.",
@@ -72,11 +74,8 @@ def test_the_banner_has_the_commands_lines_and_follows_the_protocol(ui, tmp_path
     assert capsys.readouterr().err.splitlines()[:4] == lines
 
 
-@pytest.mark.parametrize("count", [3, 40])
-def test_the_banner_cuts_nothing_off(ui, count):
-    banner, text = ui.window.banner, "\n".join(f"Line {number}. {'word ' * 25}" for number in range(count))
-    banner.tell(text)
-    area = ui.settle().window.banner.findChild(QScrollArea)
-    assert banner.text.text() == text and banner.height() < ui.window.height() / 3
-    assert banner.text.height() >= banner.text.heightForWidth(banner.text.width())
-    assert area.verticalScrollBar().isVisible() == (count == 40)
+def test_a_long_message_takes_one_line_and_is_a_click_from_being_read_whole(ui):
+    banner, height = ui.window.banner, ui.compare.height()
+    ui.session.warned.emit(text := "\n".join(f"Line {number}. {'word ' * 25}" for number in range(40)))
+    assert ui.settle().compare.height() == height
+    assert text in ui.click(banner.details).window.banner.findChild(QPlainTextEdit).toPlainText()

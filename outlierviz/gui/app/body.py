@@ -1,16 +1,16 @@
-"""The body of the window: the left column, the banner, the tab on show, and any panel enlarged over it."""
+"""The body of the window: the left column, the tab on show, and any panel enlarged over it."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, cast
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QMouseEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QSplitter, QTabBar, QWidget
 
 from outlierviz.core.text import ordinal, score_text
 from outlierviz.gui.app.parameters import ParameterPanel
-from outlierviz.gui.app.status import Banner
+from outlierviz.gui.app.status import StatusLine
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, State, Tab
 from outlierviz.gui.panels.base import PanelView
@@ -128,15 +128,14 @@ _TAB_HELP = {
 
 
 class WindowBody(QSplitter):
-    lessons_wanted = Signal()
-
     def __init__(self, session: Session, review: Callable[[], object]) -> None:
         super().__init__()
         self._session = session
         self.pages: dict[Tab, Page] = {}
         self.enlargement: Enlargement | None = None
-        self.banner, self.parameters = Banner(review), ParameterPanel(session)
-        self.left, self.right = column(self.parameters, STRETCH, spacing=8), column(self.banner)
+        self.status, self.parameters = StatusLine(session, review), ParameterPanel(session)
+        self.banner = self.status.banner
+        self.left, self.right = column(self.parameters, STRETCH, spacing=8), column()
         """The columns, into which pages put their parts."""
         self.above = column(spacing=0)
         """The window lays the body out in this column, so that a lesson can put its bar across the top."""
@@ -165,8 +164,6 @@ class WindowBody(QSplitter):
 
         session.store.changed.connect(self._on_state_changed)
         session.store.opened.connect(self.shrink)
-        session.warned.connect(self.banner.warn)
-        session.explained.connect(self.banner.offer_details)
         theme.current.changed.connect(self._fit_sidebar)
         self._fit_sidebar()
 
@@ -180,6 +177,10 @@ class WindowBody(QSplitter):
             for widget in (page, page.side):
                 widget.hide()
         return self.pages[tab]
+
+    @property
+    def compare_tab(self) -> CompareTab:
+        return cast(CompareTab, self.page(Tab.COMPARE))
 
     @property
     def batch_tab(self) -> BatchTab:
@@ -213,8 +214,7 @@ class WindowBody(QSplitter):
         self.shrink()
         for grid in self.findChildren(PanelGrid):
             grid.set_hidden(frozenset())
-        compare = cast(CompareTab, self.page(Tab.COMPARE))
-        for panel in (compare.side.photo, compare.ranking):
+        for panel in (self.compare_tab.side.photo, self.compare_tab.ranking):
             panel.show()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -229,7 +229,8 @@ class WindowBody(QSplitter):
         match tab:
             case Tab.COMPARE:
                 compare = CompareTab(self._session)
-                compare.lessons_wanted.connect(self.lessons_wanted)
+                compare.view_grid.staged.connect(self.parameters.lend)
+                self.status.add(compare.notes)
                 return compare
             case Tab.BATCH:
                 return BatchTab(self._session)
@@ -242,8 +243,6 @@ class WindowBody(QSplitter):
 
     def _on_state_changed(self, old: State, new: State) -> None:
         if new.mode is not old.mode:  # A lesson's photo and controls are in the left column, so it stays.
-            bottom = 6 if new.mode is Mode.LESSON else 0  # In place of the status bar, which it hides.
-            self.above.setContentsMargins(0, 0, 0, bottom)
             self.sidebar_shown.setEnabled(new.mode is Mode.WORK)
             self.sidebar_shown.setChecked(self.sidebar_shown.isChecked() or new.mode is Mode.LESSON)
         if new.workspace and old.workspace and new.workspace.view != old.workspace.view:
@@ -262,4 +261,4 @@ class WindowBody(QSplitter):
             self.show_tab(new.tab)
 
     def _fit_sidebar(self) -> None:
-        self.sidebar.setMinimumWidth(max(284, 16 * theme.em()))
+        self.sidebar.setMinimumWidth(max(260, 13 * theme.em()))

@@ -195,7 +195,7 @@ class RecoveryOffer(OfferBar):
         super().__init__({"Restore": self._restore, "Discard": self._discard, "Later": self.withdraw})
         self._session, self._body, self._writer = session, body, writer
         self._folder: RecoveryFolder | None = None
-        body.right.insertWidget(0, self)
+        body.status.add(self)
         self._offer_next()
 
     def withdraw(self) -> None:
@@ -296,7 +296,7 @@ class WorkGuard(QObject):
         self.missing_folder.setToolTip(
             tip("Say where the photos are now, so that the eyes can be saved beside them")
         )
-        body.right.insertWidget(0, self.missing_folder)
+        body.status.add(self.missing_folder)
         session.confirm_loss = self._confirm_loss
         session.autosaver.tried.connect(self._on_eyes_tried)
         session.jobs.post(self._offer_recovery)

@@ -1,12 +1,13 @@
-"""The bar with which a gallery is built. It takes room only from New Gallery or Add Person until closed."""
+"""The card on which a person is added to the gallery, and the menu of the people's own cards."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QDropEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QFrame, QInputDialog, QLineEdit, QSizePolicy
+from PySide6.QtGui import QDropEvent, QHideEvent, QKeyEvent, QKeySequence, QShowEvent
+from PySide6.QtWidgets import QApplication, QFrame, QInputDialog, QLineEdit, QMenu
 
 from outlierviz.core.errors import UserError
 from outlierviz.data.gallery import new_gallery, own_entries, person_name
@@ -16,23 +17,21 @@ from outlierviz.gui.app.opening import NO_PICTURE, Opener, local_files, pasted_e
 from outlierviz.gui.model.gallery import GalleryEditor
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Tab
-from outlierviz.gui.widgets import dialogs, theme
+from outlierviz.gui.widgets import dialogs
 from outlierviz.gui.widgets.basic import (
-    STRETCH,
+    ElidedLine,
     IconButton,
     button,
     column,
-    combo,
-    label,
     row,
     tip,
 )
 from outlierviz.matching.settings import MESH, Settings
-from outlierviz.matching.workspace import Workspace
+from outlierviz.matching.workspace import STEPS, Workspace
 
-_FIRST = "Type a name, then add a photo of that person. You can also drop photos on this bar."
-_THEN_TEST = "Add more people, or test the gallery: start the camera, or paste or drop a photo below."
-_THEN_COVER = "Add the next person, or cover part of a face and watch the ranking."
+_FIRST = "Type a name, then add or drop a photo. PEM needs two of each person."
+_THEN_TEST = "Add more, or test them: start the camera, or paste or drop a photo."
+_THEN_COVER = "Add the next person, or cover part of a face."
 
 
 def _new_workspace(folder: Path, current: Workspace | None) -> Workspace:
@@ -51,39 +50,25 @@ class GalleryBar(QFrame):
         self.setProperty("role", "card")
         self.name = QLineEdit(placeholderText="Name")
         self.name.setToolTip(tip("Whose photo to add. A name that is in the gallery gets one more photo."))
-        self.name.setMinimumWidth(5 * theme.em())
-        self.name.setMaximumWidth(11 * theme.em())
         self.name.setAcceptDrops(False)
         self.camera = button(
             "", self._use_camera, primary=True, help="Turn the camera on, and then add the face that it shows"
         )
-        self.file = button("Add File…", self._ask_file, help="Copy a photo into the gallery's folder")
-        self.paste = button("Add Copied", self._paste, help="Add the photo that is on the clipboard")
-        self.people = combo("The people in the gallery: whom to rename or remove")
-        self.people.setMaximumWidth(10 * theme.em())
-        self.rename = button("Rename…", self._rename, help="Give this person, and their folder, another name")
-        self.remove = button(
-            "Remove",
-            lambda: self.editor.remove(self.people.currentText()),
-            help="Take this person out of the gallery. No photo is deleted, and Undo brings them back.",
-        )
-        self.hint = label(wrap=True)
-        self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        adding = self.name, self.camera, self.file, self.paste
-        close = IconButton("close", "Put this bar away. The gallery is already saved.", self.hide)
-        controls = row(*adding, STRETCH, self.people, self.rename, self.remove, close)
-        for widget in (self.name, self.people):
-            controls.setStretchFactor(widget, 3)
-        self.setLayout(layout := column(controls, self.hint, spacing=2))
-        layout.setContentsMargins(12, 4, 6, 3)
-        body.right.insertWidget(0, self)
-        self.hide()
+        self.file = button("File…", self._ask_file, help="Copy a photo into the gallery's folder")
+        self.paste = button("Paste", self._paste, help="Add the photo that is on the clipboard")
+        self.hint = ElidedLine()
+        close = IconButton("close", "Put this card away. The gallery is already saved.", self.hide)
+        sources = row(self.camera, self.file, self.paste, spacing=4)
+        self.setLayout(column(row(self.name, close, spacing=2), sources, spacing=3, margin=4))
+        body.compare_tab.people.insertWidget(1, self)
+        body.status.add(self.hint)
+        for widget in (self, self.hint):
+            widget.hide()
 
         self.name.returnPressed.connect(self._on_name_entered)
         self.editor.told.connect(self._on_changed)
         self.editor.failed.connect(self._warn)
         session.store.opened.connect(self._on_opened)
-        session.store.reread.connect(self._list_people)
         live.feed.changed.connect(self._name_camera_button)
         for watched in (self.name, body.window()):
             watched.installEventFilter(self)
@@ -95,7 +80,7 @@ class GalleryBar(QFrame):
             self._opener.open(partial(_new_workspace, folder, self._session.store.own_workspace), path=folder)
 
     def add_person(self) -> None:
-        """Open the bar on the present gallery, or on a new one if the present one cannot be changed."""
+        """Open the card on the present gallery, or on a new one if the present one cannot be changed."""
         if self.editor.folder:
             self._present()
         else:
@@ -104,11 +89,39 @@ class GalleryBar(QFrame):
             )
             self.new_gallery()
 
+    def menu_for(self, person: str) -> QMenu:
+        """What the + on a person's card offers."""
+        menu = QMenu(self._body)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for text, add in (
+            ("Add a Photo from the Camera", self._use_camera),
+            ("Add a Photo from a File…", self._ask_file),
+            ("Add the Copied Photo", self._paste),
+        ):
+            menu.addAction(text, partial(self._add_to, person, add))
+        menu.addSeparator()
+        menu.addAction("Rename…", partial(self._rename, person))
+        menu.addAction("Remove from the Gallery", partial(self.editor.remove, person))
+        return menu
+
+    def _add_to(self, person: str, add: Callable[[], None]) -> None:
+        self._present()
+        self.name.setText(person)
+        add()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.hint.show()
+        self._body.compare_tab.add_person.hide()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.hint.hide()
+        self._body.compare_tab.add_person.show()
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Take the drops and the Ctrl+V that are meant for the gallery, and leave the rest to test it."""
         if event.type() == QEvent.Type.Drop and isinstance(event, QDropEvent) and self.isVisible():
             here = self.rect().contains(self.mapFrom(self.window(), event.position().toPoint()))
-            if here or self.name.text() or not self.people.count():
+            if here or self.name.text() or not self._has_people:
                 self._add_files(local_files(event.mimeData()))
                 event.setDropAction(Qt.DropAction.CopyAction)
                 event.accept()
@@ -125,9 +138,11 @@ class GalleryBar(QFrame):
         return False
 
     def _present(self) -> None:
-        self._session.store.set(tab=Tab.COMPARE)
-        self._list_people()
-        self._body.banner.hide()
+        store = self._session.store
+        store.set(tab=Tab.COMPARE)
+        if store.workspace.view == STEPS:  # The steps leave the cards no room.
+            store.edit(replace(store.workspace, view=""))
+        self._body.banner.dismiss()
         self.hint.setText(_FIRST)
         self.show()
         self.name.setFocus()
@@ -138,20 +153,14 @@ class GalleryBar(QFrame):
             self.hide()
         elif folder == created:
             self._present()
-        else:
-            self._list_people()
 
-    def _list_people(self) -> None:
-        entries, chosen = own_entries(self._session.store.workspace.dataset), self.people.currentText()
-        self.people.clear()
-        self.people.addItems(list(dict.fromkeys(entry.person for entry in entries if entry.person)))
-        self.people.setCurrentText(chosen)
-        for widget in (self.people, self.rename, self.remove):
-            widget.setVisible(self.people.count() > 0)
+    @property
+    def _has_people(self) -> bool:
+        return bool(own_entries(self._session.store.workspace.dataset))
 
     def _on_changed(self, words: str) -> None:
-        self._body.banner.hide()  # The user has just said who is who, and need not be told.
-        if not self.people.count():
+        self._body.banner.dismiss()  # The user has just said who is who, and need not be told.
+        if not self._has_people:
             advice = _FIRST
         elif self._live.feed.camera_on:
             advice = _THEN_COVER
@@ -225,8 +234,7 @@ class GalleryBar(QFrame):
         else:
             self._add(partial(self.editor.add_picture, picture=lambda: frame))
 
-    def _rename(self) -> None:
-        person = self.people.currentText()
+    def _rename(self, person: str) -> None:
         name, accepted = QInputDialog.getText(self, "Rename", "The new name:", text=person)
         if accepted and name != person:
             self.editor.rename(person, name)

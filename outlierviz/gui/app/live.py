@@ -1,9 +1,9 @@
-"""The bar for a camera, a video or a pasted picture. It takes room only while one is the test image."""
+"""The bar for a camera, a video or a pasted picture. It stands in the line of status."""
 
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication, QFrame, QSizePolicy, QSpinBox
+from PySide6.QtWidgets import QApplication, QFrame, QSpinBox
 
 from outlierviz.data.video import clock
 from outlierviz.gui.app.body import WindowBody
@@ -11,21 +11,19 @@ from outlierviz.gui.app.opening import NO_PICTURE, Opener, local_files, pasted_e
 from outlierviz.gui.model.feed import LiveFeed
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.widgets import dialogs
-from outlierviz.gui.widgets.basic import IconButton, button, calm, label, row, tip
+from outlierviz.gui.widgets.basic import ElidedLine, IconButton, button, calm, label, row, tip
 from outlierviz.gui.widgets.timeline import Leaders, Timeline
 
 
 class LiveBar(QFrame):
-    """It stays above every tab, so that a camera that is on is never out of sight."""
+    """It stays under every tab, so that a camera that is on is never out of sight."""
 
     def __init__(self, session: Session, body: WindowBody, opener: Opener) -> None:
         super().__init__()
         self._session, self._opener = session, opener
         self.feed = LiveFeed(session, self)
         self.leaders, self.timeline = Leaders(session, self.feed), Timeline()
-        self.setProperty("role", "card")
-        self.sign, self.text, self.time = label(role="strong"), label(wrap=True), label(role="muted")
-        self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.sign, self.text, self.time = label(role="strong"), ElidedLine(), label(role="muted")
         self.camera = QSpinBox(prefix="Camera ", minimum=1, maximum=9)
         self.camera.setKeyboardTracking(False)
         self.camera.setToolTip(tip("Which of this computer's cameras to use"))
@@ -42,10 +40,9 @@ class LiveBar(QFrame):
         self.stop = IconButton("close", "Turn it off, and forget its picture", self.feed.stop)
         parts = self.sign, self.text, self.timeline, self.time, self.camera, self.freeze, self.keep, self.stop
         self.setLayout(layout := row(*parts))
-        layout.setContentsMargins(12, 3, 6, 3)
         for widget in (self.text, self.timeline):
             layout.setStretchFactor(widget, 1)
-        body.right.insertWidget(0, self)
+        body.status.add(self)
         self.camera.valueChanged.connect(self.start_camera)
         self.timeline.sought.connect(self.feed.seek)
         self.feed.changed.connect(self._show)
@@ -75,11 +72,7 @@ class LiveBar(QFrame):
             sign, text, action = "⚠", feed.problem, "Try Again"
         elif feed.camera_on:
             sign, action = "● The camera is on", "Freeze" if feed.playing else "Resume"
-            text = (
-                "Nothing is stored unless you keep a frame or add a face."
-                if feed.frame
-                else "Waiting for a picture…"
-            )
+            text = "Nothing is stored unless you ask." if feed.frame else "Waiting for a picture…"
         elif video:
             sign, text, action = "Who leads", "", "Freeze" if feed.playing else "Play"
         else:

@@ -94,7 +94,7 @@ class Menus(QObject):
     def manual(self) -> ManualDialog:
         return ManualDialog(self._window)
 
-    def _open(self) -> None:
+    def open(self) -> None:
         if path := dialogs.ask_anything(self._window):
             self._opener.open_anything(path)
 
@@ -118,7 +118,7 @@ class Menus(QObject):
 
     def _fill_file(self, menu: QMenu) -> None:
         opener = self._opener
-        self._add(menu, "Open…", self._open, "Ctrl+O", "Ctrl+Shift+O", always=True)
+        self._add(menu, "Open…", self.open, "Ctrl+O", "Ctrl+Shift+O", always=True)
         self.recent = menu.addMenu("Open Recent")
         self._fill_recent()
         menu.aboutToShow.connect(self._fill_recent)

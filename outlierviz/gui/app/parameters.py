@@ -4,10 +4,10 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QBoxLayout, QMenu, QWidget
 
 from outlierviz.core.errors import UserError
-from outlierviz.core.parameters import Parameter
+from outlierviz.core.parameters import Choice, Parameter
 from outlierviz.data.files import stamp
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode, State, Tab
@@ -55,6 +55,7 @@ class ParameterPanel(QWidget):
         self._made: dict[Parameter, Control | None] = {}
         self._plan: object = None
         self._values: _Values = {}
+        self._lent: dict[str, QBoxLayout] = {}
         self.curve = AccuracyCurve(self)
         self.method.activated.connect(lambda: session.change({"method": self.method.currentData()}))
         session.store.changed.connect(self._show_state)
@@ -64,6 +65,12 @@ class ParameterPanel(QWidget):
         """Draw a sweep's accuracy under the slider of its parameter, if that is on show."""
         control = self.controls.get(profile.name) if profile else None
         self.curve.show_under(control if isinstance(control, NumberControl) else None, profile)
+
+    def lend(self, places: dict[str, QBoxLayout]) -> None:
+        """Put the controls of these parameters in the stages at which they act, while Compare is on show."""
+        if places != self._lent:
+            self._lent = places
+            self._show_state(state := self._session.store.state, state)
 
     def _list_blends(self) -> None:
         """Offer every other method. The one that is blended in is ticked, and a click takes it out."""
@@ -87,38 +94,39 @@ class ParameterPanel(QWidget):
             return
         self.setEnabled(True)
         settings, size = workspace.settings, workspace.template.size
-        usual, rare = _wanted(workspace, new)
+        lent = self._lent if new.tab == Tab.COMPARE else {}
+        usual, rare = _wanted(workspace, new, lent)
         names = [each.name for each in workspace.methods]
-        plan = list(usual), list(rare), names, new.controls
+        plan = list(usual), list(rare), names, new.controls, new.detailed, lent
         if plan != self._plan:
             self._plan = plan
-            self._rebuild(workspace, new.controls, usual, rare)
+            self._rebuild(new, lent, usual, rare)
         self.method.setCurrentIndex(names.index(settings.method.name))
         self._values = usual | rare
         for parameter, (_, value) in self._values.items():
             if control := self._made[parameter]:
                 control.show_value(value, size)
 
-    def _rebuild(
-        self,
-        workspace: Workspace,
-        only: frozenset[str] | None,
-        usual: _Values,
-        rare: _Values,
-    ) -> None:
+    def _rebuild(self, state: State, lent: dict[str, QBoxLayout], usual: _Values, rare: _Values) -> None:
         self.method.clear()
-        for each in workspace.methods:
+        for each in self._session.store.workspace.methods:
             self.method.addItem(each.title or each.name, each.name)
             self.method.setItemData(self.method.count() - 1, method_tip(each), Qt.ItemDataRole.ToolTipRole)
-        self._method_row.setVisible(only is None or "method" in only)
+        self._method_row.setVisible(state.offers("method"))
         for widget in (self.more, self.blend):
-            widget.setVisible(only is None)
+            widget.setVisible(state.mode is Mode.WORK and state.detailed)
         self.controls = {}
         for layout, parameters in ((self._usual, usual), (self._rare, rare)):
             for parameter in parameters:
                 if control := self._control(parameter):
-                    self.controls.setdefault(parameter.name, control)
-                    layout.addWidget(control)
+                    first = self.controls.setdefault(parameter.name, control) is control
+                    shelf = lent.get(parameter.name) if first else None
+                    control.plain = shelf is not None or not state.detailed
+                    if shelf is None:
+                        layout.addWidget(control)
+                    else:
+                        shelf.removeWidget(control)
+                        shelf.insertWidget(shelf.count() - 1, control)
         for parameter, control in self._made.items():
             if control:
                 control.setVisible(parameter in usual or parameter in rare)
@@ -157,11 +165,12 @@ class ParameterPanel(QWidget):
             self._session.change({name: value}, gesture=name if dragging else None)
 
 
-def _wanted(workspace: Workspace, state: State) -> tuple[_Values, _Values]:
+def _wanted(workspace: Workspace, state: State, lent: dict[str, QBoxLayout]) -> tuple[_Values, _Values]:
     """The parameters on show and those folded away, each with the name that sets it and its value.
 
     On show are those of the method whose own view is open, or else of the one that ranks. Those of the
-    methods that only explain are folded away, and so are a blend's, for which there is no room.
+    methods that only explain are folded away, and so are a blend's, for which there is no room. Without
+    Details, a choice among words is folded away too, unless a stage has a place for it.
     """
     settings, comparing = workspace.settings, state.tab == Tab.COMPARE
     chief = (comparing and workspace.viewed) or settings.method
@@ -179,6 +188,8 @@ def _wanted(workspace: Workspace, state: State) -> tuple[_Values, _Values]:
             if state.mode is Mode.WORK:
                 # A network is of no use until its file is chosen, so that control is never folded away.
                 folded = parameter.rare or (minor and not isinstance(parameter.kind, ModelFiles))
+                if isinstance(parameter.kind, Choice) and not (state.detailed or parameter.name in lent):
+                    folded = True
                 (rare if folded else usual)[parameter] = name, getattr(owner, parameter.name)
             elif state.offers(parameter.name):
                 usual[parameter] = name, getattr(owner, parameter.name)
@@ -276,6 +287,6 @@ class PluginLoader(QObject):
     def _on_workspace_opened(self) -> None:
         if lags_behind(self._session.store.workspace):  # As a lesson's step may, which was read earlier.
             self._renew()
-        # An installed plug-in's failure waits until the banner on the data cannot replace it.
+        # An installed plug-in's failure waits until a problem with the data cannot replace it.
         while self._unreported:
             QTimer.singleShot(0, self, partial(self._report, self._unreported.pop(), " It is left out."))

@@ -7,7 +7,6 @@ from PySide6.QtCore import QByteArray, QEvent, Qt
 from PySide6.QtGui import (
     QCloseEvent,
     QContextMenuEvent,
-    QCursor,
     QDragEnterEvent,
     QDropEvent,
     QKeyEvent,
@@ -22,7 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from outlierviz.data.dataset import Source
+from outlierviz.documents.lessons import built_in
 from outlierviz.documents.results import Results
 from outlierviz.evaluation.pairs import PairRun
 from outlierviz.gui.app.body import WindowBody, panel_around
@@ -31,7 +30,7 @@ from outlierviz.gui.app.export import Exporter
 from outlierviz.gui.app.menus import Menus
 from outlierviz.gui.app.opening import Opener
 from outlierviz.gui.app.review import DataDialog
-from outlierviz.gui.app.status import StatusBar
+from outlierviz.gui.app.status import is_demo
 from outlierviz.gui.model.session import Session
 from outlierviz.gui.model.state import Mode
 from outlierviz.gui.widgets import theme
@@ -51,7 +50,8 @@ class Window(QMainWindow):
         self.session = session = Session(self)
         self.opener = Opener(session, self)
         self.data_dialog: DataDialog | None = None
-        self.body, self.status = WindowBody(session, self.review), StatusBar(session)
+        self.body = WindowBody(session, self.review)
+        self.status = self.body.status
         self.banner, self.parameters, self.page = self.body.banner, self.body.parameters, self.body.page
         self.exporter = Exporter(session, self.body)
         self.guard = WorkGuard(session, self.body, self.opener)
@@ -59,7 +59,7 @@ class Window(QMainWindow):
         self._ended_by_signal = self._closed = False
         self.setCentralWidget(boxed(self.body.above))
         self.body.above.addWidget(self.body, 1)
-        self.setStatusBar(self.status)
+        self.body.above.addWidget(self.status)
 
         bar = QMenuBar()
         bar.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
@@ -70,19 +70,30 @@ class Window(QMainWindow):
         session.work_changed.connect(self._update_title)
         session.store.opened.connect(self._update_title)
         session.store.reread.connect(self._introduce)
-        session.store.changed.connect(self.banner.follow_protocol)
         self.opener.stopped.connect(self._offer_correction)
         self.opener.results.connect(self._show_results)
-        self.body.lessons_wanted.connect(lambda: self.menus.lessons.popup(QCursor.pos()))
+        self._connect_ways_in()
         self.body.show_tab(session.store.state.tab)
         self._restore_layout()
+
+    def _connect_ways_in(self) -> None:
+        menus, compare = self.menus, self.body.compare_tab
+        self.status.tour_wanted.connect(lambda: menus.lesson_bar.start(built_in()[0]))
+        own_photos = QMenu(self)
+        own_photos.addAction("Open a Folder of Faces…", menus.open)
+        own_photos.addAction("Add People from the Camera or Files…", lambda: menus.gallery_bar.new_gallery())
+        self.status.own_photos.setMenu(own_photos)
+        compare.add_person.clicked.connect(lambda: menus.gallery_bar.add_person())
+        compare.ranking.editing_wanted.connect(
+            lambda person, at: menus.gallery_bar.menu_for(person).popup(at)
+        )
 
     def review(self, stopped: OpeningStopped | None = None) -> None:
         self.data_dialog = self.data_dialog or DataDialog(self.session, self.opener, self)
         self.data_dialog.present(stopped)
 
     def _offer_correction(self, stopped: OpeningStopped) -> None:
-        self.banner.tell(f"⚠  {stopped}")
+        self.banner.warn(str(stopped), review=True)
         self.review(stopped)
 
     def _update_title(self) -> None:
@@ -103,12 +114,12 @@ class Window(QMainWindow):
     def _introduce(self) -> None:
         workspace = self.session.store.workspace
         if (
-            workspace.dataset.source == Source()
+            is_demo(workspace)
             or workspace.pair
             or not workspace.dataset.entries
             or self.session.store.state.mode is Mode.LESSON
         ):
-            self.banner.hide()
+            self.banner.dismiss()
         else:
             self.banner.introduce(self.session.store.workspace)
 
@@ -119,7 +130,7 @@ class Window(QMainWindow):
         saved, screen = preferences(), self.screen().availableGeometry()
         title_bar = 3 * theme.em()
         self.resize(min(1440, screen.width()), min(860, screen.height() - title_bar))
-        self.body.setSizes([19 * theme.em(), self.width() - 19 * theme.em()])
+        self.body.setSizes([16 * theme.em(), self.width() - 16 * theme.em()])
         self.restoreGeometry(saved.value("geometry", QByteArray(), QByteArray))  # type: ignore[arg-type]
         self.body.restoreState(saved.value("splitter", QByteArray(), QByteArray))  # type: ignore[arg-type]
 

@@ -108,7 +108,7 @@ class Session(QObject):
         self.scene: Scene | None = None
         self.ended = False
         self._pipeline = ComparePipeline()
-        self._spot: Point = (0.5, 0.5)
+        self.spot: Point = (0.5, 0.5)
         self.lull = QTimer(self, singleShot=True, interval=_LULL)
         """Runs out once nothing has happened for a while."""
         self.lull.timeout.connect(_return_memory)
@@ -218,7 +218,7 @@ class Session(QObject):
         self.explained.emit(problem.details)
 
     def _on_state_changed(self, old: State, new: State) -> None:
-        self._spot = new.spot or self._spot
+        self.spot = new.spot or self.spot
         if new.workspace is not old.workspace and not _is_next_frame(old.workspace, new.workspace):
             self.work_changed.emit()
         if new.workspace is None or new.tab != Tab.COMPARE:
@@ -227,7 +227,7 @@ class Session(QObject):
         moved = new.spot is not None and new.spot != old.spot
         pointed = new.workspace.view and (moved or new.viewed_row != old.viewed_row)
         if new.workspace is not old.workspace or new.tab != old.tab or pointed:
-            self.worker.submit(partial(self._pipeline.steps, new.workspace, self._spot, new.viewed_row))
+            self.worker.submit(partial(self._pipeline.steps, new.workspace, self.spot, new.viewed_row))
 
     def _on_scene_produced(self, scene: Scene) -> None:
         self.scene = scene

@@ -93,6 +93,13 @@ class State:
     """The numbers of the panels on show in Compare, if a lesson limits them."""
     recording: bool = False
     """Whether an animation is being recorded, during which no line may come and go."""
+    details: bool = False
+    """Whether the user has asked Compare for its scores, keys and further controls."""
+
+    @property
+    def detailed(self) -> bool:
+        """A lesson chooses its own controls, and its words may speak of any number that they come with."""
+        return self.details or self.mode is Mode.LESSON or self.tab != Tab.COMPARE
 
     def offers(self, control: str) -> bool:
         return self.workspace is not None and (self.controls is None or control in self.controls)

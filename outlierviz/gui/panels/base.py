@@ -40,6 +40,8 @@ class Marks:
     opacity: float = style.OPACITY
     outlines: tuple[tuple[Point, ...], ...] = ()
     """Shapes with handles, in fractions of the crop."""
+    plain: bool = False
+    """Whether to leave out colour keys, captions and the numbers on axes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,9 @@ class PanelView(QWidget):
         old, unchanged = self.marks, _look_alike(panel, self.panel)
         redraw = not unchanged or marks.selection is not old.selection or marks.opacity != old.opacity
         self.panel, self.marks = panel, marks
-        if redraw:
+        if marks.plain != old.plain:
+            self.restyle()
+        elif redraw:
             self.redraw()
         if not unchanged:
             self._update_words()
@@ -136,7 +140,7 @@ class PanelView(QWidget):
     def trim(self) -> tuple[int, int]:
         """How much wider and higher the view is than its content."""
         line = theme.em(SMALL)
-        key = line + 13 if self.key else 0
+        key = line + 13 if self.key and not self.marks.plain else 0
         return key + self.axes[0], self._top + (line + 2) * self.caption_lines + self.axes[1]
 
     @property
@@ -146,6 +150,8 @@ class PanelView(QWidget):
     @property
     def caption_lines(self) -> int:
         """A titled panel keeps room for a caption, so that it lines up with neighbours that have one."""
+        if self.marks.plain:
+            return 0
         return int(self.panel is None or bool(self.panel.title or self.panel.caption))
 
     @property
@@ -200,7 +206,7 @@ class PanelView(QWidget):
             elif lines and event.rect().bottom() >= below:
                 self._centred(painter, content, below, self.height() - below, self.panel.caption)
             beside = QRect(body.right() + 1, 0, self.width(), below - 1)
-            if event.region().intersects(beside) and (key := self.key):
+            if not self.marks.plain and event.region().intersects(beside) and (key := self.key):
                 self._draw_key(painter, key, content)
             self.draw(painter, content)
 
@@ -251,7 +257,7 @@ class NoteView(PanelView):
     def trim(self) -> tuple[int, int]:
         """As much as a picture with a key, so that the columns stay in line."""
         line = theme.em(SMALL)
-        return line + 13, theme.em() + line + 4
+        return (0, theme.em() + 2) if self.marks.plain else (line + 13, theme.em() + line + 4)
 
     @property
     def caption_lines(self) -> int:
@@ -271,7 +277,7 @@ class NoteView(PanelView):
 
 
 class EquationView(PanelView):
-    """The arithmetic, in smaller type if it would not fit, and its sentence under it."""
+    """The arithmetic, in smaller type if it would not fit, and its sentence if there is room."""
 
     panel: Equation
 
@@ -291,10 +297,12 @@ class EquationView(PanelView):
         italic.setItalic(True)
         metrics, em = QFontMetricsF(upright), QFontInfo(upright).pixelSize()
         runs, width, height = self.panel.typeset(lambda text: metrics.horizontalAdvance(text) / em)
-        scale = min(1, content.width() / max(width * em, 1))
+        scale = min(1, content.width() / max(width * em, 1), content.height() / max(height * em, 1))
         below = content.adjusted(0, height * em * scale + 4, 0, 0)
         painter.setFont(theme.font(SMALL))
-        painter.drawText(below, Qt.TextFlag.TextWordWrap, self.panel.caption)
+        needed = painter.boundingRect(below, Qt.TextFlag.TextWordWrap, self.panel.caption).height()
+        if needed <= below.height() and not theme.current.large:  # A lecturer says it.
+            painter.drawText(below, Qt.TextFlag.TextWordWrap, self.panel.caption)
         painter.translate(content.topLeft())
         painter.scale(scale, scale)
         painter.setPen(theme.colours().text)
@@ -373,8 +381,11 @@ class PlotView(PanelView):
             axis.label.setFont(font)
             axis.setLabel(html.escape(text))
             axis.setTextPen(colours.muted)
+            axis.setStyle(showValues=not self.marks.plain)
         metrics = QFontMetrics(font)
         left, below = metrics.height() + metrics.horizontalAdvance(self.digits) + 6, 2 * metrics.height() + 4
+        if self.marks.plain:
+            left = below = metrics.height() + 4
         self._axes = left, below
         self.plot.getAxis("left").setWidth(left)
         self.plot.getAxis("bottom").setHeight(below)

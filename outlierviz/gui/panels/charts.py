@@ -260,7 +260,6 @@ class BarsView(PanelView):
             box = QRectF(
                 bar.right() + 3 if value > 0 else bar.left() - figure, line.top(), figure - 3, line.height()
             )
-            painter.setPen(colours.accent if value > 0 else colours.warning)
             painter.drawText(box, _LEFT if value > 0 else _RIGHT, f"{abs(value):.1f}")
         self._draw_heading(painter, middle)
 

@@ -41,7 +41,8 @@ def arrange(bands: list[Band], box: QRect) -> list[QRect]:
 def picture_height(views: list[PanelView], width: int, height: float) -> int:
     """How high the content of the lowest of these views would be, in one row of this size."""
     return min(
-        size.height() - view.trim[1] for view, size in zip(views, _sizes(views, width, height), strict=True)
+        size.height() - view.trim[1]
+        for view, size in zip(views, sizes_in_a_row(views, width, height), strict=True)
     )
 
 
@@ -54,7 +55,7 @@ def _stack(bands: list[Band], box: QRect) -> list[QRect]:
     if growing:
         for number, (_, views) in enumerate(bands):
             if number not in growing:
-                sizes = _sizes(views, width, heights[number])
+                sizes = sizes_in_a_row(views, width, heights[number])
                 heights[number] = max((size.height() for size in sizes), default=0)
         extra = (room - sum(heights)) / len(growing)
         for number in growing:
@@ -64,7 +65,7 @@ def _stack(bands: list[Band], box: QRect) -> list[QRect]:
         headings.append(QRect(box.left(), top, width, heading))
         if titled:
             top += heading
-        sizes = _sizes(views, width, height)
+        sizes = sizes_in_a_row(views, width, height)
         spare = width - sum(size.width() + _GAP for size in sizes) + _GAP
         space = 0 if titled else spare // (len(views) + 1)
         left = box.left() + space
@@ -77,7 +78,7 @@ def _stack(bands: list[Band], box: QRect) -> list[QRect]:
     return headings
 
 
-def _sizes(views: list[PanelView], width: int, height: float) -> list[QSize]:
+def sizes_in_a_row(views: list[PanelView], width: int, height: float) -> list[QSize]:
     """Shaped views are equally high, axes included."""
     shaped = {view: aspect for view in views if (aspect := view.aspect)}
     free = len(views) - len(shaped)
@@ -239,9 +240,14 @@ class PanelGrid(QWidget):
             view.hide()
         kept = {number: [view for view in views if view in shown] for number, views in enumerate(self.views)}
         kept = {number: views for number, views in kept.items() if views}
-        bands = [(bool(self.rows[number].title), views) for number, views in kept.items()]
-        self._headings = dict(zip(kept, arrange(bands, self.rect()), strict=False))
+        self._headings = dict(zip(kept, self._place(kept), strict=False))
         self.update()
+
+    def _place(self, rows: dict[int, list[PanelView]]) -> list[QRect]:
+        """Place and show the views of each row, by its number, and return a box for each row's heading."""
+        return arrange(
+            [(bool(self.rows[number].title), views) for number, views in rows.items()], self.rect()
+        )
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -252,6 +258,7 @@ class PanelGrid(QWidget):
                     self.rect().adjusted(24, 0, -24, 0), CENTRE | Qt.TextFlag.TextWordWrap, words
                 )
             painter.setFont(theme.font(bold=True))
+            painter.setPen(theme.colours().text)
             for number, box in self._headings.items():
                 if title := self.rows[number].title:
                     draw_text(painter, box, title, Qt.AlignmentFlag.AlignVCenter)

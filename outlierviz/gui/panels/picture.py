@@ -27,7 +27,7 @@ def _palette(colours: str, opacity: float) -> Integers:
     light, dark = (
         plain * (1 - opacity) + np.array(style.rgb(red)) * opacity for red in style.OUTLIER_STRIPES
     )
-    lit = plain * 0.6 + np.array(SELECTED) * 0.4
+    lit = plain * 0.6 + np.array(SELECTED) * 0.4 if colours == "grey" else plain  # Colours carry the values.
     return np.rint([plain, plain * 0.4, lit, light, light * 0.4, light, dark, dark * 0.4, dark]).astype(
         np.uint8
     )

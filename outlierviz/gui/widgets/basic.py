@@ -230,7 +230,7 @@ class ElidedLine(QLabel):
         with QPainter(self) as painter:
             painter.setFont(self.text_font)
             painter.setPen(getattr(theme.colours(), self._role, theme.colours().text))
-            whole = self._text
+            whole = self._text.replace("\n", " ")
             while not self.fits(whole) and (shorter := whole.rpartition("  ·  ")[0]):  # Whole items go first.
                 whole = shorter
             text = painter.fontMetrics().elidedText(whole, Qt.TextElideMode.ElideRight, self.width())
@@ -334,16 +334,10 @@ class OfferBar(QFrame):
 
     def __init__(self, answers: Mapping[str, Callable[[], object]]) -> None:
         super().__init__()
-        self.setProperty("role", "card")
-        self.setStyleSheet('QFrame[role="card"] { border-color: palette(accent); }')
-        self.text = label(wrap=True)
-        policy = self.text.sizePolicy()
-        policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)  # A long path must not widen the window.
-        self.text.setSizePolicy(policy)
+        self.text = ElidedLine("strong")
         self.buttons = [button(text, act, primary=not n) for n, (text, act) in enumerate(answers.items())]
         self.setLayout(layout := row(self.text, *self.buttons))
         layout.setStretch(0, 1)
-        layout.setContentsMargins(12, 5, 6, 5)
         self.hide()
 
     def offer(self, text: str) -> None:

@@ -148,9 +148,13 @@ class Control(QWidget):
     """The value, and whether a drag is under way."""
     released = Signal()
 
+    resettable = True
+
     def __init__(self, parameter: Parameter) -> None:
         super().__init__()
         self.parameter = parameter
+        self.plain = False
+        """Whether to show only what a first look needs. It holds from the next `show_value`."""
         self.title = label(parameter.label)
         usual = parameter.json(parameter.default)
         self.reset = IconButton(
@@ -161,6 +165,8 @@ class Control(QWidget):
     def show_value(self, value: Any, size: Size) -> None:
         """`size` is the crop's, on which an automatic value depends."""
         self.reset.setEnabled(value != self.parameter.default)
+        if self.resettable:
+            self.reset.setVisible(not self.plain)
         self.display(self.parameter.resolve(value, size), size)
 
     def display(self, value: Any, size: Size) -> None:
@@ -212,16 +218,23 @@ class PairControl(Control):
         self._shape = width / height
         for editor, side in zip(self.editors, self._value, strict=True):
             editor.show_value(side)
+        first, second = self.editors
+        for part in (first.name, second, self.link):
+            part.setVisible(not self.plain)
+        if (suffix := f"×{self._value[1]}" if self.plain else "") != first.box.suffix():
+            first.box.setSuffix(suffix)
 
     def _moved(self, axis: int, value: float, dragging: bool) -> None:
         sides: list[float] = list(self._value)
         sides[axis] = value
-        if self.link.isChecked():
+        if self.link.isChecked() or self.plain:
             sides[1 - axis] = value / self._shape if axis else value * self._shape
         self.edited.emit(self._kind.nearest(sides), dragging)
 
 
 class ChoiceControl(Control):
+    resettable = False
+
     def __init__(self, parameter: Parameter, kind: Choice) -> None:
         super().__init__(parameter)
         self.choices = Segments({option: option for option in kind.options})
@@ -232,6 +245,7 @@ class ChoiceControl(Control):
         self.setLayout(layout(self.title, STRETCH, self.choices, spacing=2))
 
     def display(self, value: str, size: Size) -> None:
+        self.title.setVisible(not self.plain)
         self.choices.press(value)
 
 
@@ -344,6 +358,8 @@ def control_for(parameter: Parameter) -> Control | None:
 class ModelControl(Control):
     requested = Signal(object)
     """A path, or the word for SFace. Reading or fetching it is slow, so it is not yet an edit."""
+
+    resettable = False
 
     def __init__(self, parameter: Parameter) -> None:
         super().__init__(parameter)

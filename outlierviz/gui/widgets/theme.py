@@ -27,15 +27,16 @@ class Colours:
     """The accent, faint enough to lie behind text."""
     good: str
     warning: str
+    """Neither orange, which is candidate B, nor red, which is an outlier."""
 
 
 LIGHT = Colours(
     dark=False, window="#f1f2f5", card="#ffffff", field="#ffffff", line="#d5d8de", text="#1d2129",
-    muted="#626a77", accent="#2470c2", tint="#dce9f8", good="#177a4b", warning="#9a5b00",
+    muted="#626a77", accent="#2470c2", tint="#dce9f8", good="#177a4b", warning="#a8246e",
 )  # fmt: skip
 DARK = Colours(
     dark=True, window="#1a1c21", card="#24272e", field="#2e323b", line="#3c414c", text="#e6e8ec",
-    muted="#9ba3b0", accent="#62a8f0", tint="#27405c", good="#52c48c", warning="#f0b454",
+    muted="#9ba3b0", accent="#62a8f0", tint="#27405c", good="#52c48c", warning="#f590c6",
 )  # fmt: skip
 
 _SHEET = Template("""
@@ -45,14 +46,14 @@ QLabel[role="muted"] { color: $muted; }
 QLabel[role="heading"] { color: $muted; font-weight: 600; }
 QLabel[role="strong"] { font-weight: 600; }
 QLabel[role="warning"] { color: $warning; }
-QMenuBar, QStatusBar, QToolBar { background: transparent; border: 0; }
-QStatusBar::item { border: 0; }
+QMenuBar { background: transparent; border: 0; }
 QToolButton { border: 1px solid transparent; border-radius: 5px; padding: 2px; }
 QToolButton:hover, QToolButton:focus { border-color: $line; }
 QToolButton:checked, QToolButton:pressed { background: $tint; }
 QToolButton::menu-indicator { image: none; }
 QToolButton[role="segment"] { padding: 2px 3px; color: $muted; }
 QToolButton[role="segment"]:checked { color: $text; border-color: $accent; }
+QPushButton::menu-indicator { image: none; width: 0; }
 QToolButton[role="segment"]:disabled { color: $line; }
 QToolButton[role="quiet"] { padding: 0 2px; color: $accent; }
 QToolButton[role="chip"] { padding: 0 4px; background: $field; border-color: $accent; }

@@ -49,10 +49,10 @@ def steps(
         ),
         Stage(
             "Difference",
-            (Picture("δ: white is large", delta, limits, unseen=pairs.unseen), _difference(pairs, pixel)),
+            (Picture("δ, white if large", delta, limits, unseen=pairs.unseen), _difference(pairs, pixel)),
         ),
         Stage(
-            "Ignore outliers",
+            "Outliers",
             (test, pairs, _keeping(method.threshold, found.sigma, pairs, pixel)),
             (THRESHOLD.name,),
         ),
@@ -122,7 +122,7 @@ def _keeping(threshold: float, sigma: float, pairs: Pairs, pixel: Pixel) -> Equa
         fate = f"{delta:.2f} > θ: ignored"
     else:
         fate = f"{delta:.2f} ≤ θ: kept"
-    lines = f"θ = {threshold:g}σ = {threshold:g} × {sigma:.3f}", f"= {threshold * sigma:.3f}", fate
+    lines = f"θ = {threshold:g}σ = {threshold:g} × {sigma:.4f}", f"= {threshold * sigma:.3f}", fate
     sentence = (
         "A pixel whose δ exceeds θ is an outlier: red, and ignored. "
         "σ is the standard deviation of δ between different people in the gallery."

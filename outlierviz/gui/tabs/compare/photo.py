@@ -35,7 +35,8 @@ from outlierviz.imaging.alignment import Alignment, TwoEyes
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.matching.gallery import turn_words
 from outlierviz.matching.settings import MESH
-from outlierviz.methods.panels import Picture
+from outlierviz.matching.workspace import STEPS
+from outlierviz.methods.panels import Picture, Row
 
 if TYPE_CHECKING:
     from outlierviz.imaging.mesh.warp import MeshWarp
@@ -124,7 +125,11 @@ class PhotoPanel(QWidget):
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         heading, foot = row(self.previous, self.names, self.next, spacing=2), row(self.eyes, self.whose)
         foot.setStretch(0, 1)
-        self._column = column(heading, self.caption, self.photo, foot, STRETCH, spacing=3)
+        self.stage, self.stage_words = label(role="strong"), label(role="muted", wrap=True)
+        self._column = column(
+            heading, self.caption, self.stage, self.photo, foot, self.stage_words, STRETCH, spacing=3
+        )
+        self.show_stage(None)
         self.setLayout(self._column)
         self.take_photo_back()
         self.caption.hide()
@@ -143,7 +148,15 @@ class PhotoPanel(QWidget):
     def take_photo_back(self) -> None:
         """Put the photo in its place, which it leaves while it is enlarged."""
         self._column.removeWidget(self.photo)
-        self._column.insertWidget(2, self.photo, 100)
+        self._column.insertWidget(3, self.photo, 100)
+
+    def show_stage(self, stage: Row | None) -> None:
+        """In Steps, the photo is the first stage."""
+        if stage:
+            self.stage.setText(stage.title)
+            self.stage_words.setText(stage.panels[-1].caption)
+        for words in (self.stage, self.stage_words):
+            words.setVisible(stage is not None)
 
     def alignment(self, entry: Entry | None) -> Alignment | None:
         """How an image on show maps to the crops that are drawn. None if it has no eyes."""
@@ -202,7 +215,7 @@ class PhotoPanel(QWidget):
         if (workspace := new.workspace) is None or new.tab != Tab.COMPARE:
             return
         subject = workspace.subject
-        if workspace is not old.workspace or new.tab != old.tab:
+        if workspace is not old.workspace or new.tab != old.tab or new.details != old.details:
             self.setEnabled(True)
             probes = workspace.split.probes
             if probes is not self._listed:
@@ -221,14 +234,17 @@ class PhotoPanel(QWidget):
                 workspace.playing and subject and self.photo.entry and subject.path == self.photo.entry.path
             ):
                 self.photo.show_entry(subject, self._framing(subject))
-            for widget in (self.eyes, self.whose, self.marks):
-                widget.setVisible(new.mode is Mode.WORK)
+            # A gallery photo that is on show needs the way back to the test photo.
+            self.whose.setVisible(new.mode is Mode.WORK and (new.details or bool(workspace.editing)))
+            for widget in (self.eyes, self.marks):
+                widget.setVisible(new.mode is Mode.WORK and new.details)
             self.eyes.setText(eyes_text(subject) if subject else "")
             if subject and subject.eyes:
                 places = " and ".join(f"({x:.5g}, {y:.5g})" for x, y in subject.eyes)
                 self.eyes.setToolTip(defining_tip(f"At {places}, in the photo's pixels", subject.source))
-        alignment = self.alignment(subject) if new.spot else None
-        spot = photo_points([new.spot], alignment)[0] if new.spot and alignment else None
+        marked = self._session.spot if workspace.view == STEPS else new.spot
+        alignment = self.alignment(subject) if marked else None
+        spot = photo_points([marked], alignment)[0] if marked and alignment else None
         if spot != self.photo.spot:
             self.photo.spot = spot
             self.photo.update()

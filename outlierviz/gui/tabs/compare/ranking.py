@@ -1,6 +1,7 @@
-"""The ranked gallery: a strip of cards, of which only those in view are drawn, and all scores on one line."""
+"""The gallery: a card for each person, best first, and all their scores on one line."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPoint, QPointF, QRect, QRectF, QSize, Qt, Signal
@@ -8,7 +9,6 @@ from PySide6.QtGui import (
     QColor,
     QFontMetrics,
     QHelpEvent,
-    QImage,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -19,15 +19,19 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QSizePolicy, QToolTip, QWidget
 
 from outlierviz.core.tables import TextTable
-from outlierviz.core.text import ordinal, score_text
+from outlierviz.core.text import ordinal, plural, score_text
 from outlierviz.core.types import Floats
+from outlierviz.data.dataset import Entry
+from outlierviz.data.gallery import editable_folder
 from outlierviz.explain.comparison import Comparison
 from outlierviz.gui.model.workers import Jobs
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import defining_tip, tip
-from outlierviz.gui.widgets.drawing import SMALL, draw_chip, draw_image, draw_text, levels, qimage
+from outlierviz.gui.widgets.drawing import SMALL, draw_chip, draw_image, draw_text
 from outlierviz.gui.widgets.thumbnails import Portrait, Thumbnails
+from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.matching.settings import RISK
+from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.panels import finite_range
 from outlierviz.reports.match import ranking_table
 
@@ -190,9 +194,23 @@ class ScoreStrip(QWidget):
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
+_MORE_PHOTOS = 3  # Beside a person's best. More would widen the cards until few are in view.
+
+
+class _Card(NamedTuple):
+    person: str
+    photos: list[Entry]
+    """The best first."""
+    score: float | None
+
+
 class RankingStrip(QAbstractScrollArea):
+    """Only the cards in view are drawn. Without a ranking, they are in the gallery's order."""
+
     chosen = Signal(int, str)
     """The row, and the person to put in it."""
+    editing_wanted = Signal(str, QPoint)
+    """The person whose + was pressed, and where on the screen."""
 
     def __init__(self, jobs: Jobs) -> None:
         super().__init__()
@@ -201,6 +219,11 @@ class RankingStrip(QAbstractScrollArea):
         self.lines = 4
         """Its height in lines of text: 4, or 2 on a low screen."""
         self._truth: int | None = None
+        self._gallery: tuple[Entry, ...] = ()
+        self._photos: dict[str, list[Entry]] = {}
+        self.people: list[str] = []
+        self._template = CropTemplate.standard()
+        self._plain = self._editing = self._own_folder = False
         self._name = 0.0
         """The width of the longest name, in lines of text."""
         self.thumbnails = Thumbnails(jobs, self)
@@ -224,31 +247,47 @@ class RankingStrip(QAbstractScrollArea):
     def sizeHint(self) -> QSize:
         return QSize(200, (self.lines + self.scores.isVisibleTo(self)) * theme.em() + 10)
 
-    def offer_scores(self, shown: bool) -> None:
-        if shown != self.scores.isVisibleTo(self):
-            self.scores.setVisible(shown)
-            self.setViewportMargins(0, 0, 0, theme.em() * shown + 2)
-            self.updateGeometry()
+    def offer(self, *, scores: bool, plain: bool, editing: bool) -> None:
+        """A `plain` card has photos in place of its rank and score. With `editing`, it may have a +."""
+        self._plain, self._editing = plain, editing
+        self.scores.setVisible(scores)
+        self.setViewportMargins(0, 0, 0, theme.em() * scores + 2)
+        self.updateGeometry()
+        self._fit_scroll_bar()
+        self.viewport().update()
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
 
-    def show_comparison(self, comparison: Comparison | None) -> None:
+    def show_people(self, comparison: Comparison | None, workspace: Workspace) -> None:
         old, self.comparison = self.comparison, comparison if comparison and comparison.ranking else None
         if old and comparison and old.ranking is comparison.ranking:
             return
-        if comparison and not (old and old.enrolment is comparison.enrolment):
-            longest = max(comparison.enrolment.people, key=len)
-            self._name = QFontMetrics(theme.font(bold=True)).horizontalAdvance(longest) / theme.em()
+        gallery = comparison.enrolment.entries if comparison else workspace.split.gallery
+        if gallery is not self._gallery:
+            self._take_gallery(gallery, workspace)
+        self._template = comparison.case.template if comparison else workspace.template
+        self.people = [each.person for each in comparison.ranking] if comparison else list(self._photos)
         self._truth = comparison.true_rank - 1 if comparison and comparison.true_rank else None
         if not (old and comparison and old.case.probe.name == comparison.case.probe.name):
             self.horizontalScrollBar().setValue(0)
         self._fit_scroll_bar()
         self.viewport().update()
 
+    def _take_gallery(self, gallery: tuple[Entry, ...], workspace: Workspace) -> None:
+        moved_eyes = [entry.path for entry in gallery] == [entry.path for entry in self._gallery]
+        self._gallery, self._photos = gallery, {}
+        for entry in gallery:
+            self._photos.setdefault(entry.person or entry.name, []).append(entry)
+        if not moved_eyes:  # This asks the disk, which no frame of a drag should wait for.
+            self._own_folder = editable_folder(workspace.dataset) is not None
+            longest = max(self._photos, key=len, default="")
+            self._name = QFontMetrics(theme.font(bold=True)).horizontalAdvance(longest) / theme.em()
+
     def _scroll_to(self, person: str) -> None:
-        people = [each.person for each in self.comparison.ranking] if self.comparison else [person]
-        self.horizontalScrollBar().setValue(people.index(person) * self._pitch - self.viewport().width() // 2)
+        if person in self.people:
+            left = self.people.index(person) * self._pitch
+            self.horizontalScrollBar().setValue(left - self.viewport().width() // 2)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.setViewportMargins(0, 0, 0, theme.em() * self.scores.isVisibleTo(self) + 2)
@@ -256,7 +295,7 @@ class RankingStrip(QAbstractScrollArea):
         self._fit_scroll_bar()
 
     def _fit_scroll_bar(self) -> None:
-        bar, count = self.horizontalScrollBar(), len(self.comparison.ranking) if self.comparison else 0
+        bar, count = self.horizontalScrollBar(), len(self.people)
         bar.setRange(0, max(0, count * self._pitch - self.viewport().width()))
         bar.setPageStep(self.viewport().width())
         bar.setSingleStep(self._pitch // 3)
@@ -264,13 +303,13 @@ class RankingStrip(QAbstractScrollArea):
     @property
     def _pitch(self) -> int:
         """Wide enough for most names."""
-        return round(theme.em() * ((5.2 if self.lines > 2 else 4.5) + min(max(self._name, 3.2), 8)))
+        beside = (6.2 if self.lines > 2 else 5) + 1.5 * self._editable
+        return round(theme.em() * (beside + min(max(self._name, 3.2), 8)))
 
     def cards(self) -> dict[int, QRect]:
         """The box of each place in view. The true person, if further on, waits at the right end."""
         width, scroll, pitch = self.viewport().width(), self.horizontalScrollBar().value(), self._pitch
-        count = len(self.comparison.ranking) if self.comparison else 0
-        places = range(scroll // pitch, min(count, (scroll + width) // pitch + 1))
+        places = range(scroll // pitch, min(len(self.people), (scroll + width) // pitch + 1))
         lefts = {place: place * pitch - scroll for place in places}
         if self._truth is not None and self._truth * pitch - scroll > width - pitch + 6:
             lefts.pop(self._truth, None)
@@ -279,83 +318,102 @@ class RankingStrip(QAbstractScrollArea):
             place: QRect(left, 0, pitch - 6, self.viewport().height() - 1) for place, left in lefts.items()
         }
 
+    @property
+    def _editable(self) -> bool:
+        return self._editing and self._own_folder
+
+    def plus(self, card: QRect) -> QRect:
+        """The end of a card that adds a photo. It is empty if the gallery cannot be changed."""
+        return card.adjusted(card.width() - round(1.5 * theme.em() * self._editable), 0, 0, 0)
+
     def _place_at(self, position: QPoint) -> int | None:
         return next((place for place, box in reversed(self.cards().items()) if box.contains(position)), None)
 
-    def _thumbnail(self, comparison: Comparison, index: int, height: int) -> QImage:
-        """The gallery image in colour. Until that has been read, the crop that was scored stands in."""
-        face, template = comparison.enrolment.gallery.faces[index], comparison.case.template
-        portrait = Portrait(comparison.enrolment.entries[index], template)
-        image = self.thumbnails.get(portrait, height)
-        return image if image and not image.isNull() else qimage(levels(face.crop))
+    def _card(self, place: int) -> _Card:
+        person = self.people[place]
+        if self.comparison is None:
+            return _Card(person, self._photos[person], None)
+        candidate = self.comparison.ranking[place]
+        best = self.comparison.enrolment.entries[candidate.index]
+        others = [entry for entry in self._photos.get(person, ()) if entry is not best]
+        return _Card(person, [best, *others], candidate.score)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if (comparison := self.comparison) is None:
-            return
-        ranking, colours, line = comparison.ranking, theme.colours(), theme.em()
-        best = ranking[0].score
-        worst = next((each.score for each in reversed(ranking) if math.isfinite(each.score)), best)
-        letters = {row.candidate.person: letter for letter, row in zip("AB", comparison.rows, strict=False)}
-        small, bold, tall = theme.font(SMALL), theme.font(bold=True), self.lines > 2
+        colours = theme.colours()
         with QPainter(self.viewport()) as painter:
             painter.setRenderHints(
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
             )
             for place, box in self.cards().items():
-                candidate, true = ranking[place], place == self._truth
-                mark = "" if not true else "true" if place else "✓"
-                ink = colours.warning if place else colours.good
+                ink = colours.line if place != self._truth else colours.warning if place else colours.good
                 painter.setOpacity(1)
                 painter.fillRect(box.adjusted(-6, 0, 0, 1), QColor(colours.window))
                 painter.setOpacity(0.45 if self.stale else 1)
-                painter.setPen(QPen(QColor(ink if true else colours.line), 1))
+                painter.setPen(QPen(QColor(ink), 1))
                 painter.setBrush(QColor(colours.card))
                 painter.drawRoundedRect(QRectF(box).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
-                inner = QRectF(box.adjusted(5, 5, -6, -5))
-                shape = comparison.case.template.size[1] / comparison.case.template.size[0]
-                width = min(inner.height() * shape, inner.width() * 0.45)
-                height = round(width / shape * self.devicePixelRatioF())
-                draw_image(
-                    painter,
-                    QRectF(inner.left(), inner.center().y() - width / shape / 2, width, width / shape),
-                    self._thumbnail(comparison, candidate.index, height),
-                )
-                inner.setLeft(inner.left() + width + 6)
-                head = QRectF(inner.left(), inner.top() - 1, inner.width(), line)
-                name, score = head.translated(0, line * tall), head.translated(0, line * (1 + tall))
-                if letter := letters.get(candidate.person):
-                    corner = (head if tall else score).topRight()
-                    draw_chip(
-                        painter, QRectF(corner.x() - line + 2, corner.y() + 1, line - 1, line - 1), letter
-                    )
-                # A low card has no room for the word, and the true person is in row A anyway.
-                number = f"{place + 1} {mark * (tall or not place)}".strip()
-                painter.setFont(small)
-                painter.setPen(colours.muted)
-                draw_text(painter, score, score_text(candidate.score), _LEFT)
-                painter.setPen(ink if true else colours.muted)
-                draw_text(painter, head, number, _LEFT)
-                if not tall:
-                    name.setLeft(name.left() + painter.fontMetrics().horizontalAdvance(number) + 6)
-                painter.setFont(bold)
-                painter.setPen(colours.text)
-                draw_text(painter, name, candidate.person, _LEFT)
-                top, thickness = (inner.bottom() - 4, 4) if tall else (inner.bottom() + 1, 2)
-                bar = QRectF(inner.left(), top, inner.width(), thickness)
-                painter.fillRect(bar, QColor(colours.line))
-                if math.isfinite(candidate.score):
-                    bar.setWidth(
-                        bar.width() * ((candidate.score - worst) / (best - worst) if best != worst else 1)
-                    )
-                    painter.fillRect(bar, QColor(colours.accent))
+                plus = self.plus(box)
+                self._draw_card(painter, place, QRectF(box.adjusted(5, 5, -6 - plus.width(), -5)))
+                if self._editable:
+                    painter.setFont(theme.font(1.4))
+                    painter.setPen(colours.accent)
+                    draw_text(painter, QRectF(plus), "+")
+
+    def _draw_photo(self, painter: QPainter, entry: Entry, corner: QPointF, height: float) -> float:
+        """Draw a gallery photo, once it has been read, and return its right edge."""
+        rows, columns = self._template.size
+        box = QRectF(corner.x(), corner.y(), height * min(columns / rows, 1), height)
+        sharpest = round(self.viewport().height() * self.devicePixelRatioF())
+        image = self.thumbnails.get(Portrait(entry, self._template), sharpest)
+        if image and not image.isNull():
+            draw_image(painter, box, image)
+        return box.right()
+
+    def _draw_card(self, painter: QPainter, place: int, inner: QRectF) -> None:
+        card, colours, line = self._card(place), theme.colours(), theme.em()
+        inner.setLeft(self._draw_photo(painter, card.photos[0], inner.topLeft(), inner.height()) + 6)
+        name = QRectF(inner.left(), inner.top() - 1, inner.width(), line)
+        rest = inner.adjusted(0, line + 2, 0, 0)
+        for letter, row in zip("AB", self.comparison.rows if self.comparison else (), strict=False):
+            if row.candidate.person == card.person:
+                name.setWidth(name.width() - line)
+                draw_chip(painter, QRectF(name.right() + 2, name.top() + 1, line - 1, line - 1), letter)
+        painter.setFont(theme.font(bold=True))
+        painter.setPen(colours.text)
+        ranked = card.score is not None and not self._plain
+        draw_text(painter, name, f"{place + 1}. {card.person}" if ranked else card.person, _LEFT)
+        if card.score is not None and ranked:
+            self._draw_score(painter, card.score, rest)
+        elif self.lines > 2:
+            corner, height = rest.topLeft(), min(rest.height(), rest.width() / _MORE_PHOTOS)
+            for entry in card.photos[1 : 1 + _MORE_PHOTOS]:
+                corner.setX(self._draw_photo(painter, entry, corner, height) + 2)
+
+    def _draw_score(self, painter: QPainter, score: float, box: QRectF) -> None:
+        """The score, and a bar that runs from the worst score to the best."""
+        assert self.comparison is not None
+        ranking, colours = self.comparison.ranking, theme.colours()
+        best = ranking[0].score
+        worst = next((each.score for each in reversed(ranking) if math.isfinite(each.score)), best)
+        painter.setFont(theme.font(SMALL))
+        painter.setPen(colours.muted)
+        draw_text(painter, box.adjusted(0, -2, 0, -3), score_text(score), _LEFT)
+        bar = QRectF(box.left(), box.bottom() - 2, box.width(), 3)
+        painter.fillRect(bar, QColor(colours.line))
+        if math.isfinite(score):
+            bar.setWidth(bar.width() * ((score - worst) / (best - worst) if best != worst else 1))
+            painter.fillRect(bar, QColor(colours.accent))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.comparison and (place := self._place_at(event.position().toPoint())) is not None:
-            first = (
-                event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-                or event.button() != Qt.MouseButton.LeftButton
+        if (place := self._place_at(position := event.position().toPoint())) is None:
+            return
+        if self.plus(self.cards()[place]).contains(position):
+            self.editing_wanted.emit(self.people[place], event.globalPosition().toPoint())
+        elif self.comparison:
+            shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            self.chosen.emit(
+                0 if shifted or event.button() != Qt.MouseButton.LeftButton else 1, self.people[place]
             )
-            self.chosen.emit(0 if first else 1, self.comparison.ranking[place].person)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         event.ignore()  # The window enlarges the ranking.
@@ -365,18 +423,15 @@ class RankingStrip(QAbstractScrollArea):
         bar.setValue(bar.value() - turn.x() - turn.y())
 
     def viewportEvent(self, event: QEvent) -> bool:
-        if (
-            isinstance(event, QHelpEvent)
-            and self.comparison
-            and (place := self._place_at(event.pos())) is not None
-        ):
-            candidate = self.comparison.ranking[place]
-            image = self.comparison.enrolment.entries[candidate.index].name
-            text = (
-                f"{ordinal(place + 1)}: {candidate.person}{' (the true person)' * (place == self._truth)}, "
-                f"{score_text(candidate.score)} ({image}). The bar runs "
-                "from the worst score to the best.\nClick to show in row B; Shift-click for row A."
-            )
+        if isinstance(event, QHelpEvent) and (place := self._place_at(event.pos())) is not None:
+            card = self._card(place)
+            true = " (the true person)" if place == self._truth else ""
+            text = f"{card.person}{true}: {plural(len(card.photos), 'photo')}."
+            if card.score is not None:
+                text += (
+                    f" {ordinal(place + 1)}, with the score {score_text(card.score)} "
+                    f"({card.photos[0].name}).\nClick to show in row B; Shift-click for row A."
+                )
             QToolTip.showText(event.globalPos(), defining_tip(text, "score"), self)
             return True
         return super().viewportEvent(event)

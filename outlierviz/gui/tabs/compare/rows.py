@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
@@ -21,6 +22,7 @@ from outlierviz.gui.tabs.compare.sentence import RegionSentence
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import ElidedLine, IconButton, column, defining_tip, row, tip
 from outlierviz.gui.widgets.drawing import SMALL, draw_chip, draw_text
+from outlierviz.methods.base import Method
 from outlierviz.methods.panels import Grid, Pairs, Panel, Picture, Row, pixel_at
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -30,7 +32,7 @@ class _Heading(QWidget):
     def __init__(self, letter: str) -> None:
         super().__init__()
         self._letter, self._won = letter, False
-        self._true = False
+        self._true = self._plain = False
         self.lines: tuple[str, ...] = ()
         """The person, their role, their rank and score, the image, and with the mesh its turn."""
         self.unpin = IconButton("close", "Let this row follow the ranking again")
@@ -42,7 +44,7 @@ class _Heading(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(0, theme.em() + 4)
 
-    def show_candidate(self, shown: CandidateView | None, turn: str, *, pinned: bool) -> None:
+    def show_candidate(self, shown: CandidateView | None, turn: str, *, pinned: bool, plain: bool) -> None:
         lines: tuple[str, ...] = ()
         if shown:
             best = shown.score == shown.candidate.score or math.isnan(shown.score)
@@ -51,8 +53,8 @@ class _Heading(QWidget):
             lines = shown.candidate.person, shown.role, f"{ordinal(shown.rank)}, {score}", image, turn
         self._true = shown is not None and shown.role == TRUE_PERSON
         self._won = shown is not None and shown.rank == 1
-        if lines != self.lines:
-            self.lines = lines
+        if (lines, plain) != (self.lines, self._plain):
+            self.lines, self._plain = lines, plain
             self.setToolTip(defining_tip("\n".join(filter(None, lines))))
             self.update()
         self.unpin.setVisible(pinned and shown is not None)
@@ -72,11 +74,12 @@ class _Heading(QWidget):
             (turn, theme.font(), colours.muted),
             (image, theme.font(SMALL), colours.muted),
         )
+        shown = parts[:2] if self._plain else parts
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             draw_chip(painter, QRectF(0, 1, line + 2, line + 2), self._letter)
             left, right = line + 8.0, self.width() - self.unpin.width() * self.unpin.isVisible()
-            for number, (text, font, colour) in enumerate(part for part in parts if part[0]):
+            for number, (text, font, colour) in enumerate(part for part in shown if part[0]):
                 painter.setFont(font)
                 painter.setPen(colour)
                 room = (right - left) * (1 if number else 0.4)
@@ -122,7 +125,7 @@ class CandidateRow(QFrame):
     def show_candidate(
         self, shown: CandidateView | None, turn: str, *, pinned: bool, small_maps: bool
     ) -> None:
-        self.heading.show_candidate(shown, turn, pinned=pinned)
+        self.heading.show_candidate(shown, turn, pinned=pinned, plain=self.panel_grid.marks.plain)
         grids = shown.explanation.grids if shown and small_maps else ()
         self.small_maps.show_grids(tuple(grid for grid in grids if grid.values.size > 1))
 
@@ -131,6 +134,20 @@ class CandidateRow(QFrame):
         if swapped and len(panels) > 1 and isinstance(panels[0], Picture) and isinstance(panels[1], Picture):
             panels = (panels[1], panels[0], *panels[2:])
         self.panel_grid.show_rows([Row("", panels)] if panels else [], empty=empty)
+
+
+def second_opinion(panel: Panel, explainers: Sequence[Method]) -> Panel:
+    """The heat map of a method that does not rank, in grey, lest it outshine the one that does."""
+    for credit in (method.short_title or method.name for method in explainers):
+        if isinstance(panel, Picture) and panel.colours == "sequential" and credit in panel.title:
+            return replace(panel, title=f"{credit}, a second opinion", colours="grey")
+    return panel
+
+
+def _view_legend(method: Method) -> str:
+    """That of a method's own view, which need not be the method that ranks."""
+    score = f"the score is {method.score_is}, so " if method.score_is else ""
+    return f"{method.title or method.name}: {score}the {'highest' if method.higher_wins else 'lowest'} wins."
 
 
 _HINT = (
@@ -205,14 +222,16 @@ def readout_lines(
     """Two lines of text, each with the theme's colour for it. They speak only of the panels on show."""
     if comparison is None or not (state.spot or state.selection or state.offers("legend")):
         return [("", "text")] * 2
+    viewed = state.workspace.viewed if state.workspace else None
+    if viewed and not (state.spot or state.selection):
+        return [(_view_legend(viewed), "text"), ("", "text")]
     if not (state.spot or state.selection):
         return [
             (comparison.legend, "text"),
             (comparison.hatching + (comparison.cover_remark or _HINT), "muted"),
         ]
     texts = ["", ""]
-    own_view = bool(state.workspace and state.workspace.view)
-    rows = [[each for at, each in enumerate(row) if own_view or shows(at, each)] for row in comparison.panels]
+    rows = [[each for at, each in enumerate(row) if viewed or shows(at, each)] for row in comparison.panels]
     for number, panels in enumerate(rows):
         if state.spot:
             y, x = pixel_at(state.spot, comparison.sample.template.size)
@@ -252,9 +271,11 @@ class EvidenceCard(QFrame):
         self._subject: object = None
         self.title, self.kind = ElidedLine("strong", 1.1), ElidedLine("muted")
         self.sentence = RegionSentence(session)
-        self.map, self.bars = PanelGrid(), PanelGrid()
+        self.map, self.bars, self.legend = PanelGrid(), PanelGrid(), ElidedLine("muted")
         self.setLayout(
-            layout := column(row(self.title), self.kind, self.sentence, self.map, self.bars, spacing=2)
+            layout := column(
+                row(self.title), self.kind, self.sentence, self.map, self.legend, self.bars, spacing=2
+            )
         )
         layout.setContentsMargins(10, 6, 6, 4)
         self.bars.picked.connect(self._select_region)
@@ -278,9 +299,16 @@ class EvidenceCard(QFrame):
         self.evidence = evidence
         self.kind.setVisible(bool(evidence and not evidence.exact))
         self.title.setText(evidence.title if evidence else "Why?")
+        self.legend.setText("Blue favours {}, orange {}.".format(*evidence.people) if evidence else "")
         self.setToolTip(tip(_EXACT if evidence and evidence.exact else _ESTIMATED))
         self.map.show_rows([Row("", (evidence.picture,))] if evidence else [], empty="Estimating…")
         self.bars.show_rows([Row("", (evidence.bars,))] if evidence else [])
+
+    def show_plainly(self, plain: bool) -> None:
+        self.legend.setVisible(plain)
+        self.map.mark(plain=plain)
+        self.map.show_rows(self.map.rows)
+        self._fit_bars()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_bars()
@@ -289,7 +317,9 @@ class EvidenceCard(QFrame):
         """The map matters most, so the bars give way on a low screen."""
         line = theme.em(SMALL) if self.height() < 40 * theme.em() else 1.25 * theme.em()
         self.bars.setFixedHeight(round(9 * line) + 2)
-        self.bars.setVisible(self.height() > 21 * theme.em() and not self.bars.hidden)
+        self.bars.setVisible(
+            self.height() > 21 * theme.em() and not (self.bars.hidden or self.map.marks.plain)
+        )
 
     def _select_region(self, panel: object, number: int) -> None:
         if self.evidence:

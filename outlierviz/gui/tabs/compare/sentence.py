@@ -34,7 +34,7 @@ class _WrappedText(QWidget):
             self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(0, 3 * theme.em())
+        return QSize(0, 5 * theme.em())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -41,8 +41,6 @@ class ExplainerButton(IconButton):
         self.setMenu(QMenu(self))
         self.setPopupMode(IconButton.ToolButtonPopupMode.InstantPopup)
         self.menu().aboutToShow.connect(self._list_methods)
-        store.changed.connect(lambda old, new: self.setVisible(new.offers("view")))
-        self.hide()
 
     def _list_methods(self) -> None:
         workspace, menu = self._store.workspace, self.menu()
@@ -140,14 +138,14 @@ def _percent(name: str, kind: Number, help: str) -> LabelledSlider:
 
 
 class ToolBar(QWidget):
-    def __init__(self, session: Session, painter: PaintGestures) -> None:
+    def __init__(self, session: Session, painter: PaintGestures, tab: QWidget) -> None:
         super().__init__()
         self._session, self._store, self._painter = session, session.store, painter
         buttons = {name: IconButton(name, f"{help} ({key})") for name, (key, help) in _TOOLS.items()}
-        for name, each in buttons.items():
-            QShortcut(QKeySequence(_TOOLS[name][0]), each, each.click)
+        for name, (key, _) in _TOOLS.items():  # They work while the bar is put away, and bring it out.
+            QShortcut(QKeySequence(key), tab, partial(self.take, name))
         self.tools = Segments(buttons)
-        self.tools.chosen.connect(lambda tool: self._set_brush(tool=tool))
+        self.tools.chosen.connect(self.take)
         self.fill = combo("What to paint with")
         self.fill.addItems(BLOCKS)
         self.fill.setMinimumContentsLength(5)
@@ -180,6 +178,10 @@ class ToolBar(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._store.changed.connect(self._on_state_changed)
         self._on_state_changed(State(), self._store.state)
+
+    def take(self, tool: str) -> None:
+        if self._store.state.offers("paint"):
+            self._set_brush(tool=tool)
 
     def add_picture(self, path: Path) -> None:
         self._session.jobs.start(

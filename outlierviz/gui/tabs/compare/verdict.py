@@ -1,4 +1,4 @@
-"""The lines above the rows: the verdict with its reason, and a method's notes and failures."""
+"""The verdict with its reason, and a method's notes and failures, which go in the line of status."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
