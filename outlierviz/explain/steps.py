@@ -8,6 +8,7 @@ from outlierviz.core.types import Point
 from outlierviz.data import faces
 from outlierviz.explain.comparison import CandidateView, Comparison, credited
 from outlierviz.matching.case import Case
+from outlierviz.methods.base import Method
 from outlierviz.methods.fitted import blaming
 from outlierviz.methods.panels import CROP, Equation, Picture, Stage
 
@@ -21,13 +22,11 @@ def steps(comparison: Comparison, spot: Point = (0.5, 0.5), row: int = 0) -> tup
     shown = comparison.rows[min(row, len(comparison.rows) - 1)]
     (face,) = case.faces([shown.entry]).faces
     with blaming(method):
+        given = method.steps(sample, face, shown.explanation, spot) or (_scoring(method, shown),)
         own = [
             replace(stage, panels=tuple(credited(panel, method, ranks=True) for panel in stage.panels))
-            for stage in method.steps(sample, face, shown.explanation, spot)
+            for stage in given
         ]
-    if not own:
-        panels = tuple(credited(panel, method, ranks=True) for panel in shown.explanation.panels)
-        own = [_scoring(comparison, shown, Stage("Compare", panels if shown.drawn_by_method else ()))]
     if own[0].title != CROP:
         test, known = Picture("Test", sample.crop, unseen=sample.unseen), Picture("Gallery", face.crop)
         own.insert(0, Stage(CROP, (test, known, Equation("", (), comparison.alignment))))
@@ -52,13 +51,11 @@ def _photo(case: Case, shown: CandidateView) -> Stage:
     return Stage("Photo", (photo_picture(case), Equation("", (), sentence)))
 
 
-def _scoring(comparison: Comparison, shown: CandidateView, stage: Stage) -> Stage:
-    """The one stage of a method that does not spell its own out, with the score and all the parameters."""
-    method = comparison.case.method
+def _scoring(method: Method, shown: CandidateView) -> Stage:
+    """The one stage of a method that does not spell its own out: its pictures, and its score."""
+    panels = shown.explanation.panels if shown.drawn_by_method else ()
     sentence = f"The score is {method.score_is}." if method.score_is else ""
-    score = Equation("", (f"score = {score_text(shown.score)}",), sentence)
-    usual = tuple(each.name for each in method.parameters() if not (each.rare or method.parts))
-    return Stage(stage.title, (*stage.panels, score), usual)
+    return Stage("Compare", (*panels, Equation("", (f"score = {score_text(shown.score)}",), sentence)))
 
 
 def _ranking(comparison: Comparison) -> Stage:

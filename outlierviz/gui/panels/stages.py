@@ -12,8 +12,8 @@ from outlierviz.gui.widgets.basic import STRETCH, boxed, column
 from outlierviz.methods.panels import Stage
 
 _GAP = 12
-# In lines of text. They are fixed, so that a drag moves nothing: three fractions, a sentence, two controls.
-_EQUATION, _SENTENCE, _CONTROLS = 7, 5, 5
+# In lines of text. They are fixed, so that a drag moves nothing: three fractions, a sentence, one control.
+_EQUATION, _SENTENCE, _CONTROL = 7, 5, 2.5
 
 
 class StageGrid(PanelGrid):
@@ -46,7 +46,8 @@ class StageGrid(PanelGrid):
         if not stages:
             return super()._place(rows)
         line, pitch = theme.em(), (self.width() + _GAP) // len(stages)
-        top, controls = line + 6, self.height() - _CONTROLS * line
+        most = max(len(stage.parameters) for stage in stages)
+        top, controls = line + 6, self.height() - round(most * _CONTROL * line)
         words = min((_EQUATION + _SENTENCE * (not theme.current.large)) * line, (controls - top) // 2)
         headings = []
         for number, (views, shelf) in enumerate(zip(rows.values(), self._shelves, strict=False)):

@@ -304,6 +304,7 @@ class CompareTab(Page):
         for widget, shown in (
             (self.tools, tools),
             (self.guide, working and not (tools or lecturing)),
+            (self.waiting, tools or state.offers("view")),  # By itself, it is not worth a line.
             (self.paint, working and not tools),
             (self._details_frame, working),
             (self._questions, state.details),
