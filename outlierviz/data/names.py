@@ -18,7 +18,7 @@ _COVERS = r"(face ?)?mask(ed|s)?|occlu(ded|sions?)|cover(ed)?|(sun)?glasses|scar
 _WITHOUT = r"(un|non?|not|without|w/?o)[ _-]?"
 _ENROLLED = r"train(ing)?|gallery|enroll?(ed|ment)?|ref(erences?)?|known|registered|targets?|database|db"
 _TESTED = r"test(s|ing)?|val(id(ation)?)?|eval(uation)?|dev|probes?|quer(y|ies)|unknown"
-_PLAIN = r"clean|clear|plain|normal|neutral|originals?|front(al)?"
+_PLAIN = r"bare|clean|clear|plain|normal|neutral|originals?|front(al)?"
 _OTHERS = (
     r"smil(e|ing)|happy|sad|angry|expressions?|light(ing)?|dark|bright|illumination|(in|out)doors?|profile"
     r"|left|right|pose|session|day|cam(era)?|raw|aligned|crop(s|ped)|faces|images|photos|data|set|part|batch"

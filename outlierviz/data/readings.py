@@ -1,8 +1,8 @@
 """The ways to read who is who from a list of paths: the plainest, and its rivals.
 
-A folder of photos is a person. Only where there are no folders, or where their names are words such as
-`masked`, is the start of each file's name plainer. Every other part of the paths is a rival.
-`matching.labels` lets the faces choose among them.
+A folder of photos is a person. Only where there are no folders, or where over half of their names are
+usual words such as `masked` (see `names.NO_PERSON`), is the start of each file's name plainer. Every other
+part of the paths is a rival. `matching.labels` lets the faces choose among them.
 """
 
 import re

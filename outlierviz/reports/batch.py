@@ -35,7 +35,10 @@ Record = dict[str, Cell]
 
 
 def figures(tallies: Sequence[Tally]) -> Record:
-    """The columns of every table of accuracies, given a tally for each repeat. Add a column here."""
+    """The columns of every table of accuracies, given a tally for each repeat.
+
+    Add a column here. The table of `--by` has error rates of its own, and its columns are in `subgroups.py`.
+    """
     return {
         _ACCURACY: text.accuracy_cell(tallies),
         "Test images": round(fmean(tally.probes for tally in tallies)),

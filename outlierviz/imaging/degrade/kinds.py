@@ -8,6 +8,7 @@ A built-in kind is declared here, where no numerical library is loaded, and is d
 | A cover that is worn, such as a scarf | `COVERS` | `occluders.DESIGNS` |
 | What a block is filled with | `BLOCKS` | `occluders.fill` |
 
+An amount of 0 must change nothing, so that a sweep can start there.
 The window, the command line, sweeps and saved files all follow. The manual's reference lists the kinds.
 """
 
