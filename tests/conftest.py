@@ -1,5 +1,6 @@
 import os
 import sys
+from fnmatch import fnmatch
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,6 +14,35 @@ os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+SLOW = (
+    *(
+        "gui/*",
+        "manual/*",
+        "cli/*",
+        "figures/*",
+        "reports/test_report.py",
+        "test_api.py",
+        "test_importing.py",
+    ),
+    *("*_accuracy.py", "*_london.py", "*/test_cluster.py", "*/test_experiments.py", "*/test_findings.py"),
+    *("*/test_decision.py", "*/test_opening.py", "*/test_turned_heads.py", "*/test_pairs.py", "explain/*"),
+    *("*/test_paths.py", "*/test_archive.py", "*/test_crops.py", "*/test_uncertainty.py", "test_notebook.py"),
+)
+"""The files that `./run test --quick` leaves out: those that open the window, draw, or run whole batches."""
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out by ./run test --quick")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        name = item.path.relative_to(Path(__file__).parent).as_posix()
+        if any(fnmatch(name, pattern) for pattern in SLOW):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)

@@ -94,7 +94,7 @@ def in_opencv():
 
 @pytest.mark.parametrize("exhaust", [in_numpy, in_opencv])
 def test_running_out_of_memory_gets_one_line(batch, monkeypatch, capsys, exhaust):
-    monkeypatch.setattr("outlierviz.cli.batch.introduced", lambda *_: exhaust())
+    monkeypatch.setattr("outlierviz.cli.batch.introduced", lambda *_, **__: exhaust())
     with pytest.raises(SystemExit) as ending:
         main(list(map(str, batch)))
     (line,) = capsys.readouterr().err.splitlines()

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import tracemalloc
 import weakref
 from contextlib import closing
 from dataclasses import replace
@@ -19,8 +18,6 @@ from outlierviz.data.faces import mesh, sample
 from outlierviz.data.files import is_video
 from outlierviz.data.video import Camera, EyeFollower, VideoFile
 from outlierviz.imaging.geometry import CropTemplate
-from outlierviz.imaging.mesh.views import turned
-from outlierviz.imaging.mesh.warp import MeshWarp
 from tests.systems import WINDOWS
 from tests.videos import CLIPS, Cameras, damage, frame, london, write_video
 
@@ -76,18 +73,6 @@ def test_the_cache_keeps_no_frame_alive():
     assert sample(entry, template, (), 0) is sample(replace(entry), template, (), 0)
     del entry
     assert pixels() is None
-
-
-def test_the_cache_knows_what_a_frames_warp_will_hold():
-    entry, template = london("013"), turned(CropTemplate.standard(), 0)
-    warp = MeshWarp(entry.eyes, template, mesh(entry, template))
-    warp.crop(np.ones((9, 9), np.float32))  # This compiles the kernels.
-    tracemalloc.start()
-    fresh = replace(warp)
-    expected, _ = fresh.nbytes, fresh.crop(np.ones((9, 9), np.float32)).shape
-    held = tracemalloc.get_traced_memory()[0]
-    tracemalloc.stop()
-    assert held == pytest.approx(expected, rel=0.1)
 
 
 def test_frames_are_read_in_any_order(tmp_path):

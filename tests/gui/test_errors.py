@@ -23,8 +23,8 @@ def click_row(ui, table, number=0):
     ui.click(table.viewport(), table.visualRect(table.cells.index(number, 0)).center())
 
 
-def run_batch(drive, tmp_path, **settings):
-    ui = drive(lambda: Workspace.of(small(tmp_path, people=8), QUICK.changed(settings)))
+def run_batch(drive, tmp_path, people=8, **settings):
+    ui = drive(lambda: Workspace.of(small(tmp_path, people=people), QUICK.changed(settings)))
     tab = ui.menu("Batch").window.page("Batch")
     ui.click(tab.side.run_button.go)
     return ui, tab
@@ -53,15 +53,15 @@ def test_dragging_the_threshold_lists_the_errors_there_and_a_click_opens_one(dri
 
 
 def test_a_batch_lists_the_strangers_who_are_named(drive, tmp_path):
-    ui, tab = run_batch(drive, tmp_path, strangers=0.5, risk=0.5)
+    ui, tab = run_batch(drive, tmp_path, people=30, strangers=0.5, risk=0.99)
     found = tab.run_history.shown.run.open_set
     ui.choose(tab.cases.kind, CaseFilter.STRANGERS_NAMED.value)
-    assert 0 < len(tab.cases.table.rows) == found.strangers_named * 16 < 16
-    assert f"Named: {found.strangers_named:.1%} of 16 images of strangers" in tab.charts.accounting.text()
+    assert 0 < len(tab.cases.table.rows) == found.strangers_named * 60 < 60
+    assert f"Named: {found.strangers_named:.1%} of 60 images of strangers" in tab.charts.accounting.text()
 
 
 @pytest.mark.parametrize(
-    ("second", "words"), [("s7/8.png", "The same person"), ("s9/1.png", "Not shown to be")]
+    ("second", "words"), [("s7/8.png", "The same person"), ("s9/1.png", "Different people")]
 )
 def test_two_photos_are_compared_by_elastic(ui, monkeypatch, second, words):
     paths = [resource("demo") / name for name in ("s7/1.png", second)]

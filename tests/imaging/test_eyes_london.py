@@ -21,7 +21,7 @@ def plain(image, eyes):
 
 def rolled(degrees, image, eyes):
     matrix = cv2.getRotationMatrix2D(eyes.mean(axis=0), degrees, 1)
-    return cv2.warpAffine(image, matrix, image.shape[::-1]), transform(matrix, eyes)
+    return cv2.warpAffine(image, matrix, image.shape[1::-1]), transform(matrix, eyes)
 
 
 def reduced(image, eyes):

@@ -12,6 +12,7 @@ import outlierviz as ov
 from outlierviz.cli.group import outlierviz
 from outlierviz.cli.main import main
 from outlierviz.core import files
+from outlierviz.core.cache import clear_cache
 from outlierviz.core.files import resource
 from outlierviz.data import crowd
 from outlierviz.data.eyes.read import demo_folder
@@ -36,8 +37,10 @@ def needs_more(line):
 
 
 def forget_the_demos_folders():
+    clear_cache()
     crowd.crowd.cache_clear()
     crowd._bundled_photos.cache_clear()
+    crowd._colour_demo_photos.cache_clear()
     demo_folder.cache_clear()
     files._resolved.cache_clear()
 

@@ -187,7 +187,7 @@ def test_the_commands_open_the_colour_demo_and_say_which_warp_they_used(capsys, 
     assert "(80 of 80;" in text and "aligned by the mesh" in text and "30° to 45°" in text
     (run,) = results.read_results(tmp_path / "out").runs
     assert run.warp == "mesh" and len(run.turns) == 80
-    assert "By turn of the head" in (tmp_path / "out/report.html").read_text()
+    assert "by turn of the head" in (tmp_path / "out/report.html").read_text()
     assert "demo:london/001/" in (tmp_path / "out/results.json").read_text()
     main(["match", f"demo:london/{TEST}", "--data", "demo:london", "--json"])
     record = json.loads(capsys.readouterr().out)
