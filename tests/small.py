@@ -11,7 +11,9 @@ from outlierviz.core.files import resource
 from outlierviz.core.parameters import Number, Parameter
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.groups import RunDifference
+from outlierviz.evaluation.run import Run, evaluate
+from outlierviz.matching.opening import refreshed
 from outlierviz.matching.protocols import Split
 from outlierviz.matching.settings import Settings
 from outlierviz.methods.base import Method, Model
@@ -37,6 +39,11 @@ def write_faces(folder, people=6, images=4, names=()):
 
 def small(folder, **options):
     return load(Source(write_faces(folder / "faces", **options)))
+
+
+def corrected(run, entries):
+    """The run beside one that has these entries' eyes, and reuses its scores."""
+    return RunDifference(run, evaluate(refreshed(run.dataset.updated(*entries)), run.settings, reuse=run))
 
 
 def truncate(path):

@@ -20,7 +20,7 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.types import Eyes
 from outlierviz.data.dataset import Dataset, Source
 from outlierviz.data.images import pixels_of
-from outlierviz.evaluation import diagnosis
+from outlierviz.evaluation.findings import diagnosis
 from outlierviz.evaluation.groups import RunGroup, evaluate_batch
 from outlierviz.evaluation.pairs import PairRun, evaluate_pairs
 from outlierviz.evaluation.run import Run
@@ -105,7 +105,8 @@ def remedies(result: Comparison) -> Remedies:
     """Find what would have changed a result.
 
     The eyes are moved and found afresh, θ or its like is varied, hair and background are left out, and other
-    methods are asked. Each change is chosen without the label, and applied to the whole gallery.
+    methods are asked. Each change is chosen without the label, and counts only if it does better than a
+    nudge of an eye.
 
     Parameters
     ----------
@@ -284,27 +285,30 @@ def verify_pairs(
     return evaluate_pairs(path_of(pairs, "pairs"), source, settings_of(method, settings))
 
 
-def diagnose(run: Run, *, most: int | None = None) -> diagnosis.Diagnosis:
-    """Try every remedy on every failure of a run, and group the failures.
+def diagnose(run: Run | RunGroup, *, most: int | None = None) -> diagnosis.Diagnosis:
+    """Find out why a run fails: suspect labels, what the failures share, and which settings would help.
 
     Parameters
     ----------
-    run : Run
-        What `evaluate` returned.
+    run : Run or RunGroup
+        What `evaluate` returned. Of several runs the first is diagnosed, and set beside the other methods.
     most : int, optional
-        Look into only this many failures, taken evenly from the worst to the mildest.
+        Measure and score again only a sample of this many test images; by default 1,000.
 
     Returns
     -------
     Diagnosis
-        It has the failures ``by_remedy`` and ``by_person``, the ``wrong_winners``, and the mean ``maps`` of
-        any group of test images.
+        It has the ``suspects``, the ``factors`` and the ``changes``, each with a ``sentence``, and the mean
+        ``maps`` of any group of test images.
 
     Examples
     --------
-    >>> found = ov.diagnose(ov.evaluate(ov.load(), protocol="first:1"), most=3)
-    >>> sum(map(len, found.by_remedy.values()))
-    3
+    >>> found = ov.diagnose(ov.evaluate(ov.load(), protocol="first:1"), most=10)
+    >>> len(found.changes)
+    5
     """
-    checked(run, Run, "diagnose takes one run from evaluate")
-    return diagnosis.diagnose(run, most=None if most is None else count_of(most, "most"))
+    if not isinstance(run, RunGroup):
+        run = RunGroup([checked(run, Run, "diagnose takes one run from evaluate")])
+    return diagnosis.diagnose(
+        run[0], run.groups, diagnosis.MOST_IMAGES if most is None else count_of(most, "most")
+    )

@@ -13,16 +13,21 @@ from outlierviz.cli.terminal import print_report, say, working
 from outlierviz.core.errors import UserError
 from outlierviz.core.text import some
 from outlierviz.evaluation.cluster import connected
+from outlierviz.evaluation.findings.diagnosis import diagnose
 from outlierviz.evaluation.groups import evaluate_batch
 from outlierviz.evaluation.subgroups import USUAL_CUTOFF, Cutoff, Grouping
 from outlierviz.reports.base import chosen_names
 from outlierviz.reports.batch import CHARTS, BatchReport
+from outlierviz.reports.findings import FindingsReport
 from outlierviz.reports.folder import REPORT, check_results_folder, save_results
 from outlierviz.reports.scores import LONG, SCORE_FORMATS, save_scores, score_files
 
 
 @click.command("batch")
 @repeats_option("Repeat what is random with so many seeds.")
+@click.option(
+    "--why", is_flag=True, help="Add the findings: suspect labels, what failures share, and what would help."
+)
 @export_options
 @click.option(
     "--chart",
@@ -55,6 +60,7 @@ from outlierviz.reports.scores import LONG, SCORE_FORMATS, save_scores, score_fi
 @shared_options
 def command(
     repeats: int,
+    why: bool,
     exports: Exports,
     charts: tuple[str, ...],
     names: tuple[str, ...],
@@ -88,7 +94,7 @@ def command(
         check_results_folder(out, len(methods) * repeats, overwrite=overwrite, inputs=named_files(chosen))
 
     with working(jobs), connected(scheduler):
-        dataset, plan = introduced(chosen, kept=bool(out))
+        dataset, plan = introduced(chosen, kept=bool(out) or why)
         grouping = (
             Grouping.read(dataset, by, chosen["people_table"], by_cutoff or USUAL_CUTOFF) if by else None
         )
@@ -97,11 +103,16 @@ def command(
         runs = runs.map(lambda run: replace(run, grouping=grouping))
     report = BatchReport.of(runs, names)
     with working(jobs):
+        if why:
+            firsts = (group.first for group in report.groups)
+            report.findings = {run: FindingsReport(diagnose(run, report.groups)) for run in firsts}
         print_report(report, as_json=as_json)
         if out:
             from outlierviz.figures.html import batch_page
 
-            save_results(runs, out, page=batch_page, names=names, overwrite=overwrite)
+            save_results(
+                runs, out, page=batch_page, names=names, findings=report.findings, overwrite=overwrite
+            )
             say(f"Saved in {out}: read {REPORT}, or open the folder with outlierviz gui.")
     exports.save(report, runs[0].dataset, charts)
     if scores:

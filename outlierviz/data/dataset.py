@@ -62,8 +62,8 @@ class Source:
         """Raise UserError unless the paths alone say what the data are."""
         if self.made_in_python:
             raise UserError(
-                "These data were put together in Python, so no workspace or command can name them, and they "
-                "cannot be opened again: use them from Python, or open their files."
+                "These data were put together in Python, or have corrected labels, so no workspace or "
+                "command can name them: use them from Python, or open their files or their saved manifest."
             )
 
     def given(self) -> dict[str, Path | str]:

@@ -17,11 +17,10 @@ from outlierviz.core.types import Floats
 from outlierviz.data.dataset import Dataset, Entry
 from outlierviz.data.files import natural
 from outlierviz.evaluation.outcomes import Outcome, Status, Tally
-from outlierviz.evaluation.run import Run, evaluate, evaluate_all
+from outlierviz.evaluation.run import Run, evaluate_all
 from outlierviz.evaluation.subgroups import USUAL_CUTOFF
 from outlierviz.evaluation.uncertainty import difference_p
 from outlierviz.matching.gallery import NO_MESH, TURN_RANGES
-from outlierviz.matching.opening import refreshed
 from outlierviz.matching.settings import Settings
 
 
@@ -204,6 +203,12 @@ class RunDifference:
         entries = self.after.dataset.entries
         return tuple(e for e in entries if e.name in earlier and earlier[e.name].eyes != e.eyes)
 
+    @cached_property
+    def relabelled(self) -> tuple[Entry, ...]:
+        """The images that are another person's after, or are left out, as they are before."""
+        people = {entry.name: entry.person for entry in self.after.dataset.entries}
+        return tuple(e for e in self.before.dataset.entries if e.person and people.get(e.name) != e.person)
+
     @property
     def summary(self) -> str:
         """Such as "88.0 → 90.1 after 23 corrections". The figures are those of the `pairs`."""
@@ -231,26 +236,21 @@ class RunDifference:
 
 
 def declared_corrected(first: Run, run: Run) -> Run:
-    """Add a note that says how many eyes were moved since the `first` run, and what its accuracy was.
+    """Add a note that says what was corrected since the `first` run, and what its accuracy was.
 
     The note goes wherever the run goes: into its report, its JSON and its saved results.
     """
-    moved, tally = plural(len(RunDifference(first, run).corrections), "image"), first.tally
-    note = f"This is a corrected run: the eyes of {moved} were moved after the results were seen."
+    difference, tally, done = RunDifference(first, run), first.tally, []
+    if difference.corrections or not difference.relabelled:
+        done.append(f"the eyes of {plural(len(difference.corrections), 'image')} were moved")
+    if difference.relabelled:
+        done.append(
+            f"{plural(len(difference.relabelled), 'image was', 'images were')} relabelled or left out"
+        )
+    note = f"This is a corrected run: {' and '.join(done)} after the results were seen."
     if tally.probes:
         note += (
             f" Before that, {first.settings.method.name} got {tally.accuracy:.1%} right"
             f" ({tally.correct:,} of {tally.probes:,})."
         )
     return replace(run, notes=tuple(dict.fromkeys((*first.notes, *run.notes, note))))
-
-
-def corrected(run: Run, entries: Iterable[Entry]) -> RunDifference:
-    """The run beside one that takes these entries' eyes. Only what they touch is computed again.
-
-    That is their own rows for test images, and every score for a gallery image. Entries whose eyes are as in
-    the run are ignored, so a whole data set's may be given.
-    """
-    scored = run.dataset.named
-    moved = [entry for entry in entries if entry.name in scored and scored[entry.name].eyes != entry.eyes]
-    return RunDifference(run, evaluate(refreshed(run.dataset.updated(*moved)), run.settings, reuse=run))

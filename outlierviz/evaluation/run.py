@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -348,12 +348,17 @@ def _measure_image(fit: FittedMethod, sample: Sample) -> tuple[float | None, tup
     return sample.warp.mesh.turn if sample.warp else None, fit.measure(sample)
 
 
-def evaluate(dataset: Dataset, settings: Settings, *, reuse: Run | None = None) -> Run:
-    """Score every test image against the gallery.
+def evaluate(
+    dataset: Dataset, settings: Settings, *, reuse: Run | None = None, only: Container[str] | None = None
+) -> Run:
+    """Score every test image against the gallery, or `only` those of some names.
 
     With `reuse`, an earlier run lends the scores that the differences between the two cannot have touched.
     """
     prepared = PreparedSplit.of(dataset, settings)
+    if only is not None:
+        chosen = tuple(entry for entry in prepared.split.probes if entry.name in only)
+        prepared = replace(prepared, split=replace(prepared.split, probes=chosen))
     probes, columns = prepared.split.probes, len(prepared.enrolment.entries)
     known: dict[Entry, Any] = {}
     chances: dict[str, float] = {}

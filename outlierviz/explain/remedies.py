@@ -9,6 +9,7 @@ from outlierviz.core.types import Eyes
 from outlierviz.matching.workspace import Workspace
 
 NOTHING = "Nothing tried mends this."
+NEAR_TIE = "At best it is a near tie: no change does better than nudging an eye by a pixel."
 
 
 class Cause(StrEnum):
@@ -28,14 +29,14 @@ class Remedy:
     ----------
     cause : Cause
         ``"eyes"``, ``"parameter"``, ``"crop"`` or ``"method"``.
-    title : str
-        The kind of change, in the same words for every test image, such as "both eyes moved".
     change : str
-        The very change, such as "both eyes moved 6 px left".
+        Such as "both eyes moved 6 px left".
     winner : str or None
         None if nobody has a score.
     clearance : float
         How far the winner stands from the other people's scores, in their standard deviations.
+    firm : bool
+        False for a new winner whom a nudge of an eye would serve as well, or would beat again.
     settings : mapping
         What to set to make the change, as keywords of `outlierviz.match`.
     eyes : ((float, float), (float, float)) or None
@@ -48,14 +49,21 @@ class Remedy:
     """
 
     cause: Cause
-    title: str
     change: str
     winner: str | None
     clearance: float
+    firm: bool
     settings: Mapping[str, Any] = field(default_factory=dict)
     eyes: Eyes | None = None
     span: tuple[float, float] | None = None
     corrects: bool = False
+
+    @property
+    def outcome(self) -> str:
+        """Who wins, in words."""
+        if self.winner is None:
+            return "nobody"
+        return self.winner if self.firm else f"{self.winner}, in a near tie"
 
     def applied(self, workspace: Workspace) -> Workspace:
         """The workspace with this change made."""
@@ -74,6 +82,8 @@ class Remedies:
         Who wins with nothing changed.
     truth : str or None
         The true person, if they are known and in the gallery.
+    nudged_winners : frozenset of str
+        Who wins after changes that mean nothing: one eye moved by a pixel.
     left_out : tuple of str
         What could not be tried, each with the reason.
     """
@@ -81,6 +91,7 @@ class Remedies:
     tried: tuple[Remedy, ...]
     winner: str | None
     truth: str | None
+    nudged_winners: frozenset[str | None] = frozenset()
     left_out: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
@@ -97,19 +108,30 @@ class Remedies:
         """Whether the true person is in the gallery and does not win."""
         return self.truth is not None and self.winner != self.truth
 
+    def _turns(self, winner: str | None) -> bool:
+        """Whether this winner mends the failure, or changes any other result."""
+        return winner == self.truth if self.failed else winner != self.winner
+
     @property
     def decisive(self) -> tuple[Remedy, ...]:
-        """For a failure, the changes that mend it. Otherwise, those that give another winner."""
-        if self.failed:
-            return tuple(each for each in self.tried if each.winner == self.truth)
-        return tuple(each for each in self.tried if each.winner != self.winner)
+        """For a failure, the firm changes that mend it. Otherwise, those that give another winner."""
+        return tuple(remedy for remedy in self.tried if remedy.firm and self._turns(remedy.winner))
+
+    @property
+    def near_tie(self) -> bool:
+        """Whether a nudge turns the result, or else only changes that are not firm."""
+        narrowly = not self.decisive and any(self._turns(remedy.winner) for remedy in self.tried)
+        return narrowly or any(map(self._turns, self.nudged_winners))
 
     @property
     def lead_in(self) -> str:
         """The words that introduce the `decisive` changes; a whole sentence if there are none."""
-        if self.failed:
-            return f"{self.truth} would win with" if self.decisive else NOTHING
-        return "The result would change with" if self.decisive else "Nothing tried changes the result."
+        if self.decisive:
+            words = f"{self.truth} would win with" if self.failed else "The result would change with"
+            return f"It is a near tie. {words}" if self.near_tie else words
+        if self.near_tie:
+            return NEAR_TIE if self.failed else "Nothing tried changes the result by more than a near tie."
+        return NOTHING if self.failed else "Nothing tried changes the result."
 
     def words(self, remedy: Remedy) -> str:
         """A decisive change as it follows `lead_in`."""

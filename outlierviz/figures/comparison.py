@@ -108,7 +108,7 @@ def comparison_figure(
 ) -> Figure:
     """Draw a comparison. Raises UserError for a provisional one, which is never exported.
 
-    The figure of a failure says what would mend it. `offered` is as for `remedy_search`.
+    The figure of a failure says what would mend it. `offered` is as for `remedies`.
     """
     rows, case, gallery = comparison_rows(comparison, form), comparison.case, comparison.enrolment.gallery
     method, size = case.settings.method, comparison.sample.template.size

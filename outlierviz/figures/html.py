@@ -14,13 +14,16 @@ from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.documents.notes import CaseNotes
 from outlierviz.evaluation.groups import pooled
 from outlierviz.figures import style
-from outlierviz.figures.diagnosis import FailureSection
+from outlierviz.figures.comparison import worst
 from outlierviz.figures.layout import panels_figure
 from outlierviz.figures.panels import coloured
 from outlierviz.methods.panels import Note, Panel, Picture, Row
-from outlierviz.reports import charts, diagnosis, rates, text
+from outlierviz.reports import charts, rates, text
 from outlierviz.reports.batch import BatchReport
 from outlierviz.reports.text import percent
+
+_PICTURED = 16
+"""How many failures a report shows in pictures. The runs share them, and each has at least two."""
 
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__, ""),
@@ -60,12 +63,12 @@ def page(template: str, **values: Any) -> str:
 
 def batch_page(report: BatchReport, annotations: CaseNotes | None = None) -> str:
     """One page that needs no other file and no network. It holds pictures of the faces that failed worst."""
+    pictured = 2 * max(1, _PICTURED // 2 // max(2, len(report.groups)))
     return page(
         "report.html.jinja",
         report=report,
-        failures={group: FailureSection.of(group.first, len(report.groups)) for group in report.groups},
+        worst={group: worst(group.first, pictured) for group in report.groups},
         annotations={name: note for name, note in (annotations or {}).items() if note.tag or note.note},
-        most_listed=diagnosis.MOST_LISTED,
         terms=rates.TERMS,
         text=text,
         pooled=pooled,

@@ -86,15 +86,6 @@ class FittedMethod:
         with blaming(self.method):
             return self._checked(self.model.scores_over(sample, values), len(values))
 
-    def few_scores_over(self, sample: Sample, values: Sequence[Any], indices: Sequence[int]) -> Floats | None:
-        """The shape of `scores_over`, with no score for the other images; None if it would be no quicker."""
-        with blaming(self.method):
-            if (few := self.model.few_scores_over(sample, values, indices)) is None:
-                return None
-            scores = np.full((len(values), len(self.gallery)), np.nan)
-            scores[:, indices] = few
-            return scores
-
     def explain(self, sample: Sample, index: int) -> Explanation | None:
         with blaming(self.method):
             if not isinstance(found := self.model.explain(sample, index), Explanation | None):

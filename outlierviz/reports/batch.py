@@ -21,6 +21,7 @@ from outlierviz.matching.gallery import NO_MESH, TURN_RANGES
 from outlierviz.methods.panels import Panel, Row
 from outlierviz.reports import charts, text
 from outlierviz.reports.base import Report, chosen_names
+from outlierviz.reports.findings import FindingsReport
 from outlierviz.reports.match import score_cell
 from outlierviz.reports.rates import OpenSetRates, VerificationRates, rate_lines
 from outlierviz.reports.subgroups import GroupsReport
@@ -61,6 +62,8 @@ class BatchReport(Report):
 
     def __init__(self, groups: Sequence[Repeats]) -> None:
         self.groups = groups
+        self.findings: Mapping[Run, FindingsReport] = {}
+        """Of those runs for which they were asked for."""
         self.runs = [run for group in groups for run in group.runs]
         self.repeats = max(len(group.runs) for group in groups)
         self.title = f"Recognition on {some(dict.fromkeys(run.dataset.source.title for run in self.runs))}"
@@ -85,6 +88,9 @@ class BatchReport(Report):
         lines = []
         for group in self.groups:
             lines += ["", f"{group.label}: {text.accuracy_text(*group.tallies)}", *self.details(group)]
+        for group in self.groups:
+            if findings := self.findings.get(group.first):
+                lines += ["", f"Why {group.label} fails", *findings.lines]
         return lines[1:]
 
     def details(self, group: Repeats) -> list[str]:
@@ -300,6 +306,9 @@ class BatchReport(Report):
     def record(self) -> dict[str, Any]:
         """The first group. With several runs, `methods` and `runs` list them all."""
         methods = [_group_record(group) for group in self.groups]
+        for group, record in zip(self.groups, methods, strict=True):
+            if findings := self.findings.get(group.first):
+                record["findings"] = findings.record
         if len(self.runs) == 1:
             return methods[0] | {"left_out": _left_out_record(self.runs[0])}
         runs = [_group_record(replace(group, runs=(run,))) for group in self.groups for run in group.runs]

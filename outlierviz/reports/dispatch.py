@@ -7,18 +7,17 @@ from typing import Any, TypeAlias
 from outlierviz.core.errors import UserError
 from outlierviz.core.tables import TextTable
 from outlierviz.core.text import kind_of
-from outlierviz.evaluation.diagnosis import Diagnosis
 from outlierviz.evaluation.experiments import ExperimentResult
+from outlierviz.evaluation.findings.diagnosis import Diagnosis
 from outlierviz.evaluation.pairs import PairRun
 from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.result import Sweep
 from outlierviz.evaluation.verification import Verification
 from outlierviz.explain.comparison import Comparison
-from outlierviz.methods.panels import Row
 from outlierviz.reports.base import Report
 from outlierviz.reports.batch import BatchReport
-from outlierviz.reports.diagnosis import diagnosis_rows
 from outlierviz.reports.experiment import ExperimentReport
+from outlierviz.reports.findings import FindingsReport
 from outlierviz.reports.match import match_tables, score_cell
 from outlierviz.reports.pairs import PairsReport
 from outlierviz.reports.sweep import SweepReport
@@ -57,19 +56,6 @@ class VerificationReport(MatchReport):
         return [TextTable("Two photos", ("Verdict", "Score", "A stranger's chance"), (cells,))]
 
 
-class DiagnosisReport(Report):
-    def __init__(self, diagnosis: Diagnosis) -> None:
-        self._diagnosis, self.title = diagnosis, diagnosis.summary
-
-    @cached_property
-    def main_tables(self) -> list[TextTable]:
-        return [TextTable(self.title, ("Mended by", "Named first", "In all"), tuple(self._diagnosis.table))]
-
-    @cached_property
-    def panels(self) -> list[Row]:
-        return list(diagnosis_rows(self._diagnosis))
-
-
 def report_of(result: Result, names: Sequence[str] = ()) -> Report:
     """`names` are the user's own for the runs of a batch, or for the methods of a sweep."""
     several: Sequence[Any] = result if isinstance(result, list | tuple) else [result]
@@ -89,7 +75,7 @@ def report_of(result: Result, names: Sequence[str] = ()) -> Report:
         case Verification():
             return VerificationReport(result)
         case Diagnosis():
-            return DiagnosisReport(result)
+            return FindingsReport(result)
         case ExperimentResult():
             return ExperimentReport(result)
     raise UserError(f"Give a result, such as that of match, evaluate or sweep, not {kind_of(result)}.")

@@ -1,6 +1,6 @@
 """Saving runs, sweeps and lists of pairs to a folder. `documents.results` reads the runs back."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -33,6 +33,7 @@ from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.sweep.result import Sweep
 from outlierviz.methods.base import OUTLIERS
 from outlierviz.reports.batch import BatchReport
+from outlierviz.reports.findings import FindingsReport
 from outlierviz.reports.formats import save_in_every_format, table_files
 from outlierviz.reports.pairs import PairsReport, pair_rows
 from outlierviz.reports.scores import image_rows, write_matrix
@@ -106,6 +107,7 @@ def save_results(
     page: Callable[[BatchReport, CaseNotes], str] | None = None,
     annotations: CaseNotes | None = None,
     names: Sequence[str] = (),
+    findings: Mapping[Run, FindingsReport] | None = None,
     overwrite: bool = False,
 ) -> None:
     """Write the record, the tables, the matrices and, given a function that renders it, the HTML `page`.
@@ -124,6 +126,7 @@ def save_results(
         input_files(*(run.dataset for run in runs)),
     )
     report = BatchReport.of(runs, names)
+    report.findings = findings or {}
     with output.filling(folder, overwrite=overwrite) as draft:
         _write_numbers(report, remarks, draft, folder)
         if page:

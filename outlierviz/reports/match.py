@@ -45,7 +45,7 @@ def evidence_table(evidence: Evidence) -> TextTable:
 
 
 def remedies_table(tried: Remedies) -> TextTable:
-    rows = tuple((each.change, each.winner or "nobody") for each in tried)
+    rows = tuple((each.change, each.outcome) for each in tried)
     return TextTable("What would change the result", ("Change, chosen without the label", "Winner"), rows, 2)
 
 
@@ -76,6 +76,7 @@ def why_json(comparison: Comparison, remedies: Remedies) -> dict[str, Any]:
             {
                 "change": each.change,
                 "winner": each.winner,
+                "firm": each.firm,
                 "cause": each.cause,
                 "mends": each in remedies.decisive if remedies.failed else None,
                 "settings": {name: str(value) for name, value in each.settings.items()},
@@ -83,5 +84,6 @@ def why_json(comparison: Comparison, remedies: Remedies) -> dict[str, Any]:
             }
             for each in remedies
         ],
+        "near_tie": remedies.near_tie,
         "remedies_left_out": remedies.left_out,
     }

@@ -1,4 +1,4 @@
-"""How long the remedies of one case, and the diagnosis of a batch, take at AR's size."""
+"""How long the remedies of one case, and the findings of a batch, take at AR's size."""
 
 import time
 
@@ -7,18 +7,15 @@ import numpy as np
 from outlierviz.core.cache import clear_cache
 from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
-from outlierviz.evaluation.diagnosis import remedies_in
-from outlierviz.evaluation.maps import group_maps
+from outlierviz.evaluation.findings.diagnosis import diagnose
 from outlierviz.evaluation.run import evaluate
 from outlierviz.explain.compare import compare
 from outlierviz.explain.search import remedies
 from outlierviz.matching.settings import Settings
 from tests.benchmarks.inputs import faces
 
-FAILURES = 300
 
-
-def measure(failures=FAILURES, clock=time.perf_counter, **size):
+def measure(clock=time.perf_counter, **size):
     """(what, value, unit, target) for each figure."""
 
     def seconds(work, *arguments):
@@ -31,21 +28,14 @@ def measure(failures=FAILURES, clock=time.perf_counter, **size):
         remedies(compare(warm.case(warm.split.probes[0].name)))
         data = load(Source(folder))
         batch, run = seconds(evaluate, data, Settings(protocol="first:1"))
-        # The narrowest wins make up the number if too few fail. They cost more, since no screen stops them.
-        worst = sorted(run.outcomes, key=lambda each: each.margin)[: failures + 6]
+        worst = sorted(run.outcomes, key=lambda each: each.margin)[:6]
         clear_cache()
-        cases = [seconds(remedies, compare(run.case(each.entry.name)))[0] for each in worst[failures:]]
+        cases = [seconds(remedies, compare(run.case(each.entry.name)))[0] for each in worst]
         clear_cache()
-        tried, _ = seconds(remedies_in, run, worst[:failures])
-        mapped, _ = seconds(group_maps, run, [each.entry.name for each in worst[:failures]])
+        diagnosed, _ = seconds(diagnose, run)
     what = f"Gallery of {len(run.enrolled)}"
     return [
         (f"{what}, the first case's remedies, with every fit", cases[0], "s", "≤ 1"),
         (f"{what}, a later case's remedies", np.median(cases[1:]), "s", "≤ 1"),
-        (
-            f"{what}, remedies and maps of {failures} failures",
-            (tried + mapped) / batch,
-            "batches",
-            "≤ 3",
-        ),
+        (f"{what}, the findings", diagnosed / batch, "batches", ""),
     ]

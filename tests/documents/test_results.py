@@ -14,14 +14,13 @@ from outlierviz.data.dataset import Source
 from outlierviz.data.loading import load
 from outlierviz.documents import results
 from outlierviz.documents.notes import CaseNote, write_notes
-from outlierviz.evaluation.groups import corrected
 from outlierviz.evaluation.run import evaluate
 from outlierviz.explain.compare import compare
 from outlierviz.matching.opening import refreshed
 from outlierviz.reports.batch import BatchReport
 from outlierviz.reports.folder import check_results_folder, save_results
 from outlierviz.reports.scores import write_matrix
-from tests.small import QUICK, Likeness, mirror, small, truncate, with_scores, write_faces
+from tests.small import QUICK, Likeness, corrected, mirror, small, truncate, with_scores, write_faces
 
 
 @pytest.fixture

@@ -6,12 +6,12 @@ from sklearn.metrics import roc_curve
 
 from outlierviz.core.cache import clear_cache
 from outlierviz.evaluation import metrics
-from outlierviz.evaluation.groups import RunDifference, corrected
+from outlierviz.evaluation.groups import RunDifference
 from outlierviz.evaluation.run import evaluate
 from outlierviz.methods.base import Method, Model
 from outlierviz.methods.panels import Curves, Grid, Note
 from outlierviz.reports.batch import BatchReport
-from tests.small import QUICK, Likeness, small, with_scores
+from tests.small import QUICK, Likeness, corrected, small, with_scores
 
 # Two test images each of three people, whose own ranks are 1, 2, 1, 3, 2 and 2.
 SCORES = np.array([[1, 2, 4], [2, 1, 4], [5, 4, 8], [1, 4, 2], [1, 4, 2], [2, 8, 4]])

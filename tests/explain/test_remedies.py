@@ -9,7 +9,7 @@ import outlierviz as ov
 from outlierviz.explain import search
 from outlierviz.explain.compare import compare
 from outlierviz.explain.moves import moved_eyes
-from outlierviz.explain.remedies import NOTHING, Cause
+from outlierviz.explain.remedies import NEAR_TIE, NOTHING, Cause
 from outlierviz.explain.search import remedies
 from outlierviz.matching.settings import Settings
 from outlierviz.matching.workspace import Workspace
@@ -74,7 +74,7 @@ def test_eyes_that_call_for_another_view_are_scored_in_it(demo):
     clean = demo.showing("s3/4.png").changed({"warp": "mesh"})
     workspace = clean.placed(moved_eyes(clean.test.eyes, clean.template, np.array([0, 45])))
     remedy = next(
-        each for each in remedies(compare(workspace.case())) if each.title == "the eyes found afresh"
+        each for each in remedies(compare(workspace.case())) if each.change == "the eyes found afresh"
     )
     after = compare(remedy.applied(workspace).case())
     scores = np.array([each.score for each in after.ranking])
@@ -87,7 +87,34 @@ def test_the_range_of_theta_wins_at_both_ends_and_its_default_is_tried(demo):
     remedy = next(iter(found := remedies(result)))
     assert all(compare(workspace.changed({"threshold": end}).case()).correct for end in remedy.span)
     assert remedy.applied(workspace).settings.method.threshold == 2
-    assert found.sentence.startswith(f"{found.truth} would win with threshold θ at {remedy.span[0]:g}")
+    assert f"{found.truth} would win with threshold θ at {remedy.span[0]:g}" in found.sentence
+
+
+def test_a_near_tie_gets_no_remedy_that_a_nudge_could_match(demo):
+    run = ov.evaluate(demo.dataset, protocol="first:1")
+    found = [remedies(compare(run.case(failure.entry.name))) for failure in run.failures[-8:]]
+    ties = [each for each in found if each.near_tie]
+    assert ties and all("near tie" in each.sentence for each in ties)
+    assert all(each.decisive or each.sentence == NEAR_TIE for each in ties)
+    narrow = [
+        (each, remedy) for each in found for remedy in each if remedy.winner == each.truth and not remedy.firm
+    ]
+    assert narrow and not any(remedy in each.decisive for each, remedy in narrow)
+
+
+def test_another_method_keeps_its_promise_where_only_that_one_takes_the_mesh(demo):
+    own = demo.using(Settings(OwnCrop(), "first:1", warp="mesh"))
+    for name in ("s1/2.png", "s1/6.png", "s7/4.png"):
+        workspace = own.showing(name)
+        [remedy] = [
+            remedy
+            for remedy in remedies(compare(workspace.case()), workspace.methods)
+            if remedy.change == "the method lbph"
+        ]
+        ranking = compare(remedy.applied(workspace).case()).ranking
+        scores = np.array([candidate.score for candidate in ranking])
+        assert ranking[0].person == remedy.winner
+        assert remedy.clearance == pytest.approx((scores[1:].mean() - scores[0]) / scores[1:].std(), rel=1e-4)
 
 
 def test_nothing_mends_a_wrong_label(demo):

@@ -52,7 +52,8 @@ def test_corrections_derive_a_run_and_outlast_the_next_failure(drive, folder):
     assert np.array_equal(derived.scores, run.evaluate(ui.workspace.dataset, first.settings).scores)
     assert (folder / "eyes.csv").read_text().count(",placed,") == 3
     ui.menu("Batch")
-    assert derived.correct > first.correct and tab.notes.text() == derived.notes[0]
+    assert derived.correct > first.correct and derived.notes[0].startswith("This is a corrected run")
+    assert "after 3 corrections" in tab.line.text()
     assert tab.charts.change.text().startswith(
         f"{100 * first.accuracy:.1f} → {100 * derived.accuracy:.1f} after 3 corrections"
     )

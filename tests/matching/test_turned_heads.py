@@ -19,6 +19,7 @@ from outlierviz.data import faces
 from outlierviz.data.dataset import Entry
 from outlierviz.documents import results
 from outlierviz.documents.workspace import open_workspace, save_workspace
+from outlierviz.evaluation.findings.diagnosis import Diagnosis
 from outlierviz.explain.compare import compare, preview
 from outlierviz.imaging.mesh.views import turned
 from outlierviz.matching.gallery import check_memory, usual_warp
@@ -152,14 +153,10 @@ def test_a_method_that_places_its_own_eyes_is_aligned_by_them(london):
     assert ov.evaluate(london, Own(shifts=1), warp="mesh").parameters["warp"] == "eyes"
 
 
-def test_failures_in_several_views_are_diagnosed_each_in_its_own(london):
+def test_the_mean_map_of_failures_in_several_views_is_of_one_view(london):
     run = ov.evaluate(london, threshold=0.05, shifts=1)
     assert len({run.case(each.entry.name).view for each in run.failures}) > 1
-    diagnosis = ov.diagnose(run)
-    for each in run.failures:
-        whole = ov.remedies(compare(run.case(each.entry.name)))
-        assert diagnosis.remedies[each.entry.name].tried == whole.decisive
-    assert 0 < diagnosis.maps().used < len(run.failures)
+    assert 0 < Diagnosis(run).maps().used < len(run.failures)
 
 
 def test_a_released_workspace_keeps_its_two_eyes_and_a_new_one_its_mesh(london, tmp_path):

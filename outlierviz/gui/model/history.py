@@ -1,17 +1,20 @@
-"""The finished batches, which of their runs are on show, and the batches that corrected eyes derive."""
+"""The finished batches, which of their runs are on show, and the batches that corrections derive."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
 from outlierviz.data.dataset import Dataset, EyeEdit
-from outlierviz.evaluation.groups import Repeats, RunGroup, corrected, declared_corrected, labels
-from outlierviz.evaluation.run import Run
+from outlierviz.evaluation.findings.suspects import relabelled
+from outlierviz.evaluation.groups import Repeats, RunGroup, declared_corrected, labels
+from outlierviz.evaluation.run import Run, evaluate
 from outlierviz.gui.model.state import EyesEdited, Mode, Store
 from outlierviz.gui.model.workers import Jobs, LatestJob
+from outlierviz.matching.opening import refreshed
+from outlierviz.reports.findings import FindingsReport
 
 MOST_BATCHES = 8
 """Each holds its matrices of scores, so the window cannot keep them all."""
@@ -31,11 +34,17 @@ class Batch:
     origin: "Batch | None" = None
     """The batch of which this is the corrected one."""
     derived: "Batch | None" = field(default=None, init=False)
-    """The same runs, scored again with the corrected eyes."""
+    """The same runs, scored again with the corrected eyes and labels."""
     corrected_data: Dataset = field(init=False)
-    """The batch's data with every correction since. It lasts when the workspace turns to other data."""
+    """The batch's data with every eye corrected since. It lasts when the workspace turns to other data."""
     scored_data: Dataset = field(init=False)
     """What `corrected_data` was when `derived` was made."""
+    corrected_labels: Mapping[str, str | None] = field(default_factory=dict, init=False)
+    """The person whom the user has given to an image, or None to leave it out, by the image's name."""
+    scored_labels: Mapping[str, str | None] = field(default_factory=dict, init=False)
+    kept_labels: Mapping[str, str | None] = field(default_factory=dict, init=False)
+    """The corrected labels as they were last saved in a manifest."""
+    findings: dict[Run, FindingsReport] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.corrected_data = self.scored_data = self.runs[0].dataset
@@ -52,12 +61,16 @@ class Batch:
     @property
     def pending(self) -> bool:
         """Whether some corrections have not been scored yet."""
-        return self.first.corrected_data is not self.first.scored_data
+        first = self.first
+        return first.corrected_data is not first.scored_data or first.corrected_labels != first.scored_labels
 
     @property
     def saved(self) -> bool:
         """Either of a batch and its corrected one will do, since saved eyes give the corrections again."""
-        return any(each and each.folder for each in (self.first, self.first.derived))
+        first = self.first
+        if first.corrected_labels and first.corrected_labels != first.kept_labels:
+            return bool(first.derived and first.derived.folder)  # Labels are on file nowhere else.
+        return any(each and each.folder for each in (first, first.derived))
 
     def relocate(self, old: Path, new: Path) -> None:
         """Follow the images, whose folder `old` has become `new`."""
@@ -70,7 +83,8 @@ class Batch:
             split = replace(run.split, gallery=gallery, probes=probes)
             return replace(run, dataset=run.dataset.relocated(old, new), split=split)
 
-        scored, self.runs = not self.pending, self.runs.map(relocated)
+        scored = self.corrected_data is self.scored_data
+        self.runs, self.findings = self.runs.map(relocated), {}
         self.corrected_data = self.corrected_data.relocated(old, new)
         if scored:
             self.scored_data = self.corrected_data
@@ -125,7 +139,10 @@ class RunRecord:
     @property
     def dataset(self) -> Dataset:
         """The data with which its cases open: its own, or those of the run that is about to replace it."""
-        return self.batch.first.corrected_data if self.origin or self.batch.pending else self.run.dataset
+        first = self.batch.first
+        if self.origin or first.pending:
+            return relabelled(first.corrected_data, first.corrected_labels)
+        return self.run.dataset
 
 
 class RunHistory(QObject):
@@ -193,6 +210,16 @@ class RunHistory(QObject):
         if self.shown and self.shown.batch.pending:
             self.show(self.shown, self.beside)
 
+    def relabel(self, image: str, person: str | None) -> None:
+        """Give an image of the batch on show to a person, or with None leave it out. Twice takes it back."""
+        assert self.shown is not None
+        first = self.shown.batch.first
+        corrections = {**first.corrected_labels, image: person}
+        if corrections == first.corrected_labels:
+            del corrections[image]
+        first.corrected_labels = corrections
+        self.show(self.shown, self.beside)
+
     def _score_corrections(self) -> None:
         """Score every run of the batch on show again, so that its methods stay comparable."""
         self.deriving.cancel()
@@ -200,19 +227,24 @@ class RunHistory(QObject):
             return
         first = self.shown.batch.first
         wanted, scored, latest = first.corrected_data, first.runs, (first.derived or first).runs
+        people = first.corrected_labels
 
         def work() -> RunGroup:
-            if all(entry.eyes == scored[0].dataset.named[entry.name].eyes for entry in wanted.entries):
+            same_eyes = all(
+                entry.eyes == scored[0].dataset.named[entry.name].eyes for entry in wanted.entries
+            )
+            if same_eyes and not people:
                 return RunGroup()
+            dataset = relabelled(refreshed(wanted), people)
             newest = dict(zip(scored, latest, strict=True))
 
             def scored_again(run: Run) -> Run:
-                return declared_corrected(run, corrected(newest[run], wanted.entries).after)
+                return declared_corrected(run, evaluate(dataset, run.settings, reuse=newest[run]))
 
             return with_outcomes(scored.map(scored_again))
 
         def done(runs: RunGroup) -> None:
-            first.scored_data = wanted
+            first.scored_data, first.scored_labels = wanted, people
             first.derived = replace(first, runs=runs, folder=None, origin=first) if runs else None
             self._show_newest_of(first)
 

@@ -128,5 +128,5 @@ def save_batch(batch: Batch, session: Session, parent: QWidget) -> None:
 
     notes = dict(session.notebook.of(batch.runs[0].dataset))
     check = partial(check_results_folder, runs=len(batch.runs))
-    save = partial(save_results, batch.runs, page=_page, annotations=notes)
+    save = partial(save_results, batch.runs, page=_page, annotations=notes, findings=dict(batch.findings))
     save_folder(parent, session, check, save, title=f"Save batch #{batch.number} in a folder", saved=saved)

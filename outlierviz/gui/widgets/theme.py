@@ -63,6 +63,7 @@ QPushButton { background: $field; border: 1px solid $line; border-radius: 5px; p
 QPushButton:hover, QPushButton:focus { border-color: $accent; }
 QPushButton:pressed { background: $tint; }
 QPushButton[role="primary"] { background: $accent; border-color: $accent; color: $card; font-weight: 600; }
+QPushButton:checked { background: $tint; border-color: $accent; }
 QPushButton:disabled { background: $window; border-color: $line; color: $muted; }
 QTabBar::tab { padding: 6px 16px; color: $muted; border-bottom: 2px solid transparent; }
 QTabBar::tab:selected { color: $text; border-color: $accent; }

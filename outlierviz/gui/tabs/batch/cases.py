@@ -29,7 +29,6 @@ from outlierviz.evaluation.outcomes import BestImage, Outcome, Status
 from outlierviz.evaluation.run import Run
 from outlierviz.gui.model.history import named_winners
 from outlierviz.gui.model.workers import Jobs
-from outlierviz.gui.tabs.batch.causes import FailureGroup
 from outlierviz.gui.tabs.batch.maps import MapsPage
 from outlierviz.gui.tabs.export import PROVISIONAL, Export
 from outlierviz.gui.widgets import theme
@@ -37,6 +36,7 @@ from outlierviz.gui.widgets.basic import ElidedLine, column, combo, plain, row, 
 from outlierviz.gui.widgets.drawing import CENTRE, SMALL, draw_text
 from outlierviz.gui.widgets.face_table import Column, FaceTable, Index, TableCell, draw_face
 from outlierviz.gui.widgets.thumbnails import Portrait, Thumbnails
+from outlierviz.reports.findings import Finding
 
 LEAST_WIDTH = 13
 """Of a tile, in lines of text."""
@@ -251,7 +251,7 @@ class CaseTable(QWidget):
             self.kind.addItem(each.value, each)
         self.kind.setCurrentIndex(list(CaseFilter).index(CaseFilter.FAILURES))
         self.tag = combo("Only the test images with this tag")
-        self._group: FailureGroup | None = None
+        self._group: Finding | None = None
         self.group = small_button(
             help="Only this group is listed. Click to list the others too.", role="chip"
         )
@@ -285,8 +285,8 @@ class CaseTable(QWidget):
         if self._run:  # Tags may have been typed in Compare.
             self.refill()
 
-    def show_group(self, group: FailureGroup | None) -> None:
-        """List just one group of failures, whatever the filters were; with None, all failures."""
+    def show_group(self, group: Finding | None) -> None:
+        """List just the failures of one finding, whatever the filters were; with None, all failures."""
         self._group = group
         if group:
             self.as_faces.setChecked(True)
@@ -337,7 +337,10 @@ class CaseTable(QWidget):
             why = "Who is named is worked out only in a batch with strangers or unlabelled images."
         self.table.fill(rows, f"{why} Choose “{CaseFilter.ALL.value}” above to see the others.")
         self.count.setText(f"{len(rows):,} of {len(self._all):,}  ·  a click opens one in Compare")
-        self.group.setText(plain(f"{self._group.words}  ✕") if self._group else "")
+        if self._group:
+            room = self.width() // 2
+            words = self.fontMetrics().elidedText(self._group.sentence, Qt.TextElideMode.ElideRight, room)
+            self.group.setText(plain(f"{words}  ✕"))
         self.group.setVisible(self._group is not None)
         self.faces.viewport().update()
         if self._run:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QShowEvent
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.tables import TextTable
+from outlierviz.core.text import plural
 from outlierviz.evaluation.groups import Repeats, RunDifference
 from outlierviz.evaluation.metrics import ErrorList
 from outlierviz.evaluation.run import Run
@@ -28,6 +29,16 @@ from outlierviz.reports.text import accuracy_text, run_caveats
 _ERRORS_HEIGHT = 20  # In lines of text: a chart, or four errors in each list.
 
 
+def _correction(difference: RunDifference) -> str:
+    """Other labels make another test, so the two accuracies are stated and not compared."""
+    if not difference.relabelled:
+        return difference.sentence
+    images = plural(len(difference.relabelled), "image")
+    return (
+        f"Corrected, with {images} relabelled or left out. At first: {accuracy_text(difference.before.tally)}"
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class _Summary:
     """The parts of a report that the page shows, all read beforehand, since that takes a while."""
@@ -44,7 +55,7 @@ class _Summary:
             report = BatchReport([Repeats(record.name, (record.run,)) for record in (beside, shown)])
         else:
             report = BatchReport.of(shown.batch.runs)
-        changes = [RunDifference(shown.origin.run, shown.run).sentence] if shown.origin else []
+        changes = [_correction(RunDifference(shown.origin.run, shown.run))] if shown.origin else []
         if beside and beside != shown.origin:
             changes.append(f"From {beside.name}: {RunDifference(beside.run, shown.run).sentence}")
         account = [run_caveats(shown.run), ". ".join(rate_lines([shown.run]))]

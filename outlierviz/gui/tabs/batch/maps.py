@@ -14,7 +14,7 @@ _STOPPED = "The averaging was stopped. Hide the mean map and show it again to st
 
 def _row(run: Run, names: frozenset[str]) -> Row:
     from outlierviz.evaluation.maps import group_maps
-    from outlierviz.reports.diagnosis import maps_row
+    from outlierviz.reports.findings import maps_row
 
     return maps_row(group_maps(run, names))
 

@@ -12,10 +12,12 @@ from outlierviz.core.text import plural
 from outlierviz.data.dataset import Dataset, Entry, EyeEdit
 from outlierviz.data.eyes.write import placed_since
 from outlierviz.documents.results import MissingMethod, Results
+from outlierviz.evaluation.findings.changes import Change
 from outlierviz.evaluation.groups import RunGroup, evaluate_batch
 from outlierviz.evaluation.metrics import Trial
 from outlierviz.evaluation.outcomes import Status, warnings
 from outlierviz.evaluation.pairs import PairRun
+from outlierviz.evaluation.run import Run
 from outlierviz.evaluation.split import is_random
 from outlierviz.gui.model.history import Batch, RunRecord, with_outcomes
 from outlierviz.gui.model.session import Restored, Session, differences, restore_result, scores_agree
@@ -24,12 +26,12 @@ from outlierviz.gui.model.unsaved import unsaved_batch
 from outlierviz.gui.panels.grid import PanelGrid
 from outlierviz.gui.tabs.base import Page
 from outlierviz.gui.tabs.batch.cases import CaseTable
-from outlierviz.gui.tabs.batch.causes import CausesPage, FailureGroup
 from outlierviz.gui.tabs.batch.charts import ChartsPage
 from outlierviz.gui.tabs.batch.errors import PairsPage
+from outlierviz.gui.tabs.batch.findings import FindingsPage
 from outlierviz.gui.tabs.batch.ranking import SavedRanking
 from outlierviz.gui.tabs.controls import MethodList, PaintAllBox, RunButton, repeats_box
-from outlierviz.gui.tabs.export import PROVISIONAL, Export, save_batch
+from outlierviz.gui.tabs.export import Export, save_batch
 from outlierviz.gui.widgets.basic import (
     STRETCH,
     ElidedLine,
@@ -45,6 +47,7 @@ from outlierviz.gui.widgets.controls import protocol_box
 from outlierviz.matching.opening import refreshed
 from outlierviz.matching.settings import Settings
 from outlierviz.reports.command import command_words, pairs_words
+from outlierviz.reports.findings import Finding
 from outlierviz.reports.pairs import PairsReport
 from outlierviz.reports.text import accuracy_text, damage_text, percent
 
@@ -125,7 +128,7 @@ class BatchTab(Page):
         self.views = Segments({view: view.title() for view in _VIEWS})
         self.views.describe(_VIEWS)
         self.cases, self.charts = CaseTable(session.jobs), ChartsPage(session.jobs)
-        self.findings, self.pairs = CausesPage(session), PairsPage(session)
+        self.findings, self.pairs = FindingsPage(session), PairsPage(session)
         self.empty = PanelGrid(_EMPTY)
         self.saved_ranking = SavedRanking(session.jobs, self)
         self._view = ""
@@ -159,7 +162,8 @@ class BatchTab(Page):
         self.notebook.loaded.connect(self.cases.refill)
         self.runs.activated.connect(lambda: self._on_run_chosen(self.runs.currentData()))
         self.others.activated.connect(lambda: self.run_history.show(self._shown, self.others.currentData()))
-        self.views.chosen.connect(self._show_view)
+        self.views.chosen.connect(self._on_view_chosen)
+        self.findings.change_wanted.connect(self._run_changed)
         self.charts.errors.opened.connect(self._open_trial)
         self.charts.compared.connect(self._show_difference)
         self.pairs.closed.connect(self._close_pairs)
@@ -258,9 +262,7 @@ class BatchTab(Page):
             return self.cases.exportable()
         if self._view == "charts":
             return self.charts.exportable()
-        if found := self.findings.diagnosed:
-            return Export("causes", found.rows, found.summary)
-        raise UserError(PROVISIONAL)
+        return self.findings.exportable()
 
     @property
     def _shown(self) -> RunRecord:
@@ -268,14 +270,34 @@ class BatchTab(Page):
         return self.run_history.shown
 
     def _run(self) -> None:
+        self._start(self._store.workspace.dataset, *self.side.plan())
+
+    def _run_changed(self, run: Run, change: Change) -> None:
+        """Put a run's settings on the sliders with one of them changed, and set the new run beside it."""
+        if self.side.run_button.job:
+            self.session.said.emit("A batch is running: wait for it, or cancel it.")
+            return
+        record = self._shown if self._shown.run is run else self._shown.first
+        settings = run.settings.changed(change.settings)
+        if restore_result(self.session, run.dataset, settings, None, Tab.BATCH) is Restored.DONE:
+            self._start(run.dataset, [settings], 1, beside=record)
+
+    def _start(
+        self, dataset: Dataset, plan: list[Settings], repeats: int, beside: RunRecord | None = None
+    ) -> None:
         oldest = self.run_history.next_to_go
         if oldest and not self.session.may_lose(unsaved_batch(oldest)):
             return
-        dataset, (plan, count) = self._store.workspace.dataset, self.side.plan()
+
+        def done(runs: RunGroup) -> None:
+            self.run_history.add(Batch(runs), replacing=oldest)
+            if beside and beside in self.run_history.records:
+                self.run_history.show(self._shown, beside)
+
         self.side.run_button.start(
             "Starting the batch",
-            lambda: with_outcomes(evaluate_batch(refreshed(dataset), plan, repeats=count)),
-            lambda runs: self.run_history.add(Batch(runs), replacing=oldest),
+            lambda: with_outcomes(evaluate_batch(refreshed(dataset), plan, repeats=repeats)),
+            done,
         )
 
     def _on_running_changed(self) -> None:
@@ -303,7 +325,7 @@ class BatchTab(Page):
             self.session.warned.emit(f"{which} has changed or gone, so these scores are not the run's.")
         elif record.derived and not record.batch.pending:
             self.session.said.emit(
-                f"These eyes are {record.name}'s. Your corrections are in {record.derived.name}."
+                f"These eyes and labels are {record.name}'s. Your corrections are in {record.derived.name}."
             )
 
     def _open_trial(self, trial: Trial) -> None:
@@ -328,12 +350,17 @@ class BatchTab(Page):
     def _save(self) -> None:
         save_batch(self._shown.batch, self.session, self)
 
+    def _on_view_chosen(self, view: str) -> None:
+        self._show_view(view)
+        if view == "findings" and self.findings.report is None:
+            self.findings.ask()
+
     def _show_view(self, view: str) -> None:
         self.views.press(view)
         self._view = view
         self._stack.setCurrentWidget(self._parts[view])
 
-    def _show_group(self, group: FailureGroup) -> None:
+    def _show_group(self, group: Finding) -> None:
         self.cases.show_group(group)
         self._show_view("cases")
 
@@ -350,7 +377,6 @@ class BatchTab(Page):
         self._offer_runs()
         first = shown.origin.run if shown.origin else None
         self.cases.show_run(run, other.run if other else None, self.notebook.of(run.dataset), first)
-        self.findings.show_run(run)
         self.charts.show_runs(shown, other)
 
     def _offer_runs(self) -> None:
@@ -387,7 +413,12 @@ class BatchTab(Page):
                 ignoring.append("method")
             if any(settings.seed == now.seed for settings in same_batch):
                 ignoring.append("seed")
-            if changed := differences(workspace, record.dataset, run.settings, ignoring=ignoring):
+            # Corrected labels reach the workspace only when one of their cases is opened.
+            dataset = record.dataset
+            if record.origin and not workspace.dataset.source.subset:
+                dataset = record.first.batch.corrected_data
+            if changed := differences(workspace, dataset, run.settings, ignoring=ignoring):
                 lines.append(f"This run no longer matches the present settings ({', '.join(changed)}).")
-        self.notes.setText(" ".join((*lines, *warnings(run.duplicates, run.notes))))
+        notes = record.first.run.notes  # The line above says that a run is corrected.
+        self.notes.setText(" ".join((*lines, *warnings(run.duplicates, notes))))
         self.notes.setVisible(bool(self.notes.text()))

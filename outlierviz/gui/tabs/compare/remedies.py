@@ -71,8 +71,8 @@ class RemedyLine(QWidget):
                 button.setText(plain(found.words(remedy)))
                 button.setToolTip(tip(f"{_effect(remedy)} {_BLIND}"))
             for remedy in found:
-                mark = "✓ " if remedy.winner == found.truth else ""
-                text = f"With {remedy.change}\t{mark}{remedy.winner or 'nobody'} wins"
+                mark = "✓ " if remedy.firm and remedy.winner == found.truth else ""
+                text = f"With {remedy.change}\t{mark}{remedy.outcome}"
                 menu.addAction(plain(text), partial(self._try, remedy))
             for reason in found.left_out:
                 short = self.fontMetrics().elidedText(reason, Qt.TextElideMode.ElideRight, 30 * theme.em())
