@@ -92,7 +92,7 @@ def test_what_was_read_is_listed_and_can_be_corrected(ui, demo_folder, tmp_path)
         shutil.copy(
             demo_folder / f"s{person}/{number}.png", tmp_path / f"{'xy'[number - 1]}{'ab'[person - 1]}z.png"
         )
-    drop(ui, tmp_path).click(ui.window.status.review)
+    drop(ui, tmp_path).click(ui.window.banner.review)
     dialog = ui.window.data_dialog
     ui.type(dialog.pattern, "(a|b)z")
     assert [row[:2] + row[3:4] for row in dialog.images.rows] == [

@@ -277,9 +277,11 @@ class NoteView(PanelView):
 
 
 class EquationView(PanelView):
-    """The arithmetic, in smaller type if it would not fit, and its sentence if there is room."""
+    """The arithmetic, in smaller type if it would not fit, and its sentence."""
 
     panel: Equation
+    worded = True
+    """Whether the sentence is drawn, and not only in the tooltip."""
 
     @property
     def trim(self) -> tuple[int, int]:
@@ -301,7 +303,7 @@ class EquationView(PanelView):
         below = content.adjusted(0, height * em * scale + 4, 0, 0)
         painter.setFont(theme.font(SMALL))
         needed = painter.boundingRect(below, Qt.TextFlag.TextWordWrap, self.panel.caption).height()
-        if needed <= below.height() and not theme.current.large:  # A lecturer says it.
+        if self.worded and needed <= below.height():
             painter.drawText(below, Qt.TextFlag.TextWordWrap, self.panel.caption)
         painter.translate(content.topLeft())
         painter.scale(scale, scale)

@@ -14,6 +14,7 @@ from outlierviz.methods.panels import Stage
 _GAP = 12
 # In lines of text. They are fixed, so that a drag moves nothing: three fractions, a sentence, one control.
 _EQUATION, _SENTENCE, _CONTROL = 7, 5, 2.5
+_WORDED = 9  # The least width of a column, in lines of text, at which a sentence takes about five lines.
 
 
 class StageGrid(PanelGrid):
@@ -48,13 +49,17 @@ class StageGrid(PanelGrid):
         line, pitch = theme.em(), (self.width() + _GAP) // len(stages)
         most = max(len(stage.parameters) for stage in stages)
         top, controls = line + 6, self.height() - round(most * _CONTROL * line)
-        words = min((_EQUATION + _SENTENCE * (not theme.current.large)) * line, (controls - top) // 2)
+        # A lecturer says the sentences, and in narrow columns they would leave the faces no room.
+        worded = pitch >= _WORDED * line and not theme.current.large
+        words = min((_EQUATION + _SENTENCE * worded) * line, (controls - top) // 2)
         headings = []
         for number, (views, shelf) in enumerate(zip(rows.values(), self._shelves, strict=False)):
             left, width = number * pitch, pitch - _GAP
             headings.append(QRect(left, 0, width, line + 2))
             shelf.setGeometry(left, controls, width, self.height() - controls)
             equations = [view for view in views if isinstance(view, EquationView)]
+            for equation in equations:
+                equation.worded = worded
             pictures = [view for view in views if not isinstance(view, EquationView)]
             _stack(pictures, QRect(left, top, width, controls - words - top - 4), least=2)
             _stack(equations, QRect(left, controls - words, width, words), least=1)

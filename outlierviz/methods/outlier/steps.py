@@ -8,7 +8,7 @@ from outlierviz.core.types import Floats, Point, Size
 from outlierviz.imaging.kernels import FLOOR
 from outlierviz.imaging.samples import Face, Sample
 from outlierviz.methods.outlier.model import Search
-from outlierviz.methods.outlier.parameters import PIXELS, SHIFTS, THRESHOLD, WINDOW, OutlierParameters
+from outlierviz.methods.outlier.parameters import SHIFTS, THRESHOLD, WINDOW, OutlierParameters
 from outlierviz.methods.panels import (
     CROP,
     Equation,
@@ -45,7 +45,7 @@ def steps(
         Stage(
             "Normalise",
             (*normalised, _normalising(crops, pairs, window, pixel)),
-            (WINDOW.name, PIXELS.name),
+            (WINDOW.name,),
         ),
         Stage(
             "Difference",
@@ -59,7 +59,7 @@ def steps(
         Stage(
             "Mean",
             (
-                Picture("δ that is kept", delta * kept, limits, outliers=pairs.outliers, unseen=pairs.unseen),
+                Picture("Kept δ", delta * kept, limits, outliers=pairs.outliers, unseen=pairs.unseen),
                 _mean(delta[kept], explanation.score),
             ),
         ),
