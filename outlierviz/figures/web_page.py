@@ -20,7 +20,7 @@ from PIL import Image
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.files import resource
-from outlierviz.core.parameters import Number, Pair, Parameter
+from outlierviz.core.parameters import Choice, Number, Pair, Parameter
 from outlierviz.core.threads import current, raise_if_cancelled
 from outlierviz.core.types import Floats, Point
 from outlierviz.data.dataset import Entry
@@ -33,11 +33,11 @@ from outlierviz.explain.steps import RANKED, photo_picture, steps
 from outlierviz.figures import html, panels, style
 from outlierviz.figures.canvas import styled
 from outlierviz.figures.comparison import candidate_title, look_alike_rows
-from outlierviz.imaging.degrade.kinds import Degradation
+from outlierviz.imaging.degrade.kinds import Degradations
 from outlierviz.matching.settings import DEGRADE
 from outlierviz.matching.verdict import winner_verdict
 from outlierviz.matching.workspace import STEPS, Workspace
-from outlierviz.methods.panels import FRACTION, Pairs, Picture, Row, finite_range
+from outlierviz.methods.panels import FRACTION, Pairs, Picture, Row, finite_range, pixel_at
 
 _LISTED = 5
 """The people whose names and scores a page holds, beside those in its rows."""
@@ -58,7 +58,7 @@ _CREDITS = {
 }
 """For each folder of bundled faces, the credit that must go with them."""
 _CASE_PARTS = "evidence", "legend"
-_INVITATION = "Move a slider, and see who wins. Point at a face, and its pixel is marked in the plots."
+_INVITATION = "The test photo is compared with each known person. Point at a face to follow one pixel."
 
 
 @dataclass(frozen=True)
@@ -96,11 +96,16 @@ def lesson_page(path: Path) -> WebPage:
 
 
 def _parameters(workspace: Workspace) -> dict[str, tuple[Parameter, Any]]:
-    """Each parameter with its value. Of two with one name, it is that of the method that ranks."""
+    """The parameters that a slider can set, with their values. A shared name is the ranking method's."""
     owners = *workspace.methods, workspace.settings.method, workspace.settings
-    size = workspace.template.size
     return {
-        p.name: (p, p.resolve(getattr(owner, p.name), size)) for owner in owners for p in owner.parameters()
+        parameter.name: (
+            parameter,
+            parameter.resolve(getattr(owner, parameter.name), workspace.template.size),
+        )
+        for owner in owners
+        for parameter in owner.parameters()
+        if isinstance(parameter.kind, Number | Pair | Choice | Degradations)
     }
 
 
@@ -131,7 +136,7 @@ def _label(parameter: Parameter, value: Any) -> str:
         return "∞" if value == math.inf else f"{value:g} {parameter.kind.unit}".strip()
     if isinstance(parameter.kind, Pair):
         return f"{value[0]}×{value[1]}"
-    return str(value) if isinstance(value, str | Degradation) else "none"
+    return str(value or "none")
 
 
 def _chosen(rows: Sequence[Row], numbers: Sequence[int] | None) -> list[Row]:
@@ -279,6 +284,10 @@ class _Painter:
             panels.pairs(axes := figure.add_axes((0, 0, 1, 1)), panel, drop=1)
             if (region := self.screen.region) and panel.test.shape == self.screen.workspace.template.size:
                 axes.scatter(panel.gallery[region], panel.test[region], 1, "magenta", linewidths=0)
+            if self.screen.spot:  # The triangle whose height is the pixel's δ.
+                pixel = pixel_at(self.screen.spot, panel.test.shape)
+                x, y = panel.gallery[pixel], panel.test[pixel]
+                axes.plot((x, x, (x + y) / 2, x, y), (x, y, (x + y) / 2, y, y), color="black", linewidth=1)
             axes.set_axis_off()
             figure.savefig(file := io.BytesIO(), format="webp", dpi=dpi, pil_kwargs={"quality": _QUALITY})
         return self.asset(html.data_address("webp", file))

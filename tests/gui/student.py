@@ -20,6 +20,14 @@ def start(ui, path):
     return bar
 
 
+def predict(ui):
+    """Make the step's right prediction, if it has choices."""
+    bar = lesson_bar(ui)
+    if bar.choices.isVisible():
+        ui.click(bar.choices.buttons[bar.stage.step.right])
+    return ui
+
+
 def screen_texts(ui):
     """The words and numbers of Compare, but for the axes of its plots and the lesson's own."""
     tab = ui.compare
@@ -30,7 +38,7 @@ def screen_texts(ui):
     for grid in tab.panel_grids:
         for row, views in zip(grid.rows, grid.views, strict=True):
             for panel in (view.panel for view in views if view.isVisible()):
-                yield from (row.title, panel.title, panel.caption)
+                yield from (row.title, panel.title, panel.caption, *getattr(panel, "lines", ()))
                 if getattr(panel, "quantity", "") and hasattr(panel, "limits"):  # Its colour key.
                     yield from (f"{limit:.3g}" for limit in panel.limits)
     yield from (str(place + 1) for place in tab.ranking.cards())
@@ -63,9 +71,7 @@ class Student:
 
     def reveal(self):
         """Make the right prediction, and ask for the answer as a clicker does."""
-        if self.step.choices:
-            self.ui.click(lesson_bar(self.ui).choices.buttons[self.step.right])
-        self.ui.key("PgDown")
+        predict(self.ui).key("PgDown")
         assert lesson_bar(self.ui).answered
 
     def reads(self, *phrases):

@@ -25,9 +25,7 @@ def step_1_1(s):
     strip = s.ui.compare.ranking
     s.ui.click(strip.viewport(), strip.cards()[2].center())
     chosen = s.result.rows[1].candidate
-    s.reads(
-        f"Will {chosen.person}, who is 3rd", f"Click {chosen.person} in", f"put {chosen.person} in place B"
-    )
+    s.reads(f"of {chosen.person}, who is 3rd", f"Click {chosen.person} in", f"{chosen.person} is in place B")
     assert chosen.score > b.candidate.score
 
 
@@ -68,6 +66,20 @@ def step_1_4(s):
     assert lift(s.pairs[1])[s.ui.store.state.selection.mask].mean() > 0.2
 
 
+def equation(s, stage):
+    """The lines of a stage of Steps, counted from 1."""
+    return s.ui.session.scene.view[stage - 1].panels[-1].lines
+
+
+def step_1_5(s):
+    delta, mean = equation(s, 4), equation(s, 6)
+    face = s.ui.compare.view_grid.views[1][0]
+    s.ui.hover(face, face.position_of((0.5, 0.2)))
+    assert equation(s, 4) != delta and equation(s, 6) == mean
+    s.reveal()
+    assert equation(s, 4) != delta and equation(s, 6) == mean
+
+
 def step_2_1(s):
     s.reads(f"{s.winner} wins easily")
     assert float(s.lead[:-1]) > 50 and abs(lift(s.pairs[0]).mean()) < 0.02
@@ -88,6 +100,7 @@ def step_2_2(s):
 
 def step_2_3(s):
     s.reads(f"score is {s.result.rows[0].candidate.score:.2f}", "up to 0.2")
+    assert equation(s, 3)[0] == "t, g = {x − m}/{s}"
     for offset in (0.1, 0.2):
         s.enter("degrade", offset)
         assert s.ui.workspace.settings.degrade.amount == offset
@@ -103,7 +116,7 @@ def step_2_4(s):
     s.reads(f"here {m}×{n}", f"{s.winner} leads by {s.lead}")
     assert smoothness() > 0.6
     s.enter("window", 3)
-    s.reads("down to 3", f"shrinks to {s.lead}")
+    s.reads("down to 3×3", f"shrinks to {s.lead}")
     assert smoothness() < 0.3
 
 
@@ -133,6 +146,14 @@ def step_3_3(s):
 
 
 def step_3_4(s):
+    before = s.result.rows[0].candidate.score
+    assert s.step.spot[1] > SCARF.start and equation(s, 5)[-1].endswith("ignored")
+    s.enter("threshold", 6)
+    s.reads("up to 6")
+    assert equation(s, 5)[-1].endswith("kept") and s.result.rows[0].candidate.score > before
+
+
+def step_3_5(s):
     before = s.pairs[0].outliers
     assert 0.03 < before.mean() < 0.15
     s.ui.click(s.ui.compare.tools.tools.buttons["brush"])
@@ -210,7 +231,7 @@ def raised(s):
 def step_5_2(s):
     s.reads(f"{s.truth} has fallen to {ordinal(s.result.true_rank)}")
     s.enter("shifts", 5)
-    s.reads("r to 5", f"{s.winner} wins again")
+    s.reads("shifts to 5×5", f"{s.winner} wins again")
     assert s.result.correct and s.ui.workspace.settings.method.shifts == (5, 5) and raised(s) > 0
 
 
@@ -220,7 +241,7 @@ def step_5_3(s):
     s.reads("A {}×{} grid".format(*workspace.settings.method.shifts), f"{s.winner} leads by only {s.lead}")
     assert raised(s) < error
     s.enter("shifts", 15)
-    s.reads("r to 15", f"grows to {s.lead}")
+    s.reads("shifts to 15×15", f"grows to {s.lead}")
     assert raised(s) == error
 
 

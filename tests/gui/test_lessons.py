@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 
 from outlierviz.documents.lessons import built_in
 from outlierviz.gui.widgets import dialogs, theme
-from tests.gui.student import lesson_bar, start
+from tests.gui.student import lesson_bar, predict, start
 
 HEAD = 'format = "outlierviz lesson"\nversion = 1\ntitle = "Mine"\n'
 
@@ -37,9 +37,9 @@ def test_the_menu_starts_a_lesson_and_buttons_and_a_clicker_walk_it(ui):
     photo = ui.workspace.test.name
     assert bar.count.text() == "Lighting, 1 of 4" and not bar.back.isEnabled()
     assert ui.key("PgUp").comparison.correct and bar.next.text() == "Answer"
-    assert not ui.key("PgDown").comparison.correct and bar.task.text().startswith("The whole cloud")
+    assert not predict(ui).key("PgDown").comparison.correct and bar.task.text().startswith("The whole cloud")
     assert ui.key("PgUp").comparison.correct and bar.task.text().startswith("Predict:")
-    ui.click(bar.next).key("Alt+Right").key("Right").key("]")
+    predict(ui).click(bar.next).key("Alt+Right").key("Right").key("]")
     assert bar.title.text() == "More light, wrong person" and ui.workspace.test.name == photo
     assert bar.title.geometry().top() < bar.text.geometry().bottom() and bar.isAncestorOf(bar.text)
     ui.click(ui.control("pixels").choices.buttons["normalised"])
@@ -47,10 +47,10 @@ def test_the_menu_starts_a_lesson_and_buttons_and_a_clicker_walk_it(ui):
     ui.click(bar.again)
     assert bar.count.text() == "Lighting, 2 of 4" and not ui.comparison.correct
     for _ in range(5):
-        ui.key("PgDown")
+        predict(ui).key("PgDown")
     assert bar.next.text() == "Next lesson"
     ui.click(bar.next)
-    assert bar.count.text() == "Outliers under a scarf, 1 of 4"
+    assert bar.count.text() == "Outliers under a scarf, 1 of 5"
     ui.key("Ctrl+L").key("PgDown")
     assert ui.workspace.test.name == "s7/9.png"
 
@@ -64,7 +64,7 @@ def test_a_step_shows_only_the_panels_that_it_has_taught(ui):
 
     bar = start(ui, built_in()[0])
     assert titles() == [["Gallery", "Test"]] * 2 and "stands out" not in ui.compare.verdict.text()
-    ui.click(bar.next).click(bar.next)
+    predict(ui).click(bar.next).click(bar.next)
     assert titles() == [["Gallery", "Test", "Pixel pairs"]] * 2 and "θ" not in ui.compare.readouts[0].text()
     ui.key("Ctrl+L")
     assert len(titles()[0]) == 4
@@ -138,7 +138,8 @@ def test_leaving_restores_what_was_open_and_spares_its_file(ui, tmp_path):
 
 
 def test_the_marked_pixel_returns_when_the_mouse_leaves(ui):
-    ui.click(start(ui, built_in()[0]).next).key("PgDown")
+    start(ui, built_in()[0])
+    predict(ui).key("PgDown").key("PgDown")
     face, line = ui.compare.rows[0].panel_grid.views[0][1], ui.compare.readouts[0]
     ui.hover(face, face.position_of((0.2, 0.8)))
     assert "x 60, y 30" not in line.text()

@@ -105,6 +105,7 @@ class LessonBar(QFrame):
         self.count, self.title = ElidedLine("muted"), _paragraph("strong")
         self.text, self.task = _paragraph(), _paragraph("strong")
         self.choices = Segments()
+        self.choices.setStyleSheet("QToolButton { color: palette(text); }")
         self.choices.chosen.connect(self._choose)
         self._choice_line = boxed(row(self.choices, STRETCH))
         self._choice_line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)

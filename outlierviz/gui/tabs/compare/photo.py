@@ -236,6 +236,8 @@ class PhotoPanel(QWidget):
                 self.photo.show_entry(subject, self._framing(subject))
             # A gallery photo that is on show needs the way back to the test photo.
             self.whose.setVisible(new.mode is Mode.WORK and (new.details or bool(workspace.editing)))
+            for arrow in (self.previous, self.next):  # A lesson needs the room for a photo's name.
+                arrow.setVisible(new.mode is Mode.WORK)
             for widget in (self.eyes, self.marks):
                 widget.setVisible(new.mode is Mode.WORK and new.details)
             self.eyes.setText(eyes_text(subject) if subject else "")
