@@ -118,6 +118,7 @@ def _look(entry: Entry, template: CropTemplate, layers: tuple[Layer, ...], seed:
         if misplaced
         else cover_of(entry, template, layers, seed)
     )
+    mesh_disagrees = misplaced or (entry.source != NOMINAL and not mesh.fitted)
     return _Look(
         covered=cover.regions,
         unevenness=brighter / max(darker, 1e-3),
@@ -126,7 +127,7 @@ def _look(entry: Entry, template: CropTemplate, layers: tuple[Layer, ...], seed:
         pixels=mesh.pose.scale,
         turn=mesh.turn,
         mouth=lips_apart if mesh.fitted else math.nan,
-        doubtful_eyes=misplaced or (entry.source != NOMINAL and not mesh.fitted),
+        doubtful_eyes=mesh_disagrees and not cover.regions,  # A cover is reason enough for a poor mesh.
     )
 
 
