@@ -179,7 +179,7 @@ class Evidence:
             (-reach, reach),
             "diverging",
             "A's lead (%)",
-            ("more like B", "more like A"),
+            ("for B", "for A"),
             backdrop=crop if crop.ndim == 2 else crop.mean(axis=2),
             letters=tuple(self._letters()),
             unseen=np.logical_or.reduce(unseen) if unseen else None,

@@ -66,5 +66,5 @@ def _ranking(comparison: Comparison) -> Stage:
     ]
     sign, end = (" ≥ ", "highest") if comparison.case.method.higher_wins else (" ≤ ", "lowest")
     order = sign.join(score_text(each.score) for each in best)
-    sentence = f"Each person keeps their best score, and the {end} wins."
+    sentence = f"These are the scores of the people above. Each keeps their best, and the {end} wins."
     return Stage("Ranking", (*pictures, Equation("", (order,), sentence)))

@@ -170,7 +170,7 @@ def measured_traits(run: Run, outcomes: Sequence[Outcome]) -> Traits:
         "Blur": those(lambda look: look.sharpness < _BLURRED * usual_sharpness),
         f"Few pixels, under {_FEW_PIXELS} between the eyes": those(lambda look: look.pixels < _FEW_PIXELS),
         "Open mouths": those(lambda look: look.mouth > _OPEN_MOUTH) - hidden_mouths,
-        "Doubtful eyes, where the face mesh fits elsewhere or not at all": those(
+        "Doubtful eyes, where the mesh of an uncovered face fits elsewhere or not at all": those(
             lambda look: look.doubtful_eyes
         ),
     }

@@ -59,7 +59,7 @@ def steps(
         Stage(
             "Mean",
             (
-                Picture("Kept δ", delta * kept, limits, outliers=pairs.outliers, unseen=pairs.unseen),
+                Picture("δ; red is left out", delta * kept, limits, outliers=pairs.outliers, unseen=pairs.unseen),
                 _mean(delta[kept], explanation.score),
             ),
         ),
