@@ -59,7 +59,9 @@ def steps(
         Stage(
             "Mean",
             (
-                Picture("δ; red is left out", delta * kept, limits, outliers=pairs.outliers, unseen=pairs.unseen),
+                Picture(
+                    "δ; red is left out", delta * kept, limits, outliers=pairs.outliers, unseen=pairs.unseen
+                ),
                 _mean(delta[kept], explanation.score),
             ),
         ),
