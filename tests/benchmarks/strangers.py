@@ -1,4 +1,4 @@
-"""How often strangers are accepted, and true matches, for each group: the tables of docs/strangers.md.
+"""How often strangers are accepted, and true matches, for each group: the tables of docs/results.md.
 
     python -m tests.benchmarks.strangers [METHOD…] [--groups WORDS] [--parts WORDS] [--everyone]
 

@@ -19,17 +19,13 @@ from outlierviz.core.files import manual_folder
 from outlierviz.gui.widgets import theme
 from outlierviz.gui.widgets.basic import STRETCH, boxed, column, label, row, tip
 
-_FIRST = "window", "your-photos", "live-faces", "teaching", "glossary"
+_GUIDES = "tutorial", "window", "data", "evaluating", "teaching", "plug-ins"
+_CONTENTS = *_GUIDES, "methods", "results", "reference", "python", "glossary"
 _PICTURE_WIDTH = 36  # In lines of text.
 
 
 def _title(page: Path) -> str:
     return page.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
-
-
-def _place_in_contents(page: Path) -> tuple[int, str]:
-    """The pages for newcomers come first, and the rest follow by name."""
-    return _FIRST.index(page.stem) if page.stem in _FIRST else len(_FIRST), page.stem
 
 
 def _anchor(heading: str) -> str:
@@ -41,7 +37,7 @@ class ManualDialog(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Manual")
-        self.pages = sorted(manual_folder().glob("*.md"), key=_place_in_contents)
+        self.pages = [manual_folder() / f"{name}.md" for name in _CONTENTS]
         self.contents, self.search = QListWidget(), QLineEdit(placeholderText="Find, then press Enter")
         self.contents.addItems([_title(page) for page in self.pages])
         self.contents.setWordWrap(True)

@@ -6,7 +6,7 @@ crowd less well than a bare face's does, plus how far its tone and its contrast 
 An eye, the nose or the mouth is hidden if it is strange on the whole. A fringe or a hat hides none of them,
 and so is no cover. The cover then reaches as far as the pixels look like those over the feature.
 
-docs/why.md gives the rates that the weights and limits below reach, and how they were settled.
+docs/results.md gives the rates that the weights and limits below reach, and how they were settled.
 """
 
 from dataclasses import dataclass

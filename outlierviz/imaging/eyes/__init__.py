@@ -1,4 +1,4 @@
-"""Find faces and their pupils in an image, offline. See docs/eye-finder.md."""
+"""Find faces and their pupils in an image, offline. See docs/methods.md."""
 
 from outlierviz.imaging.eyes.finder import DetectedFace, find_faces
 

@@ -1,1 +1,1 @@
-"""Alignment by a 3-D face mesh, which brings turned heads to one view. See docs/turned-heads.md."""
+"""Alignment by a 3-D face mesh, which brings turned heads to one view. See docs/methods.md."""
