@@ -174,7 +174,7 @@ def _found(entry: Entry, layout: CropTemplate, layers: tuple[Layer, ...], seed: 
     person = person_shown(entry)
     members = np.array([member.person != person for member in crowd()])
     hidden = find_hidden(view.crop, view.seen, mesh, _bare_faces(), members)
-    if hidden is None:
+    if hidden is None or _is_profile(entry):
         return NO_COVER
     named = {feature.region for feature in hidden.features}
     named.update(_hidden_regions(view_region_map(VIEW_SIZE, VIEW_SIZE, 0), hidden.pixels))
@@ -183,6 +183,16 @@ def _found(entry: Entry, layout: CropTemplate, layers: tuple[Layer, ...], seed: 
         return NO_COVER
     regions = tuple(region for region in REGIONS if region in named)
     return Cover(FOUND_NAME, regions, outlines, (_filled(outlines),), entry.eyes)
+
+
+def _is_profile(entry: Entry) -> bool:
+    """Whether the tip of the nose lies beyond an eye. A mesh often takes such a turn for a smaller one."""
+    points = faces.five_points(entry)
+    if points is None:
+        return False
+    left, right, nose = points[:3]
+    across = right - left
+    return not 0 < (nose - left) @ across < across @ across
 
 
 def _outlines(pixels: Mask, mesh: FaceMesh, eyes: Eyes) -> tuple[Floats, ...]:

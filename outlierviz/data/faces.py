@@ -166,7 +166,7 @@ def warped(
     return Sample(key, image, warp.shifter, seen=seen, warp=warp)
 
 
-def _five_points(entry: Entry, degraded: Photo | None = None) -> Floats | None:
+def five_points(entry: Entry, degraded: Photo | None = None) -> Floats | None:
     """The detector's points on the entry's face; None if it sees no face that has the entry's eyes.
 
     Eyes that someone gave take the place of the detector's, so that dragging one moves a network's crop.
@@ -194,11 +194,11 @@ def sample(entry: Entry, template: CropTemplate, layers: tuple[Layer, ...], seed
         return warped(entry, template, layers, seed, mesh(entry, template, layers, seed))
     eyes = _eyes(entry)
     key = _key(entry, template, _damage(entry, layers, seed))
-    points = _five_points(entry) if template.landmarks else None
+    points = five_points(entry) if template.landmarks else None
     crop_eyes = eyes if points is None else fitted_eyes(points, template)
     whole = photo(entry, _reduction(entry, crop_eyes, template), template, layers, seed)
     if points is not None and layers:
-        points = _five_points(entry, whole)
+        points = five_points(entry, whole)
     if points is not None:
         return cut_by_landmarks(whole, eyes, points, template, (key, entry.given))
     return cut(whole.pixels, whole.inward(eyes), template, key=key)

@@ -74,6 +74,13 @@ def test_a_turned_head_is_bare_until_it_wears_a_mask():
     assert MOUTH in cover_of(saved_with(bare, "mask"), STANDARD).regions
 
 
+def test_a_shadow_over_half_of_the_face_is_no_cover():
+    bare = crowd()[3]
+    pixels = faces.photo(bare, 1, STANDARD, (), display=True).pixels.copy()
+    pixels[:, : round(np.mean(bare.eyes, axis=0)[0])] = 0
+    assert not cover_of(Entry.in_memory(pixels, "shaded", bare.person).with_eyes(bare.eyes), STANDARD)
+
+
 def test_no_cover_is_named_where_nothing_is_like_a_face():
     noise = np.random.default_rng(0).integers(0, 256, (200, 200), np.uint8)
     entry = Entry.in_memory(noise, "noise")

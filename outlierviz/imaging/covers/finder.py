@@ -42,6 +42,7 @@ _TURNED = 25  # From this turn in degrees, the nose hides too much of the far ey
 _PROFILE = 45  # The mesh of a profile is turned about this far, and fits too badly to tell anything.
 _TURN_ALLOWANCE = 0.06  # How much stranger a bare face gets as it turns towards a profile.
 _MOST_HIDDEN = 0.7  # A mask hides half of the view. Much more is a mesh astray, or a face in the dark.
+_SHADED_HALF = 0.4  # Light from the side leaves one half darker than this share of the other. Few covers do.
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ def find_hidden(view: Floats, seen: Mask, mesh: FaceMesh, crowd: BareFaces, memb
         The faces of the crowd to compare with.
     """
     turn = mesh.turn if mesh.fitted else 0  # Where no mesh fits, a frontal one was laid on the eyes.
-    if abs(turn) >= _PROFILE:
+    if abs(turn) >= _PROFILE or _is_half_in_shadow(view):
         return None
     seen_cells = _by_cell(_blurred(seen.astype(np.float32), 2)) > 0.75
     strangeness = _strangeness(view, seen_cells, crowd, members) - _TURN_ALLOWANCE * (turn / _PROFILE) ** 2
@@ -137,6 +138,12 @@ def find_hidden(view: Floats, seen: Mask, mesh: FaceMesh, crowd: BareFaces, memb
         seen = seen & ~((across * turn > 0) & (down < min(feature.down[0] for feature in hidden)))
     pixels = _extent(view, seen, strangeness, hidden)
     return Hidden(tuple(hidden), pixels) if pixels.sum() <= _MOST_HIDDEN * seen.sum() else None
+
+
+def _is_half_in_shadow(view: Floats) -> bool:
+    """Each half is judged by its brighter pixels, which a dark cover leaves as they are."""
+    darker, brighter = sorted(np.quantile(half, 0.75) for half in np.hsplit(view, 2))
+    return bool(darker < _SHADED_HALF * brighter)
 
 
 def _is_in_sight(feature: Feature, seen_cells: Mask, turn: float) -> bool:
