@@ -46,9 +46,8 @@ def stills(ui):
     theme.choose("dark")
     save(afresh(ui, method="elastic"), "elastic")
     theme.choose("light")
-    for name in ("Batch", "Sweep"):
-        page = afresh(ui, method="outlier").menu(name).window.page()
-        save(ui.click(page.side.run_button.go).settle(), name.lower())
+    page = afresh(ui, method="outlier").menu("Sweep").window.page()
+    save(ui.click(page.side.run_button.go), "sweep")
     page = ui.menu("Eyes").window.page()
     ui.until(lambda: page.sheet.thumbnails.idle)
     save(ui, "eyes")
@@ -56,10 +55,17 @@ def stills(ui):
     save(ui, "lesson")
 
 
+def failures(ui):
+    """A batch, its findings, and its first failure."""
+    page = afresh(ui, protocol="first:1", degrade="none").menu("Batch").window.page()
+    save(ui.click(page.side.run_button.go), "batch")
+    save(ui.click(page.views.buttons["findings"]), "findings")
+    save(ui.menu("Next Failure"), "failure")
+
+
 def turned_heads(ui):
-    """The window on the colour demo, and one pair of photos as each alignment sees it."""
-    ui.menu("Open Colour Demo (Turned Heads)")
-    save(ui, "turned")
+    """One pair of the colour demo's photos as each alignment sees it."""
+    ui.menu("Open Colour Demo (Turned Heads)").settle()
     figure = Figure(figsize=(9, 2.3), dpi=120, layout="constrained")
     entries = ui.comparison.rows[0].entry, ui.workspace.test
     pictures = [np.asarray(Image.open(entry.path))[90:470, 128:413] for entry in entries]
@@ -123,7 +129,7 @@ def main():
     if sys.platform == "linux" and not os.environ.get("DISPLAY"):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     FOLDER.mkdir(exist_ok=True)
-    for make in (animation, stills, turned_heads, web_page):
+    for make in (animation, stills, failures, turned_heads, web_page):
         with tempfile.TemporaryDirectory() as home:
             os.environ["OUTLIERVIZ_HOME"] = home
             ui = Driver(opening.demo, details=False)
