@@ -79,6 +79,11 @@ class Number(Kind):
             raise ValueError
         return int(number) if whole else number
 
+    def nearest(self, value: float) -> float:
+        """The nearest value that the parameter's slider can take."""
+        stepped = round(self.low + round((value - self.low) / self.step) * self.step, 9)
+        return float(self.parse(min(max(stepped, self.low), self.high)))
+
     def json(self, value: float) -> float | str:
         return "inf" if value == math.inf else value
 

@@ -52,3 +52,8 @@ def strict_json(value: Any, *, indent: int | None = 2) -> str:
 def spreadsheet_cell(value: Any) -> Any:
     """A value for a CSV that people open: text that a spreadsheet would run as a formula gets a quote."""
     return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+
+
+def in_sentence(label: str) -> str:
+    """A label as it stands inside a sentence. An abbreviation keeps its capitals."""
+    return label if label[1:2].isupper() else label[:1].lower() + label[1:]

@@ -8,6 +8,7 @@ from typing import Any
 from outlierviz.core.types import Eyes
 from outlierviz.matching.workspace import Workspace
 
+FACE_ONLY = "hair and background left out"
 NOTHING = "Nothing tried mends this."
 NEAR_TIE = "At best it is a near tie: no change does better than nudging an eye by a pixel."
 

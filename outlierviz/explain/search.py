@@ -16,12 +16,13 @@ import numpy as np
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Number
+from outlierviz.core.text import in_sentence
 from outlierviz.core.threads import raise_if_cancelled
 from outlierviz.core.types import Eyes, Floats
 from outlierviz.data.tables import fault
 from outlierviz.explain.comparison import Comparison
 from outlierviz.explain.moves import move_finder, moved_eyes, refound_eyes
-from outlierviz.explain.remedies import Cause, Remedies, Remedy
+from outlierviz.explain.remedies import FACE_ONLY, Cause, Remedies, Remedy
 from outlierviz.imaging.geometry import scale
 from outlierviz.matching.case import Case
 from outlierviz.matching.costs import people_costs
@@ -33,8 +34,6 @@ from outlierviz.methods.registry import ALTERNATIVES, METHODS, full_name, with_v
 MOST_PIXELS = 40_000_000
 """A gallery with more pixels than this, about 2,000 usual crops, is not fitted again for a remedy."""
 
-FACE_ONLY = "hair and background left out"
-
 _MULTIPLES = (0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 1, 1.125, 1.25, 1.5, 1.75, 2, 2.5, 3)
 """A parameter is tried at these multiples of its default, and at the top of its range."""
 
@@ -43,17 +42,6 @@ _MISPLACED = 0.06
 
 _NUDGES = ((1, 0), (-1, 0), (0, 1), (0, -1))
 """In pixels of the crop, for one eye at a time. Nobody marks an eye more exactly."""
-
-
-def on_step(kind: Number, value: float) -> float:
-    """The nearest value that the parameter's slider can take."""
-    stepped = round(kind.low + round((value - kind.low) / kind.step) * kind.step, 9)
-    return float(kind.parse(min(max(stepped, kind.low), kind.high)))
-
-
-def in_sentence(label: str) -> str:
-    """A label as it stands inside a sentence. An abbreviation keeps its capitals."""
-    return label if label[1:2].isupper() else label[:1].lower() + label[1:]
 
 
 def _move_words(move: Floats) -> str:
@@ -182,7 +170,7 @@ class _Search:
         else:
             wanted = np.linspace(kind.low, kind.high, len(_MULTIPLES)).tolist()
         values = sorted(
-            {*(on_step(kind, value) for value in wanted), math.inf if kind.infinite else kind.high}
+            {*(kind.nearest(value) for value in wanted), math.inf if kind.infinite else kind.high}
         )
         scores = _scores_over(values, case)
         standings = {value: _Standing.of(case, row) for value, row in zip(values, scores, strict=True)}

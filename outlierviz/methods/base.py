@@ -93,15 +93,6 @@ class Model(ABC):
         """
         raise NotImplementedError("a method that declares `one_pass` must give its model `scores_over`")
 
-    def few_scores_over(self, sample: Sample, values: Sequence[Any], indices: Sequence[int]) -> Floats | None:
-        """Give some columns of `scores_over`, if that is much quicker than giving all. It speeds diagnoses.
-
-        Returns
-        -------
-        scores : ndarray of shape (len(values), len(indices)), or None
-        """
-        return None
-
     def explain(self, sample: Sample, index: int) -> Explanation | None:
         """Draw why one gallery image got its score.
 

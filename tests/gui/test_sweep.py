@@ -174,7 +174,8 @@ def test_every_suggestion_is_a_sweep(qapp, name):
         editor = AxisEditor("Vary", "first")
         editor.suggest(each, (160, 120), cheap=each.name == settings.method.one_pass)
         [[axis]] = axes_for_each([settings], {each.name: editor.text()})
-        assert 2 <= len(axis.values) <= 41
+        least = 1 if each.name == "output_name" else 2  # Only a network's file knows its outputs.
+        assert least <= len(axis.values) <= 41
 
 
 def test_a_number_takes_from_to_and_step_or_a_list(ui):

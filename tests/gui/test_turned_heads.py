@@ -48,7 +48,7 @@ def test_the_file_menu_opens_the_colour_demo_on_a_turned_head_that_is_recognised
     entry = ui.workspace.test
     ui.store.edit(ui.workspace.with_entries(entry.with_eyes(np.add(entry.eyes, 1))))
     ui.settle().session.autosaver.flush()
-    assert not list(london_folder().rglob("*.csv"))
+    assert [path.name for path in london_folder().rglob("*.csv")] == ["people.csv"]
 
 
 def test_the_mesh_the_turns_and_the_unseen_are_drawn_until_the_switch_says_eyes(ui):

@@ -16,7 +16,7 @@ from outlierviz.cli.main import main
 from tests.small import write_faces
 
 PAGE = (Path(__file__).parents[2] / "docs/plug-ins.md").read_text(encoding="utf-8")
-EDGES, EMBEDDING = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+EMBEDDING, EDGES = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 
 def test_the_method_recognises_faces_and_draws_the_score_that_it_gave(plugin, tmp_path, monkeypatch, capsys):

@@ -14,7 +14,8 @@ from tests.methods.tiny_network import Graph
 
 
 def test_the_convention_is_found_also_behind_another_one(dlib_network, tmp_path):
-    assert ov.method("network", model=dlib_network).convention == DLIB
+    usual = replace(DLIB, output_name="embedding")
+    assert ov.method("network", model=dlib_network).convention == usual
     model, front = onnx.load(dlib_network), Graph(["N", 150, 150, 3])
     swapped = front("Gather", "x", np.array([2, 1, 0]), axis=3)
     last = front("Transpose", front("Mul", front("Add", swapped, 1), 127.5), perm=[0, 3, 1, 2])
@@ -32,7 +33,7 @@ def test_the_convention_is_found_also_behind_another_one(dlib_network, tmp_path)
     model.graph.CopyFrom(graph)
     onnx.save(model, tmp_path / "other.onnx")
     assert ov.method("network", model=tmp_path / "other.onnx").convention == replace(
-        DLIB, levels="-1..1", channels="bgr"
+        usual, levels="-1..1", channels="bgr"
     )
 
 

@@ -122,8 +122,6 @@ def test_one_pass_over_thresholds_equals_single_runs(seed):
     thresholds = [2, 0, 0.35, math.inf, 2, 10]
     singles = [Outlier(threshold=each).fit(faces).scores(test) for each in thresholds]
     assert np.array_equal(Outlier().fit(faces).scores_over(test, thresholds), singles)
-    few = Outlier().fit(faces).few_scores_over(test, thresholds, [0, 3, 4])
-    assert np.array_equal(few, np.array(singles)[:, [0, 3, 4]])
 
 
 def test_with_no_pixel_kept_the_score_is_the_worst():

@@ -6,11 +6,12 @@ from typing import Any
 
 from outlierviz.core.errors import UserError
 from outlierviz.core.parameters import Number, Pair
+from outlierviz.core.text import in_sentence
 from outlierviz.core.threads import current, task
 from outlierviz.evaluation.findings.factors import LEVEL
 from outlierviz.evaluation.groups import RunDifference
 from outlierviz.evaluation.run import Run, evaluate
-from outlierviz.explain.search import FACE_ONLY, in_sentence, on_step
+from outlierviz.explain.remedies import FACE_ONLY
 from outlierviz.matching.settings import CROP, EYES, FACE, MESH, WARP
 from outlierviz.methods.elastic.parameters import RADIUS
 from outlierviz.methods.outlier.parameters import SHIFTS
@@ -75,7 +76,7 @@ def _candidates(run: Run) -> Iterator[tuple[str, dict[str, Any]]]:
         elif parameter is RADIUS and isinstance(kind, Number) and now + _WIDER <= kind.high:
             yield f"a wider search radius, of {now + _WIDER} px", {name: now + _WIDER}
         elif parameter.name == method.one_pass and isinstance(kind, Number) and parameter.default:
-            for value in (on_step(kind, parameter.default * factor) for factor in _MULTIPLES):
+            for value in (kind.nearest(parameter.default * factor) for factor in _MULTIPLES):
                 if value != now:
                     yield f"{in_sentence(parameter.label)} at {value:g}{kind.unit}", {name: value}
 

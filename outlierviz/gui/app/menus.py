@@ -45,7 +45,7 @@ Inter-image outliers: A. P. James and S. Dimitrijev, 2010.
 Probabilistic error model: W. Liu, X. Xie and K.-M. Lam, 2012.
 Demo faces: Olivetti Research Laboratory / AT&T Laboratories Cambridge.
 Colour demo: Face Research Lab London Set, L. DeBruine and B. Jones, 2017 (CC BY 4.0).
-Eye finder's networks: Google's MediaPipe (Apache 2.0)."""
+Face finder: YuNet, by W. Wu, H. Peng and S. Yu, and Google's MediaPipe (both Apache 2.0)."""
 
 
 class Menus(QObject):

@@ -188,14 +188,8 @@ class OutlierScorer:
         return found.scores[0], found.shares[0]
 
     def scores_over(self, sample: Sample, values: Sequence[float]) -> Floats:
-        return self._scores_over(self.rows, sample, values)
-
-    def few_scores_over(self, sample: Sample, values: Sequence[float], indices: Sequence[int]) -> Floats:
-        return self._scores_over(self.rows[list(indices)], sample, values)
-
-    def _scores_over(self, rows: EncodedImages, sample: Sample, values: Sequence[float]) -> Floats:
         thetas = [theta_for(threshold, self.sigma) for threshold in values]
-        return search(rows, self.tests(sample), self.encoding, thetas).scores
+        return search(self.rows, self.tests(sample), self.encoding, thetas).scores
 
 
 @cached(results=16)

@@ -55,6 +55,8 @@ class AxisEditor(QWidget):
         self.values.setAccessibleName(f"Values of the {ordinal} parameter")
         self.values.setToolTip(tip("Values with commas between them"))
         self.infinite, self.listed = QCheckBox("and ∞"), QCheckBox("List the values")
+        self.infinite.setToolTip(tip("Also try it with no limit at all"))
+        self.listed.setToolTip(tip("Type any values, in place of even steps"))
         self.bounds = {name: QDoubleSpinBox() for name in ("from", "to", "step")}
         boxes = row(spacing=4)
         for name, box in self.bounds.items():
@@ -66,6 +68,7 @@ class AxisEditor(QWidget):
             boxes.addWidget(label(name, "muted"))
             boxes.addWidget(box, 1)
         self._range = boxed(boxes)
+        self._range.setToolTip(tip("The first value, the last, and the gap between neighbours"))
         ticks = row(self.infinite, self.listed, STRETCH)
         self.setLayout(column(row(label(word), self.parameter), self._range, self.values, ticks, spacing=4))
         self.values.textEdited.connect(self.edited)
