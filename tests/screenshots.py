@@ -60,7 +60,8 @@ def failures(ui):
     page = afresh(ui, protocol="first:1", degrade="none").menu("Batch").window.page()
     save(ui.click(page.side.run_button.go), "batch")
     save(ui.click(page.views.buttons["findings"]), "findings")
-    save(ui.menu("Next Failure"), "failure")
+    ui.menu("Next Failure").until(lambda: ui.compare.remedies.finder.found is not None)
+    save(ui, "failure")
 
 
 def turned_heads(ui):
