@@ -92,7 +92,10 @@ def fetch() -> Path:
 
 LARGEST = 2**31
 """Bytes. No ONNX file is larger."""
-NEEDS_EXTRA = "A network needs the networks extra: pip install 'outlierviz[networks]'."
+NEEDS_EXTRA = (
+    'A network needs the networks extra: pip install "outlierviz[networks]". '
+    "On a Mac, it also needs Apple silicon and macOS 14."
+)
 
 Contents = tuple[tuple[str, bytes], ...]
 """The name and the bytes of a model's file, then of each file of weights that its graph names."""
