@@ -1,6 +1,7 @@
 """`outlierviz match`."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,6 +9,7 @@ import click
 from outlierviz.cli import options
 from outlierviz.cli.exports import Exports, export_options
 from outlierviz.cli.options import named_files
+from outlierviz.cli.page import check_page_name, save_page
 from outlierviz.cli.terminal import print_json, print_table, say, working
 from outlierviz.core.errors import UserError
 
@@ -28,18 +30,23 @@ _POINTS = "X,Y,X,Y"
 @click.option("--anchor", metavar=_POINTS, help="The eyes around which --degrade is laid out, if others.")
 @click.option("--why", is_flag=True, help="Say where the result was decided, and what would change it.")
 @click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="People in the table.")
+@click.option("--page", type=options.PATH, metavar="FILE.html", help="Write the case as one web page.")
 @export_options
 @options.source_options
 @options.settings_options
 @options.run_options
-def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bool, **chosen: Any) -> None:
+def command(
+    exports: Exports, page: Path | None, top: int, why: bool, jobs: int | None, as_json: bool, **chosen: Any
+) -> None:
     """Rank everyone in a gallery by how well they match one test image.
 
     IMAGE may also be a workspace file, which then gives the data, the eyes and the settings.
     """
     if chosen["probes"].is_dir():
         raise UserError(f"{chosen['probes']} is a folder: name one image, or run batch --probes on it.")
-    exports.check(named_files(chosen))
+    if page:
+        check_page_name(page, "page")
+    exports.check(named_files(chosen), others=[page] if page else [])
 
     from outlierviz.documents.output import input_files
     from outlierviz.evaluation.outcomes import understood
@@ -54,6 +61,8 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
         if not (case.probe.eyes or case.probe.problem):
             raise UserError(f"{case.probe.name}: no face was found. Give its eyes with --at {_POINTS}.")
         case.sample()  # A test image that cannot be used is all that needs saying.
+        if not (chosen["data"] or chosen["gallery"] or options.is_workspace(chosen["probes"])):
+            say("The gallery is the demo's. For your own, give --gallery or --data.")
         say(*understood(workspace.dataset, workspace.split))
         result = compare(case)
         say(*(f"Skipped {entry.name}: {reason}" for entry, reason in result.enrolment.failed), *result.notes)
@@ -65,6 +74,10 @@ def command(exports: Exports, top: int, why: bool, jobs: int | None, as_json: bo
         if exports.figure:
             draw(result, workspace, exports)
         exports.save_tables(match_tables(result, top, tried), input_files(workspace.dataset))
+        if page:
+            from outlierviz.figures.web_page import case_page
+
+            save_page(case_page(workspace), page)
     if as_json:
         print_json(_record(result, workspace.split.name) | reasons)
     else:

@@ -85,7 +85,8 @@ def _first_fault(error: ValidationError) -> str:
     # A misspelt key also leaves the right one missing, and is the more useful to hear of.
     first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     keys = list(first["loc"])
-    while keys and isinstance(keys[-1], int):  # The key of a pair of numbers is enough to find either.
+    # The key of a pair of numbers is enough to find either, but a faulty table in a list needs its number.
+    while keys and isinstance(keys[-1], int) and not isinstance(first["input"], dict):
         keys.pop()
     places = [
         f"{key} {following + 1}" if isinstance(following, int) else repr(key)
@@ -95,4 +96,4 @@ def _first_fault(error: ValidationError) -> str:
     where = " in ".join(reversed(places)) or "the file"
     if first["type"] == "extra_forbidden":
         return f"There is no such key as {where}: check its spelling."
-    return f"Mend {where}: {first['msg']}."
+    return f"Mend {where}: {first['msg'].removeprefix('Value error, ')}."

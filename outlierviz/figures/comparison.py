@@ -63,7 +63,8 @@ def comparison_rows(comparison: Comparison, form: FigureFormat = USUAL) -> tuple
 def look_alike_rows(comparison: Comparison) -> list[Row]:
     template = comparison.case.template
     pictures = [Picture(each.person, face(each.entry, template).crop) for each in comparison.look_alikes]
-    return [Row("The look-alikes by which the match was judged", tuple(pictures))] if pictures else []
+    title = "The look-alikes by which the match was judged, from the gallery and the bundled faces"
+    return [Row(title, tuple(pictures))] if pictures else []
 
 
 def _with_evidence_halves(rows: list[Row], evidence: Evidence | None) -> list[Row]:

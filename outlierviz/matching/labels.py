@@ -23,7 +23,7 @@ from outlierviz.data.names import Reading, are_no_people
 from outlierviz.data.readings import Readings
 from outlierviz.matching.likeness import BEYOND_LOOK_ALIKES, SAME_FACE, SAME_PICTURE, likeness
 
-VERSION = 5
+VERSION = 6
 """Raise this when the rule changes, so that remembered verdicts are not used."""
 
 SAMPLE = 96
@@ -105,6 +105,12 @@ def _divides(pairs: _Pairs, rival: Reading, reading: Reading) -> bool:
     return not (pairs.joined_by(rival) & ~pairs.joined_by(reading)).any()
 
 
+def _mostly_divides(pairs: _Pairs, rival: Reading, reading: Reading) -> bool:
+    """The same, but for a few photos, which may be misfiled."""
+    by_rival = pairs.joined_by(rival)
+    return bool(2 * (by_rival & ~pairs.joined_by(reading)).sum() <= by_rival.sum())
+
+
 def _could_hold_people(whole: Reading, parts: Reading) -> bool:
     """Whether each name has more parts than there are names. Fewer are likelier one person's sittings."""
     return len(parts.names) / len(whole.names) > len(whole.names)
@@ -183,7 +189,7 @@ def _doubt(pairs: _Pairs, readings: Readings, rivals: Sequence[Reading]) -> str:
     for rival in rivals:
         # There are seldom more places or poses than people, so in rome/17.jpg the number may be the person.
         plausible = len(rival.names) >= len(plainest.names) and not are_no_people(rival.names)
-        if _divides(pairs, rival, plainest):
+        if _mostly_divides(pairs, rival, plainest):
             plausible = plausible and _could_hold_people(plainest, rival)
         if plausible and not _prefers(pairs, plainest, rival):
             return (

@@ -18,6 +18,7 @@ from outlierviz.evaluation.outcomes import Status, Tally, faceless, warnings
 from outlierviz.evaluation.run import Run
 from outlierviz.matching.decision import stands_out
 from outlierviz.matching.gallery import NO_MESH, TURN_RANGES
+from outlierviz.matching.settings import alignment_words
 from outlierviz.methods.panels import Panel, Row
 from outlierviz.reports import charts, text
 from outlierviz.reports.base import Report, chosen_names
@@ -144,6 +145,10 @@ class BatchReport(Report):
             }
             for group in self.groups
         ]
+        alignments = [alignment_words(group.first.settings.method, group.first.warp) for group in self.groups]
+        if len(set(alignments)) > 1:
+            for row, alignment in zip(rows, alignments, strict=True):
+                row["Faces"] = alignment
         title = text.accuracy_title(self.repeats)
         damages = {text.damage_text(run.settings) for run in self.runs}
         if len(damages) == 1:

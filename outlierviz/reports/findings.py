@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from outlierviz.core.tables import TextTable
-from outlierviz.core.text import plural
+from outlierviz.core.text import plural, some
 from outlierviz.data.dataset import Entry
 from outlierviz.data.faces import face
 from outlierviz.evaluation.findings.changes import Change
@@ -103,6 +103,8 @@ class FindingsReport(Report):
     @cached_property
     def lines(self) -> list[str]:
         lines = [self.title, *self.diagnosis.notes]
+        if failures := self.diagnosis.run.failures:
+            lines.append(f"The failures are {some([each.entry.name for each in failures], 5)}.")
         for section in self.sections:
             lines += ["", f"{section.title}. {section.remark}"]
             lines += [f"  {finding.sentence}" for finding in section.findings]

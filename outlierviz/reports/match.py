@@ -18,7 +18,8 @@ def look_alikes_line(result: Comparison) -> str:
     """The people against whom the match was judged; empty if it could not be."""
     if not result.look_alikes:
         return ""
-    line = f"Look-alikes: {', '.join(each.person for each in result.look_alikes)}."
+    people = ", ".join(each.person for each in result.look_alikes)
+    line = f"Look-alikes, from the gallery and the bundled faces: {people}."
     if result.decision.covered:
         line += f" Left out of the decision: {result.decision.covered_words}."
     return line

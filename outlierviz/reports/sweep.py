@@ -1,6 +1,7 @@
 """The report of a sweep, finished or not, and the point that lies under a click on its chart."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -46,7 +47,7 @@ class SweepReport(Report):
 
     @cached_property
     def lines(self) -> list[str]:
-        lines = list(dict.fromkeys(map(sweep_caveats, self.sweeps)))
+        lines = caveat_lines(self.sweeps)
         for sweep in self.sweeps:
             if best := sweep.best:
                 accuracy = text.accuracy_text(*best.tallies)
@@ -157,6 +158,16 @@ def sweep_caveats(sweep: Sweep, point: SweepPoint | None = None) -> str:
     return f"{counts}; {alignment}; enrolled {enrolled_text(point.enrolled)}"
 
 
+def caveat_lines(sweeps: Sequence[Sweep]) -> list[str]:
+    """One line if it holds for all the methods. Otherwise each line names those that it holds for."""
+    labels = defaultdict(list)
+    for sweep in sweeps:
+        labels[sweep_caveats(sweep)].append(sweep.label)
+    if len(labels) == 1:
+        return list(labels)
+    return [f"{', '.join(names)}: {caveats}" for caveats, names in labels.items()]
+
+
 def _holdout_text(sweep: Sweep, holdout: Holdout) -> str:
     tuning, held = (plural(len(people), "person", "people") for people in (holdout.tuning, holdout.held))
     tally = holdout.reported
@@ -240,7 +251,8 @@ def best_text(sweeps: Sequence[Sweep]) -> str:
 
 
 def _caption(sweeps: Sequence[Sweep]) -> str:
-    return f"{best_text(sweeps)} {sweep_caveats(sweeps[0])}.".strip() if sweeps[0].best else ""
+    caveats = (f"{line}." for line in caveat_lines([sweep for sweep in sweeps if sweep.best]))
+    return " ".join([best_text(sweeps), *caveats]).strip()
 
 
 def _bar_ends(point: SweepPoint) -> tuple[float, float]:

@@ -116,3 +116,17 @@ def test_a_broken_system_library_is_named(tmp_path):
     (tmp_path / "libxcb-icccm.so.4").write_bytes(b"")
     done = run(DISPLAY="/nonexistent:0", LD_LIBRARY_PATH=str(tmp_path))
     assert done.returncode == 1 and "libxcb-icccm.so.4" in done.stderr and "apt-get install" in done.stderr
+
+
+def test_it_says_when_the_gallery_is_the_demos(gallery, capsys):
+    for more, said in (([], True), (["--data", str(gallery)], False)):
+        main(["match", str(gallery / "s2/3.png"), "--method", "pca", *more])
+        assert ("The gallery is the demo's" in capsys.readouterr().err) is said
+
+
+def test_a_case_becomes_a_web_page(gallery, tmp_path, capsys):
+    page = tmp_path / "case.html"
+    main(["match", str(gallery / "s2/3.png"), "--data", str(gallery), "--method", "pca", "--page", str(page)])
+    printed = capsys.readouterr()
+    assert "The page holds the faces of s2" in printed.err
+    assert "Who is in s2/3.png?" in page.read_text(encoding="utf-8")

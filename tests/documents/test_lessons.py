@@ -92,7 +92,7 @@ def test_an_answer_is_not_recorded_where_the_steps_own_settings_would_override_i
 MISTAKES = {
     "needs an 'answer'": HEAD + STEP + "then.spot = [1, 1]",
     "needs two of them": HEAD + STEP + 'predict = "p"\nanswer = "a"\nchoices = ["x", "x"]',
-    "spelt as one of": HEAD + STEP + 'predict = "p"\nanswer = "a"\nchoices = ["x", "y"]\nright = "X"',
+    "step 1: 'right' must": HEAD + STEP + 'predict = "p"\nanswer = "a"\nchoices = ["x", "y"]\nright = "X"',
     "Mend 'panels' in step 1": HEAD + STEP + "panels = [0]",
     "is not sound TOML": "title = ",
     "recursion": "a = " + "[" * 5000,

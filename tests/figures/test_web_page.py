@@ -174,7 +174,12 @@ def test_bundled_faces_keep_their_credit(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["--out", "a.png"], "end its name in .html"), (["gone.toml", "--out", "a.html"], "is not a file")],
+    [
+        (["--out", "a.png"], "end its name in .html"),
+        (["gone.toml", "--out", "a.html"], "is not a file"),
+        (["11", "--out", "a.html"], "10, Errors and fairness"),
+        (["photo.jpg", "--out", "a.html"], "run match with --page"),
+    ],
 )
 def test_a_mistake_gets_one_line_and_writes_nothing(arguments, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

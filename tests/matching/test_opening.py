@@ -373,3 +373,13 @@ def test_a_command_stops_in_one_line_and_goes_on_when_told_to_trust(keep, capsys
     assert stop.value.code == 1 and "manifest" in line and "--trust" in line
     main(["match", str(root / "IMG_0005.png"), "--gallery", str(root), "--trust"])
     assert "IMG_0005" in capsys.readouterr().out
+
+
+def test_a_misfiled_photo_does_not_make_the_cameras_numbers_a_likely_reading(tmp_path, demo_folder):
+    for person, start in enumerate((0, 21, 46, 68, 89, 112), 1):
+        (tmp_path / f"person{person}").mkdir()
+        for image in range(1, 6):
+            path = tmp_path / f"person{person}/image_{start + image:04}.png"
+            shutil.copyfile(demo_folder / f"s{person}/{image}.png", path)
+    (tmp_path / "person2/image_0025.png").rename(tmp_path / "person4/image_0025.png")
+    assert not any("pattern" in note for note in ov.load(tmp_path).notes)

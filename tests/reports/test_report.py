@@ -15,6 +15,7 @@ from outlierviz.methods.panels import Grid
 from outlierviz.reports import batch
 from outlierviz.reports.batch import BatchReport
 from outlierviz.reports.charts import with_legend_names
+from outlierviz.reports.sweep import sweep_chart
 from tests.small import write_faces
 
 QUICK = {"size": "32x24"}
@@ -137,3 +138,17 @@ def test_the_kinds_of_result_and_the_version_are_exported(folder):
     assert isinstance(ov.evaluate(data, "pca", **QUICK), ov.Run)
     assert isinstance(ov.sweep(data, {"threshold": [1, 2]}, **QUICK), ov.Sweep)
     assert re.match(r"\d+\.\d+", ov.__version__) and {"Run", "load"} <= set(ov.__all__)
+
+
+def test_methods_that_are_aligned_differently_each_say_how(folder):
+    class Pixels(ov.EmbeddingMethod):
+        name = "pixels"
+
+        def embed(self, crop):
+            return crop[::8, ::8].ravel()
+
+    data, methods = ov.load(folder), [Pixels, "pca"]
+    table = ov.tables(ov.evaluate(data, methods))[0]
+    assert [row[-1] for row in table.cells] == ["aligned by five landmarks", "aligned by two eyes"]
+    caption = sweep_chart(*ov.sweep(data, {"amount": [0, 1]}, methods, degrade="scarf")).caption
+    assert re.fullmatch(r"pixels: .* five landmarks; .*\. pca: .* two eyes; .*", caption)
