@@ -22,6 +22,7 @@ NAMES = (
     "whole_set",
     "opening",
     "photos",
+    "growth",
     "start",
     "shake",
 )

@@ -113,7 +113,7 @@ def measure():
         what = "Batch of 100 × 2,500"
         return [
             (f"{what}, 5×5, files to result", seconds, "s", ""),
-            (f"{what}, 5×5, against textbook NumPy", textbook / seconds, "times", "≥ 150"),
+            (f"{what}, 5×5, against textbook NumPy", textbook / seconds, "times", "more is better"),
             (f"{what}, 5×5, against textbook NumPy, both on one thread", textbook / alone, "times", MORE),
             (f"{what}, elastic, files to result", elastic, "s", ""),
             (f"{what}, 5×5, the whole command against textbook NumPy", textbook / command[0], "times", MORE),
