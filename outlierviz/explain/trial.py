@@ -35,7 +35,7 @@ class Removal:
     word: str
     """The value of the setting `without`."""
     winner: str
-    """Of the whole gallery."""
+    """Of the whole gallery, unless that is too large to copy."""
     lead: float
     """What is left of the leader's lead, as a share of the larger score. Below 0, the other is ahead."""
 
@@ -66,6 +66,11 @@ class RegionTrial:
     @property
     def _template(self) -> CropTemplate:
         return self.match.matcher.template_in(self.match.view)
+
+    @property
+    def _too_large_to_copy(self) -> bool:
+        """A second gallery of this size, with its model, would fill a laptop's memory."""
+        return self.match.enrolment.nbytes > LARGE_GALLERY_MB * 1e6
 
     @cached_property
     def _lead(self) -> float:
@@ -98,9 +103,11 @@ class RegionTrial:
         if self._template.without:
             return ()
         gallery, words = self.match.enrolment.gallery, list(region_areas(self._template))
+        closest = {*self.people, *(each.person for each in self.match.ranking[:_SHORTLIST])}
+        shortlist = Gallery(tuple(face for face in gallery.faces if face.person in closest))
+        if self._too_large_to_copy:
+            return tuple(self._removals_from(shortlist, words))
         if len(gallery) > LARGEST_GALLERY:
-            closest = {*self.people, *(each.person for each in self.match.ranking[:_SHORTLIST])}
-            shortlist = Gallery(tuple(face for face in gallery.faces if face.person in closest))
             words = [removal.word for removal in self._removals_from(shortlist, words)[:1]]
         return tuple(self._removals_from(gallery, words))
 
@@ -142,6 +149,8 @@ class RegionTrial:
                 text = f"No one region decides. {text}"
         if best := self.named.get(other):
             text += f" Without the {_name(best.word)}, {leader}'s lead over {other} grows to {best.lead:.1%}."
+        if self._too_large_to_copy and len(self.match.ranking) > _SHORTLIST:
+            text += f" This was tried on the {_SHORTLIST} closest people only."
         return text
 
 

@@ -54,12 +54,20 @@ def reason(entry: Entry, error: UserError) -> str:
     return str(error).removeprefix(f"{entry.name}: ").removeprefix(f"{entry.path}: ")
 
 
+def _bytes_needed(images: int, template: CropTemplate, *, warped: bool) -> int:
+    values = sum(math.prod(each.shape) for each in template.parts or (template,))
+    return images * values * (BYTES_PER_WARPED_PIXEL if warped else BYTES_PER_PIXEL)
+
+
+def fits_in_memory(images: int, template: CropTemplate, *, warped: bool) -> bool:
+    """Whether a gallery of so many images leaves a quarter of the memory to everything else."""
+    return bool(_bytes_needed(images, template, warped=warped) <= 0.75 * psutil.virtual_memory().total)
+
+
 def check_memory(images: int, template: CropTemplate, *, warped: bool) -> None:
     """Raise UserError if a gallery of so many images is too large for this computer."""
-    values = sum(math.prod(each.shape) for each in template.parts or (template,))
-    needed = images * values * (BYTES_PER_WARPED_PIXEL if warped else BYTES_PER_PIXEL)
-    memory = psutil.virtual_memory().total
-    if needed > 0.75 * memory:
+    if not fits_in_memory(images, template, warped=warped):
+        needed, memory = _bytes_needed(images, template, warped=warped), psutil.virtual_memory().total
         raise UserError(
             f"{images} gallery images need {needed / 1e9:.1f} GB, past the limit of three quarters of "
             f"this computer's {memory / 1e9:.1f} GB of memory: use fewer images or a smaller crop.",

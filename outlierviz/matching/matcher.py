@@ -29,7 +29,16 @@ from outlierviz.imaging.regions import CHEEKS, EYES, MOUTH, NOSE, REGIONS
 from outlierviz.imaging.samples import LARGE_GALLERY_MB, Gallery, Sample
 from outlierviz.matching.costs import best_images, costs_of
 from outlierviz.matching.decision import LOOK_ALIKES, Decision, LookAlike
-from outlierviz.matching.gallery import Candidate, Enrolment, enrol, gallery_pose, of_meshes, rank, reason
+from outlierviz.matching.gallery import (
+    Candidate,
+    Enrolment,
+    enrol,
+    fits_in_memory,
+    gallery_pose,
+    of_meshes,
+    rank,
+    reason,
+)
 from outlierviz.matching.settings import MESH, Settings
 from outlierviz.matching.trials import Conditions, bundled_gallery, stranger_leads
 from outlierviz.methods.base import Method
@@ -194,6 +203,10 @@ class Matcher:
         person = enrolment.people.index(image.person or image.name)
         covered = tuple(sorted(self._covered(probe, image), key=REGIONS.index))
         if obstacle := self._obstacle(probe, image, covered):
+            return Decision(person, covered=covered, obstacle=obstacle)
+        # The crowd holds the gallery a second time.
+        if not fits_in_memory(2 * len(enrolment.gallery), self.template_in(view), warped=self.warps):
+            obstacle = "this computer has too little memory to compare so large a gallery with look-alikes"
             return Decision(person, covered=covered, obstacle=obstacle)
 
         unmeasured = Decision(

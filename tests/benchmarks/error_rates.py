@@ -20,7 +20,10 @@ from outlierviz.reports.rates import rate_lines
 
 
 def invented_run(tests, people):
-    """Random scores, with the demo's faces for thumbnails. One test image in ten is of a stranger."""
+    """Random scores and chances, with the demo's faces for thumbnails. One test image in ten is a stranger's.
+
+    What it costs to work out who is named is measured by `growth`.
+    """
     demo, rng = load(Source()), np.random.default_rng(0)
 
     def entry(number, person):
@@ -32,7 +35,8 @@ def invented_run(tests, people):
     scores[members, truths[members]] -= 0.4
     gallery = tuple(entry(person, person) for person in range(people))
     parts = Split("first:1", gallery, tuple(entry(people + n, truth) for n, truth in enumerate(truths)))
-    return Run(demo, Settings(protocol="first:1"), parts, scores, {}, {})
+    chances = {probe.name: rng.random() for probe in parts.probes}
+    return Run(demo, Settings(protocol="first:1"), parts, scores, {}, {}, known_chances=chances)
 
 
 def drag_times(run, clock):
@@ -78,7 +82,7 @@ def measure(tests=25_000, people=1000, clock=time.perf_counter):
     BatchReport.of([run]).side_by_side()
     seconds, what = clock() - start, f"{tests:,} test images against {people:,} people"
     return [
-        (f"{what}, ranks, decisions, rates and curves", seconds, "s", "≤ 3"),
+        (f"{what}, ranks, rates and curves", seconds, "s", "≤ 3"),
         (f"{what}, a step of the threshold, median", np.median(drag_times(run, clock)), "ms", "≤ 33"),
         (f"{what}, into the window, with the recovery copy", history_seconds(run, clock), "s", "≤ 15"),
     ]

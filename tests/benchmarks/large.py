@@ -49,7 +49,7 @@ def measure():
         start = time.perf_counter()
         ui = TimedDriver(lambda: Workspace.of(ov.load(folder), Settings(protocol="first:22", size=360)))
         yield "PUT's size: opening, to the first full picture", ui.full_at - start, "s", ""
-        yield "PUT's size: opening, to the ranking without removal too", time.perf_counter() - start, "s", ""
+        yield "PUT's size: opening, until all has settled", time.perf_counter() - start, "s", ""
         for name, path in PATHS.items():
             yield f"PUT's size, dragging {name}: both rows, median", np.median(timed(ui, path)), "ms", "≤ 33"
             seconds = np.median(timed(ui, first(6, path), ranked=True)) / 1000

@@ -92,6 +92,13 @@ def test_a_large_gallery_tries_one_region_and_claims_nothing_of_the_rest(few, mo
         assert "No one region" not in sentence
 
 
+def test_a_gallery_too_large_to_copy_is_tried_on_its_closest_people_and_says_so(few, monkeypatch):
+    monkeypatch.setattr(trial, "LARGE_GALLERY_MB", 0)
+    monkeypatch.setattr(trial, "_SHORTLIST", 3)
+    result = ov.match(few, "s1/4.png")
+    assert result.evidence.sentence.endswith("This was tried on the 3 closest people only.")
+
+
 @pytest.mark.parametrize(("word", "region"), list(zip(REGION_WORDS, REGIONS, strict=True)))
 def test_a_region_goes_from_the_test_face_and_the_gallery_alike(few, word, region):
     whole = ov.match(few, "s1/4.png", warp="eyes")
