@@ -204,8 +204,8 @@ class Matcher:
         covered = tuple(sorted(self._covered(probe, image), key=REGIONS.index))
         if obstacle := self._obstacle(probe, image, covered):
             return Decision(person, covered=covered, obstacle=obstacle)
-        # The crowd holds the gallery a second time.
-        if not fits_in_memory(2 * len(enrolment.gallery), self.template_in(view), warped=self.warps):
+        # The crowd holds the gallery a second time, and a third while a new setting's crowd is being fitted.
+        if not fits_in_memory(3 * len(enrolment.gallery), self.template_in(view), warped=self.warps):
             obstacle = "this computer has too little memory to compare so large a gallery with look-alikes"
             return Decision(person, covered=covered, obstacle=obstacle)
 

@@ -177,10 +177,10 @@ def test_the_memory_limit_counts_the_second_view(monkeypatch, london):
         check_memory(4000, london.template, warped=True)
 
 
-def test_a_gallery_that_fits_in_memory_only_once_is_ranked_but_names_nobody(monkeypatch):
+def test_a_gallery_that_fits_in_memory_without_its_crowd_is_ranked_but_names_nobody(monkeypatch):
     demo = ov.load()
     gallery_bytes = ov.match(demo, "s1/6.png").enrolment.nbytes
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=4 * gallery_bytes))
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=7 * gallery_bytes))
     result = ov.match(demo, "s1/6.png")
     assert result.ranking[0].person == "s1" and not result.stands_out
     assert "too little memory" in result.decision.obstacle
