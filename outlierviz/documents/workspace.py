@@ -29,7 +29,7 @@ from outlierviz.matching.protocols import split, with_gallery
 from outlierviz.matching.settings import EYES, WARP, Settings
 from outlierviz.matching.workspace import Workspace
 from outlierviz.methods.network import Network
-from outlierviz.methods.registry import DEFAULT, method_class, stored_values
+from outlierviz.methods.registry import DEFAULT, method_class, settable, stored_values
 
 SUFFIX = ".outlierviz.json"
 
@@ -130,7 +130,7 @@ def document(workspace: Workspace, folder: Path) -> WorkspaceDocument:
         paths={name: _place(path, writer) for name, path in named.items() if isinstance(path, Path)},  # type: ignore[misc]
         bookmark=writer.save_bookmark(),
         reading={name: text for name, text in named.items() if isinstance(text, str)},
-        settings=workspace.values(),
+        settings={**workspace.unclaimed, **workspace.values()},
         gallery=[entry.name for entry in split(workspace.dataset, settings.protocol, settings.seed).gallery],
         trust=workspace.dataset.source.trust,
         test_image=workspace.test.name if workspace.test else None,
@@ -279,6 +279,7 @@ def restore(content: WorkspaceDocument, folder: Path, loaded: Dataset | None = N
         notes.append(note)
         del values["method"]
     ranker = fresh.method(values.get("method", DEFAULT))
+    known = {"method", "protocol"}.union(Settings.names(), *map(settable, [ranker, *fresh.methods]))
     workspace = replace(
         fresh.changed(stored_values([ranker, *fresh.methods], values)),
         dataset=replace(dataset, notes=(*dataset.notes, *notes)),
@@ -289,6 +290,7 @@ def restore(content: WorkspaceDocument, folder: Path, loaded: Dataset | None = N
         opacity=content.opacity,
         pair=content.pair,
         explainers=content.explainers and tuple(name for name in content.explainers if method_class(name)),
+        unclaimed={name: value for name, value in values.items() if name not in known},
     )
     return _with_own_gallery(workspace, content).checked()
 

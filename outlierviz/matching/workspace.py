@@ -80,6 +80,8 @@ class Workspace:
     """A frame of a camera or a video, or a pasted picture, tested in place of `probe`. It is never saved."""
     playing: bool = False
     """Whether another frame is about to follow."""
+    unclaimed: Mapping[str, Any] = field(default_factory=dict)
+    """The values in its file that belong to a plug-in which is not loaded. Saving writes them back."""
     _splits: _SplitMemory = field(default_factory=_SplitMemory, repr=False)
 
     def __post_init__(self) -> None:

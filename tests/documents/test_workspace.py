@@ -133,6 +133,14 @@ def test_no_command_runs_another_method_than_the_workspace_names(tmp_path, capsy
     assert json.loads(capsys.readouterr().out)["parameters"]["method"] == "nearest"
 
 
+def test_saving_keeps_the_parameters_of_a_plug_in_that_is_not_loaded(tmp_path):
+    of_plug_in = {"edge_width": 3.5, "edges.threshold": 7}
+    (path := tmp_path / "w.json").write_text(json.dumps({"version": 2, "settings": of_plug_in}))
+    save_workspace(open_workspace(path).changed({"threshold": 1.5}), path)
+    saved = json.loads(path.read_text())["settings"]
+    assert saved.items() >= (of_plug_in | {"threshold": 1.5}).items()
+
+
 @pytest.mark.parametrize("name", ["eyes.csv", "s1/1.png", "s1/1.json"])
 def test_a_workspace_never_replaces_an_input(tmp_path, name):
     (write_faces(tmp_path / "faces") / "s1/1.json").write_text("{}")
