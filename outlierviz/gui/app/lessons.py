@@ -106,6 +106,7 @@ class LessonBar(QFrame):
         self.text, self.task = _paragraph(), _paragraph("strong")
         self.choices = Segments()
         self.choices.setStyleSheet("QToolButton { color: palette(text); }")
+        self.choices.setToolTip("Choose what you expect to happen, and then press Answer")
         self.choices.chosen.connect(self._choose)
         self._choice_line = boxed(row(self.choices, STRETCH))
         self._choice_line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
