@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import onnx
 import pytest
 from onnx import TensorProto, helper
 
@@ -231,9 +232,9 @@ def test_any_mean_and_scale_can_be_stated(tmp_path, levels, means, scale):
 def test_the_crop_and_the_input_are_those_of_opencvs_sface(tmp_path):
     graph = Graph([1, 3, 112, 112])
     cells = graph("AveragePool", "x", kernel_shape=[8, 8], strides=[8, 8])
-    reference = cv2.FaceRecognizerSF.create(
-        str(path := graph.save(tmp_path / "m.onnx", graph("Flatten", cells))), ""
-    )
+    path = graph.save(tmp_path / "m.onnx", graph("Flatten", cells))
+    onnx.shape_inference.infer_shapes_path(str(path))  # OpenCV 5.0 needs the shape of the output.
+    reference = cv2.FaceRecognizerSF.create(str(path), "")
     bgr = cv2.resize(cv2.imread(str(london_folder() / "001/neutral_front.jpg")), None, fx=0.35, fy=0.35)
     five = np.array([(78, 88), (110, 84), (97, 106), (84, 125), (111, 121)], float)
     aligned = reference.alignCrop(bgr, np.array([0, 0, 1, 1, *five.ravel(), 1], np.float32))
