@@ -6,12 +6,17 @@
    contradiction, since a turn, a cover or a hard light hides it.
 4. If they do, a reading that they bear out and that nothing contradicts is taken. Otherwise the user is
    asked, as they are if two readings are equally plain and the faces prefer neither.
+5. Where those pairs cannot rule a rival out, as with `rome/1.jpg` and `oslo/1.jpg` in two poses, a few
+   faces get a close look. If it favours the rival, the user is asked: it is too unsure to overrule a name.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
@@ -21,9 +26,9 @@ from outlierviz.core.types import Mask
 from outlierviz.data.dataset import Entry
 from outlierviz.data.names import Reading, are_no_people
 from outlierviz.data.readings import Readings
-from outlierviz.matching.likeness import BEYOND_LOOK_ALIKES, SAME_FACE, SAME_PICTURE, likeness
+from outlierviz.matching.likeness import BEYOND_LOOK_ALIKES, SAME_FACE, SAME_PICTURE, close_likeness, likeness
 
-VERSION = 6
+VERSION = 7
 """Raise this when the rule changes, so that remembered verdicts are not used."""
 
 SAMPLE = 96
@@ -45,6 +50,17 @@ _FEW_PHOTOS = 12
 """So few images under the only name are hardly a data set whose labels are missing."""
 _LIKE_STRANGERS = 0.6
 """The chance that a pair is more alike than two strangers is 0.5 for strangers, and 0.7 in press photos."""
+
+_CLOSE_NAMES = 5
+"""A close look takes an image for each of so many names under either reading: at most 25 faces."""
+_CLOSE_RIVALS = 3
+"""The rivals that get one. Each takes about half a second, and those that read easily come first."""
+_CLOSE_LEAN = 0.04
+"""A lead in the close likeness that luck seldom gives. One person across poses mostly leads by 0.1."""
+
+_Kind: TypeAlias = tuple[bool, bool]
+"""Whether a reading takes a pair for one person, and whether its rival does."""
+_BOTH, _ONLY_READING, _ONLY_RIVAL, _NEITHER = (True, True), (True, False), (False, True), (False, False)
 
 
 @dataclass(frozen=True)
@@ -140,6 +156,49 @@ def _prefers(pairs: _Pairs, reading: Reading, rival: Reading) -> bool:
     return lead >= _LEAN or _contradicts(pairs, reading, rival)
 
 
+def _cells(entries: Sequence[Entry], rival: Reading, reading: Reading) -> dict[tuple[str, str], list[Entry]]:
+    """The usable images under each pair of a reading's name and the rival's."""
+    cells = defaultdict(list)
+    for entry, name, rival_name in zip(entries, reading.people, rival.people, strict=False):
+        if name and rival_name and entry.eyes and not entry.problem:
+            cells[name, rival_name].append(entry)
+    return cells
+
+
+def _close_lead(sample: dict[Entry, tuple[str, str]], ahead: _Kind, behind: _Kind) -> float:
+    """How much more alike one kind of pair is than another, at a close look. NaN if there are none."""
+    kinds: dict[_Kind, list[tuple[int, int]]] = defaultdict(list)
+    for (first, one), (second, other) in combinations(enumerate(sample.values()), 2):
+        kinds[one[0] == other[0], one[1] == other[1]].append((first, second))
+    if not (kinds[ahead] and kinds[behind]):
+        return math.nan
+    matrix = np.ma.masked_invalid(close_likeness(tuple(sample)))
+    leading, trailing = (matrix[tuple(np.transpose(kinds[kind]))].mean() for kind in (ahead, behind))
+    return float(np.ma.filled(leading - trailing, math.nan))
+
+
+def _lead_across(entries: Sequence[Entry], rival: Reading, reading: Reading) -> float:
+    """How much more alike the people of a rival are than those of the reading that it cuts across."""
+    cells = _cells(entries, rival, reading)
+    names = dict(Counter(name for name, _ in cells).most_common(_CLOSE_NAMES))
+    others = dict(Counter(other for name, other in cells if name in names).most_common(_CLOSE_NAMES))
+    sample = {images[0]: cell for cell, images in cells.items() if cell[0] in names and cell[1] in others}
+    return _close_lead(sample, _ONLY_RIVAL, _ONLY_READING)
+
+
+def _holds_strangers(entries: Sequence[Entry], rival: Reading, reading: Reading) -> bool:
+    """Whether the parts into which a rival divides a name are people, as in `Monday/1-01.jpg`."""
+    parts: dict[str, list[dict[Entry, tuple[str, str]]]] = defaultdict(list)
+    for cell, images in _cells(entries, rival, reading).items():
+        parts[cell[0]].append(dict.fromkeys(images[:2], cell))
+    sample: dict[Entry, tuple[str, str]] = {}
+    for of_name in sorted(parts.values(), key=len, reverse=True)[:2]:
+        for part in of_name[:_CLOSE_NAMES]:
+            sample |= part
+    parts_are_people = _close_lead(sample, _BOTH, _ONLY_READING) >= _CLOSE_LEAN
+    return parts_are_people and _close_lead(sample, _ONLY_READING, _NEITHER) < _CLOSE_LEAN
+
+
 def _offer(readings: Readings, reading: Reading) -> str:
     return f"'{readings.pattern_for(reading)}' for {some(reading.names, 3)}"
 
@@ -187,10 +246,7 @@ def _doubt(pairs: _Pairs, readings: Readings, rivals: Sequence[Reading]) -> str:
         if count >= _FEWEST_PAIRS:
             return f"{one} and {other} look like one person."
     for rival in rivals:
-        # There are seldom more places or poses than people, so in rome/17.jpg the number may be the person.
-        plausible = len(rival.names) >= len(plainest.names) and not are_no_people(rival.names)
-        if _mostly_divides(pairs, rival, plainest):
-            plausible = plausible and _could_hold_people(plainest, rival)
+        plausible = _could_hold_people(plainest, rival) or not _mostly_divides(pairs, rival, plainest)
         if plausible and not _prefers(pairs, plainest, rival):
             return (
                 "The faces are too few or too unlike to confirm that these are people's names: "
@@ -216,8 +272,29 @@ def choose_reading(readings: Readings, entries: Sequence[Entry]) -> Verdict:
                 return Verdict(pattern=challenger.pattern)
         raise _question(readings, [plainest, *challengers])
 
+    # A rival that only joins the plainest reading's people is a matter for the sure pairs alone.
+    rivals = [
+        rival for rival in rivals if not (are_no_people(rival.names) or _divides(pairs, plainest, rival))
+    ]
+    unsettled = [rival for rival in rivals if not _contradicts(pairs, plainest, rival)]
+    for rival in unsettled[:_CLOSE_RIVALS]:
+        if _mostly_divides(pairs, rival, plainest):
+            favoured = _holds_strangers(entries, rival, plainest)
+        else:
+            lead = _lead_across(entries, rival, plainest)
+            favoured = lead >= _CLOSE_LEAN
+            if lead <= -_CLOSE_LEAN:
+                rivals.remove(rival)
+        if favoured:
+            raise _question(readings, [plainest, rival])
+
     equals = [readings.by(pattern) for pattern in plainest.equals]
-    if undecided := [equal for equal in equals if not _prefers(pairs, plainest, equal)]:
+    undecided = [
+        equal
+        for equal in equals
+        if not (_prefers(pairs, plainest, equal) or _lead_across(entries, equal, plainest) <= -_CLOSE_LEAN)
+    ]
+    if undecided:
         raise _question(readings, [plainest, *undecided])
 
     _require_few_doubles(pairs, readings, entries)

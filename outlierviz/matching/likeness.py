@@ -1,7 +1,8 @@
-"""A quick likeness of faces, by which the names of a data set are checked.
+"""How alike faces are, by which the names of a data set are checked.
 
-It is no recognition method: it needs no fitting, has no parameters, and only has to tell which few pairs
-almost surely show one face. A face is described by the directions of its edges in a grid of cells.
+The quick likeness is no recognition method: it needs no fitting, has no parameters, and only has to tell
+which few pairs almost surely show one face. A face is described by the directions of its edges in a grid of
+cells. It sees nothing across poses, which is what the slower `close_likeness` is for.
 """
 
 from collections.abc import Sequence
@@ -9,13 +10,25 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from outlierviz.core.cache import cached
 from outlierviz.core.errors import UserError
 from outlierviz.core.threads import thread_map
 from outlierviz.core.types import Floats
+from outlierviz.data.covers import cover_of
 from outlierviz.data.dataset import Entry
-from outlierviz.data.faces import face, is_kept_on_disk
+from outlierviz.data.faces import face, is_kept_on_disk, sample
+from outlierviz.imaging.covers.removal import bands_over, face_without, leaves_too_little, sample_without
 from outlierviz.imaging.geometry import CropTemplate, coarsest_reduction, shrink, to_photo
+from outlierviz.imaging.mesh.views import turned
 from outlierviz.imaging.opencv import serial_opencv
+from outlierviz.imaging.regions import EYES
+from outlierviz.imaging.samples import Gallery
+from outlierviz.matching.costs import costs_of
+from outlierviz.matching.gallery import enrol
+from outlierviz.methods.fitted import FittedMethod
+from outlierviz.methods.registry import method
+
+_LABEL = "Checking the names"
 
 SAME_FACE = 0.8
 """The likeness above which two pictures almost surely show one face.
@@ -99,5 +112,37 @@ def likeness(entries: Sequence[Entry]) -> Floats:
     It is the lower of the correlations of their upper and of their lower halves, so that a scarf or
     sunglasses that both wear make no likeness.
     """
-    faces = np.array(thread_map(_describe, entries, label="Checking the names"))
+    faces = np.array(thread_map(_describe, entries, label=_LABEL))
     return np.asarray(np.einsum("ihk,jhk->ijh", faces, faces).min(axis=2))
+
+
+@cached(results=1, megabytes=1)
+def close_likeness(entries: tuple[Entry, ...]) -> Floats:
+    """The same by the elastic method, with each head turned to the front. NaN where that cannot be told.
+
+    What is covered on any face is taken out of all, since a shared scarf makes strangers alike. If that
+    would leave too little, the faces with covered eyes are left out instead.
+    """
+    elastic = method("elastic")
+    template = turned(elastic.template(CropTemplate.standard()), 0)
+    enrolment = enrol(entries, template)
+    faces = dict(zip(enrolment.entries, enrolment.gallery.faces, strict=True))
+    covers = thread_map(lambda entry: cover_of(entry, template).regions, enrolment.entries, label=_LABEL)
+    covered = dict(zip(enrolment.entries, covers, strict=True))
+    if leaves_too_little(set().union(*covers)):
+        covered = {entry: regions for entry, regions in covered.items() if EYES not in regions}
+    matrix = np.full((len(entries), len(entries)), np.nan)
+    if not covered:
+        return matrix
+
+    bands = bands_over(set().union(*covered.values()))
+    gallery = Gallery(tuple(face_without(faces[entry], bands, template) for entry in covered))
+    fit = FittedMethod.of(elastic, gallery)
+
+    def scores_of(entry: Entry) -> Floats:
+        return fit.scores(sample_without(sample(entry, template, (), 0), bands, template))
+
+    scores = np.array(thread_map(scores_of, list(covered), label=_LABEL))
+    usable = [entries.index(entry) for entry in covered]
+    matrix[np.ix_(usable, usable)] = -costs_of(scores, higher_wins=elastic.higher_wins)
+    return np.asarray((matrix + matrix.T) / 2)

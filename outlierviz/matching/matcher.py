@@ -22,10 +22,10 @@ from outlierviz.data.covers import cover_of, in_deep_shadow
 from outlierviz.data.crowd import bundled_person, look_alike_photos
 from outlierviz.data.dataset import Entry
 from outlierviz.data.faces import mesh, sample
-from outlierviz.imaging.covers.removal import bands_over, face_without, sample_without
+from outlierviz.imaging.covers.removal import bands_over, face_without, leaves_too_little, sample_without
 from outlierviz.imaging.geometry import CropTemplate
 from outlierviz.imaging.mesh.views import halfway, turned
-from outlierviz.imaging.regions import CHEEKS, EYES, MOUTH, NOSE, REGIONS
+from outlierviz.imaging.regions import REGIONS
 from outlierviz.imaging.samples import LARGE_GALLERY_MB, Gallery, Sample
 from outlierviz.matching.costs import best_images, costs_of
 from outlierviz.matching.decision import LOOK_ALIKES, Decision, LookAlike
@@ -190,7 +190,7 @@ class Matcher:
 
     def _obstacle(self, probe: Entry, image: Entry, covered: Sequence[str]) -> str:
         """Why the bundled strangers would say nothing about these two photos; empty if they would."""
-        if EYES in covered and not {NOSE, CHEEKS, MOUTH}.isdisjoint(covered):
+        if leaves_too_little(covered):
             return "too much of a face is covered or in shadow"
         layers, seed = self.settings.layers, self.settings.seed
         if in_deep_shadow(image, self.template) and in_deep_shadow(probe, self.template, layers, seed):

@@ -22,6 +22,7 @@ from outlierviz.matching.protocols import split
 from outlierviz.matching.settings import Settings
 
 NAMES = ("ann", "bob", "cleo", "dev", "eli", "fay")
+PLACES = ("rome", "oslo", "bern")
 
 
 @pytest.fixture(scope="module")
@@ -50,9 +51,13 @@ def keep(tmp_path, demo):
     return write
 
 
-def assert_right_people(dataset, truth):
+def is_by_person(dataset, truth):
     pairs = {(entry.person, truth[entry.name]) for entry in dataset.entries}
-    assert len(pairs) == len({read for read, _ in pairs}) == len(set(truth.values()))
+    return len(pairs) == len({read for read, _ in pairs}) == len(set(truth.values()))
+
+
+def assert_right_people(dataset, truth):
+    assert is_by_person(dataset, truth), dataset.people
 
 
 LAYOUTS = {
@@ -120,25 +125,46 @@ def test_a_shared_pose_does_not_overturn_the_plainest_reading(tmp_path, layout):
     assert_right_people(ov.load(tmp_path), truth)
 
 
-@pytest.mark.parametrize(("layout", "by_person"), [("{i}_{p}.jpg", 1), ("{place}/{n}/1.jpg", 0)])
-def test_two_equally_plain_readings_ask_and_offer_a_pattern_for_each(tmp_path, layout, by_person):
-    places = "", "rome", "oslo", "bern"
-    truth = in_three_poses(tmp_path, lambda p, i: layout.format(p=p, i=i, n=NAMES[p], place=places[i]))
-    with pytest.raises(UserError, match="the faces do not tell") as stop:
+@pytest.mark.parametrize("cover", ["scarf", "sunglasses"])
+def test_a_shared_cover_does_not_overturn_the_plainest_reading(tmp_path, cover):
+    london, truth = ov.load("demo:london"), {}
+    for person in london.people[:4]:
+        for name, image, layers in (
+            (f"{person}/1.png", "neutral_front", ()),
+            (f"{person}/2.png", "smiling_left_3quarter", (Degradation(cover, 1),)),
+        ):
+            (tmp_path / person).mkdir(exist_ok=True)
+            entry = london.named[f"{person}/{image}.jpg"]
+            Image.fromarray(photo(entry, 1, london.template, layers, display=True).pixels).save(
+                tmp_path / name
+            )
+            truth[name] = person
+    assert_right_people(ov.load(tmp_path), truth)
+
+
+@pytest.mark.parametrize("people", [2, 3, 6])
+@pytest.mark.parametrize("layout", ["{place}/{p}.jpg", "{i}_{p}.jpg"])
+def test_a_rival_that_a_close_look_favours_is_offered(tmp_path, layout, people):
+    truth = in_three_poses(tmp_path, lambda p, i: layout.format(p=p, i=i, place=PLACES[i - 1]), people)
+    with pytest.raises(UserError, match="unclear which part") as stop:
         ov.load(tmp_path)
     assert stop.value.setting == "person_pattern"
-    patterns = offered_patterns(stop.value)
-    assert len(patterns) == 2
-    assert_right_people(ov.load(tmp_path, person_pattern=patterns[by_person]), truth)
-    assert len(ov.load(tmp_path, trust=True).entries) == len(truth)
+    chosen = [ov.load(tmp_path, person_pattern=pattern) for pattern in offered_patterns(stop.value)]
+    (by_person,) = (data for data in chosen if is_by_person(data, truth))
+    assert len(by_person.entries) == len(ov.load(tmp_path, trust=True).entries) == len(truth)
 
 
-def test_folders_that_the_faces_cannot_confirm_stand_with_a_note_that_offers_the_rival(tmp_path):
-    truth = in_three_poses(tmp_path, lambda p, i: f"{('rome', 'oslo', 'bern')[i - 1]}/{p}.jpg", people=4)
-    data = ov.load(tmp_path)
-    assert data.people == ("bern", "oslo", "rome")
-    (pattern,) = offered_patterns(data.notes[0])
-    assert_right_people(ov.load(tmp_path, person_pattern=pattern), truth)
+@pytest.mark.parametrize("layout", ["{p}_{i}.jpg", "{place}/{n}/1.jpg"])
+def test_a_close_look_settles_a_tie_for_the_plainest_reading(tmp_path, layout):
+    truth = in_three_poses(tmp_path, lambda p, i: layout.format(p=p, i=i, n=NAMES[p], place=PLACES[i - 1]))
+    assert_right_people(ov.load(tmp_path), truth)
+
+
+def test_folders_of_several_people_in_several_poses_ask(tmp_path):
+    truth = in_three_poses(tmp_path, lambda p, i: f"{('Monday', 'Friday')[p // 4]}/{p}-{i:02}.jpg", people=6)
+    with pytest.raises(UserError, match="unclear which part") as stop:
+        ov.load(tmp_path)
+    assert_right_people(ov.load(tmp_path, person_pattern=offered_patterns(stop.value)[1]), truth)
 
 
 def test_folders_that_seem_to_hold_several_people_ask(keep):

@@ -4,6 +4,7 @@ A cover goes so that what two people both wear cannot make them match, and a reg
 """
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 
 import cv2
@@ -35,6 +36,11 @@ a cover's rim, straps and frames are as alike on two people as its middle is."""
 def bands_over(regions: set[str]) -> tuple[Band, ...]:
     """The bands that take out covers over these regions."""
     return tuple(sorted({_BANDS[region] for region in regions}))
+
+
+def leaves_too_little(regions: Collection[str]) -> bool:
+    """Whether covers over these regions leave too little of a face to tell people apart."""
+    return EYES in regions and not {NOSE, CHEEKS, MOUTH}.isdisjoint(regions)
 
 
 def region_areas(template: CropTemplate) -> dict[str, int]:
