@@ -195,8 +195,10 @@ def _holds_strangers(entries: Sequence[Entry], rival: Reading, reading: Reading)
     for of_name in sorted(parts.values(), key=len, reverse=True)[:2]:
         for part in of_name[:_CLOSE_NAMES]:
             sample |= part
-    parts_are_people = _close_lead(sample, _BOTH, _ONLY_READING) >= _CLOSE_LEAN
-    return parts_are_people and _close_lead(sample, _ONLY_READING, _NEITHER) < _CLOSE_LEAN
+    gain_from_part = _close_lead(sample, _BOTH, _ONLY_READING)
+    gain_from_name = _close_lead(sample, _ONLY_READING, _NEITHER)
+    # With one person's sittings, the name adds about as much likeness as the sitting, or more.
+    return gain_from_part >= _CLOSE_LEAN and gain_from_name < gain_from_part / 2
 
 
 def _offer(readings: Readings, reading: Reading) -> str:
