@@ -283,9 +283,12 @@ class Readings:
         """
         paths = _paths(self.data)
         trial = paths[:_TRIAL] + paths[_TRIAL :: 1 + len(paths) // _TRIAL]
+        file_types = {path.rpartition(".")[2] for path in trial}
         seen, rivals = set(), []
         for pattern in _rival_patterns(trial):
             people = guessed_people(trial, pattern)
+            if not file_types.isdisjoint(people):
+                continue
             names_most = people.count(None) <= len(trial) / 10
             if names_most and 1 < len(set(people) - {None}) < len(trial) and _groups(people) not in seen:
                 seen.add(_groups(people))

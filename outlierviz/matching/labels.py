@@ -190,7 +190,8 @@ def _holds_strangers(entries: Sequence[Entry], rival: Reading, reading: Reading)
     """Whether the parts into which a rival divides a name are people, as in `Monday/1-01.jpg`."""
     parts: dict[str, list[dict[Entry, tuple[str, str]]]] = defaultdict(list)
     for cell, images in _cells(entries, rival, reading).items():
-        parts[cell[0]].append(dict.fromkeys(images[:2], cell))
+        if len(images) > 1:  # A lone image may be a stray, such as an album's cover.
+            parts[cell[0]].append(dict.fromkeys(images[:2], cell))
     sample: dict[Entry, tuple[str, str]] = {}
     for of_name in sorted(parts.values(), key=len, reverse=True)[:2]:
         for part in of_name[:_CLOSE_NAMES]:

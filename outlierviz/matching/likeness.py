@@ -145,4 +145,5 @@ def close_likeness(entries: tuple[Entry, ...]) -> Floats:
     scores = np.array(thread_map(scores_of, list(covered), label=_LABEL))
     usable = [entries.index(entry) for entry in covered]
     matrix[np.ix_(usable, usable)] = -costs_of(scores, higher_wins=elastic.higher_wins)
+    matrix[likeness(entries) >= SAME_PICTURE] = np.nan  # A copy says nothing of who is who.
     return np.asarray((matrix + matrix.T) / 2)

@@ -16,6 +16,7 @@ from outlierviz.core.files import london_folder
 from outlierviz.data.dataset import Source
 from outlierviz.data.faces import photo
 from outlierviz.data.gallery import adding, new_gallery
+from outlierviz.data.loading import draft
 from outlierviz.imaging.degrade.kinds import Degradation
 from outlierviz.matching.opening import open_dataset
 from outlierviz.matching.protocols import split
@@ -158,6 +159,20 @@ def test_a_rival_that_a_close_look_favours_is_offered(tmp_path, layout, people):
 def test_a_close_look_settles_a_tie_for_the_plainest_reading(tmp_path, layout):
     truth = in_three_poses(tmp_path, lambda p, i: layout.format(p=p, i=i, n=NAMES[p], place=PLACES[i - 1]))
     assert_right_people(ov.load(tmp_path), truth)
+
+
+def test_copies_that_share_a_file_name_do_not_make_it_a_person(keep):
+    root, _ = keep(lambda p, i: f"{NAMES[p]}/{NAMES[p]}{i}.png", people=3, images=3)
+    for person in NAMES[1:4]:
+        shutil.copyfile(root / "bob/bob1.png", root / person / "cover.png")
+    assert ov.load(root).people == NAMES[1:4]
+
+
+def test_a_file_type_is_never_offered_as_a_person(tmp_path):
+    in_three_poses(tmp_path, lambda p, i: f"{NAMES[p]}/{p}{p}{i}.{('jpg', 'jpeg')[i > 1]}")
+    rivals = draft(Source(data=tmp_path)).readings.rivals()
+    assert rivals
+    assert not any("jpg" in rival.names for rival in rivals)
 
 
 def test_folders_of_several_people_in_several_poses_ask(tmp_path):
