@@ -14,9 +14,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -24,11 +22,11 @@ from outlierviz.core.errors import UserError
 from outlierviz.core.text import some
 from outlierviz.core.types import Mask
 from outlierviz.data.dataset import Entry
-from outlierviz.data.names import Reading, are_no_people
+from outlierviz.data.names import CAMERA, Reading, are_no_people
 from outlierviz.data.readings import Readings
 from outlierviz.matching.likeness import BEYOND_LOOK_ALIKES, SAME_FACE, SAME_PICTURE, close_likeness, likeness
 
-VERSION = 7
+VERSION = 8
 """Raise this when the rule changes, so that remembered verdicts are not used."""
 
 SAMPLE = 96
@@ -54,13 +52,9 @@ _LIKE_STRANGERS = 0.6
 _CLOSE_NAMES = 5
 """A close look takes an image for each of so many names under either reading: at most 25 faces."""
 _CLOSE_RIVALS = 3
-"""The rivals that get one. Each takes about half a second, and those that read easily come first."""
+"""How many rivals get a close look, which needs a mesh for each face. The simplest patterns come first."""
 _CLOSE_LEAN = 0.04
-"""A lead in the close likeness that luck seldom gives. One person across poses mostly leads by 0.1."""
-
-_Kind: TypeAlias = tuple[bool, bool]
-"""Whether a reading takes a pair for one person, and whether its rival does."""
-_BOTH, _ONLY_READING, _ONLY_RIVAL, _NEITHER = (True, True), (True, False), (False, True), (False, False)
+"""A lead in the close likeness that luck seldom gives. Across London's poses, one person leads by 0.1."""
 
 
 @dataclass(frozen=True)
@@ -91,8 +85,10 @@ class _Pairs:
     """Every pair of different pictures in a sample. A mask chooses some of them."""
 
     def __init__(self, entries: Sequence[Entry], sample: Sequence[int]) -> None:
-        matrix = likeness([entries[index] for index in sample])
+        self._entries = tuple(entries[index] for index in sample)
+        matrix = likeness(self._entries)
         rows, columns = np.nonzero(np.triu(matrix < SAME_PICTURE, 1))
+        self._places = rows, columns
         self.faces = len(sample)
         self.first, self.second = np.take(sample, rows), np.take(sample, columns)
         self.likeness = matrix[rows, columns]
@@ -114,6 +110,13 @@ class _Pairs:
             return True
         beaten = np.searchsorted(np.sort(self.likeness[strangers]), self.likeness[chosen])
         return bool(beaten.mean() / strangers.sum() < _LIKE_STRANGERS)
+
+    def close_lead(self, chosen: Mask, others: Mask) -> float:
+        """How much more alike the chosen pairs are than the others, at a close look. NaN if unknown."""
+        if not (chosen.any() and others.any()):
+            return math.nan
+        values = np.ma.masked_invalid(close_likeness(self._entries)[self._places])
+        return float(np.ma.filled(values[chosen].mean() - values[others].mean(), math.nan))
 
 
 def _divides(pairs: _Pairs, rival: Reading, reading: Reading) -> bool:
@@ -156,48 +159,45 @@ def _prefers(pairs: _Pairs, reading: Reading, rival: Reading) -> bool:
     return lead >= _LEAN or _contradicts(pairs, reading, rival)
 
 
-def _cells(entries: Sequence[Entry], rival: Reading, reading: Reading) -> dict[tuple[str, str], list[Entry]]:
-    """The usable images under each pair of a reading's name and the rival's."""
-    cells = defaultdict(list)
-    for entry, name, rival_name in zip(entries, reading.people, rival.people, strict=False):
+def _images_by_names(
+    entries: Sequence[Entry], rival: Reading, reading: Reading
+) -> dict[tuple[str, str], list[int]]:
+    """The indices of the usable images, by their name in the reading and their name in the rival."""
+    images = defaultdict(list)
+    for index, (entry, name, rival_name) in enumerate(
+        zip(entries, reading.people, rival.people, strict=False)
+    ):
         if name and rival_name and entry.eyes and not entry.problem:
-            cells[name, rival_name].append(entry)
-    return cells
+            images[name, rival_name].append(index)
+    return images
 
 
-def _close_lead(sample: dict[Entry, tuple[str, str]], ahead: _Kind, behind: _Kind) -> float:
-    """How much more alike one kind of pair is than another, at a close look. NaN if there are none."""
-    kinds: dict[_Kind, list[tuple[int, int]]] = defaultdict(list)
-    for (first, one), (second, other) in combinations(enumerate(sample.values()), 2):
-        kinds[one[0] == other[0], one[1] == other[1]].append((first, second))
-    if not (kinds[ahead] and kinds[behind]):
+def _rivals_lead(entries: Sequence[Entry], rival: Reading, reading: Reading) -> float:
+    """How much more alike a rival's people are than a reading's, where they group the images crosswise."""
+    images = _images_by_names(entries, rival, reading)
+    names = dict(Counter(name for name, _ in images).most_common(_CLOSE_NAMES))
+    rival_names = dict(Counter(other for name, other in images if name in names).most_common(_CLOSE_NAMES))
+    sample = [group[0] for (name, other), group in images.items() if name in names and other in rival_names]
+    if not sample:
         return math.nan
-    matrix = np.ma.masked_invalid(close_likeness(tuple(sample)))
-    leading, trailing = (matrix[tuple(np.transpose(kinds[kind]))].mean() for kind in (ahead, behind))
-    return float(np.ma.filled(leading - trailing, math.nan))
-
-
-def _lead_across(entries: Sequence[Entry], rival: Reading, reading: Reading) -> float:
-    """How much more alike the people of a rival are than those of the reading that it cuts across."""
-    cells = _cells(entries, rival, reading)
-    names = dict(Counter(name for name, _ in cells).most_common(_CLOSE_NAMES))
-    others = dict(Counter(other for name, other in cells if name in names).most_common(_CLOSE_NAMES))
-    sample = {images[0]: cell for cell, images in cells.items() if cell[0] in names and cell[1] in others}
-    return _close_lead(sample, _ONLY_RIVAL, _ONLY_READING)
+    pairs = _Pairs(entries, sample)
+    return pairs.close_lead(pairs.joined_by(rival), pairs.joined_by(reading))
 
 
 def _holds_strangers(entries: Sequence[Entry], rival: Reading, reading: Reading) -> bool:
     """Whether the parts into which a rival divides a name are people, as in `Monday/1-01.jpg`."""
-    parts: dict[str, list[dict[Entry, tuple[str, str]]]] = defaultdict(list)
-    for cell, images in _cells(entries, rival, reading).items():
-        if len(images) > 1:  # A lone image may be a stray, such as an album's cover.
-            parts[cell[0]].append(dict.fromkeys(images[:2], cell))
-    sample: dict[Entry, tuple[str, str]] = {}
-    for of_name in sorted(parts.values(), key=len, reverse=True)[:2]:
-        for part in of_name[:_CLOSE_NAMES]:
-            sample |= part
-    gain_from_part = _close_lead(sample, _BOTH, _ONLY_READING)
-    gain_from_name = _close_lead(sample, _ONLY_READING, _NEITHER)
+    parts_by_name = defaultdict(list)
+    for (name, _), group in _images_by_names(entries, rival, reading).items():
+        if len(group) > 1:  # A lone image may be a stray, such as an album's cover.
+            parts_by_name[name].append(group[:2])
+    most_divided = sorted(parts_by_name.values(), key=len, reverse=True)[:2]
+    sample = [index for parts in most_divided for part in parts[:_CLOSE_NAMES] for index in part]
+    if not sample:
+        return False
+    pairs = _Pairs(entries, sample)
+    same_part, same_name = pairs.joined_by(rival), pairs.joined_by(reading)
+    gain_from_part = pairs.close_lead(same_name & same_part, same_name & ~same_part)
+    gain_from_name = pairs.close_lead(same_name & ~same_part, ~same_name & ~same_part)
     # With one person's sittings, the name adds about as much likeness as the sitting, or more.
     return gain_from_part >= _CLOSE_LEAN and gain_from_name < gain_from_part / 2
 
@@ -249,8 +249,8 @@ def _doubt(pairs: _Pairs, readings: Readings, rivals: Sequence[Reading]) -> str:
         if count >= _FEWEST_PAIRS:
             return f"{one} and {other} look like one person."
     for rival in rivals:
-        plausible = _could_hold_people(plainest, rival) or not _mostly_divides(pairs, rival, plainest)
-        if plausible and not _prefers(pairs, plainest, rival):
+        named_by_camera = all(CAMERA.match(name) for name in rival.names)
+        if not named_by_camera and not _prefers(pairs, plainest, rival):
             return (
                 "The faces are too few or too unlike to confirm that these are people's names: "
                 f"{some(plainest.names, 3)}. If they are not, use the pattern {_offer(readings, rival)}."
@@ -284,7 +284,7 @@ def choose_reading(readings: Readings, entries: Sequence[Entry]) -> Verdict:
         if _mostly_divides(pairs, rival, plainest):
             favoured = _holds_strangers(entries, rival, plainest)
         else:
-            lead = _lead_across(entries, rival, plainest)
+            lead = _rivals_lead(entries, rival, plainest)
             favoured = lead >= _CLOSE_LEAN
             if lead <= -_CLOSE_LEAN:
                 rivals.remove(rival)
@@ -295,7 +295,7 @@ def choose_reading(readings: Readings, entries: Sequence[Entry]) -> Verdict:
     undecided = [
         equal
         for equal in equals
-        if not (_prefers(pairs, plainest, equal) or _lead_across(entries, equal, plainest) <= -_CLOSE_LEAN)
+        if not (_prefers(pairs, plainest, equal) or _rivals_lead(entries, equal, plainest) <= -_CLOSE_LEAN)
     ]
     if undecided:
         raise _question(readings, [plainest, *undecided])

@@ -118,20 +118,23 @@ def likeness(entries: Sequence[Entry]) -> Floats:
 
 @cached(results=1, megabytes=1)
 def close_likeness(entries: tuple[Entry, ...]) -> Floats:
-    """The same by the elastic method, with each head turned to the front. NaN where that cannot be told.
+    """How alike each two faces are to the elastic method, when turned to the front. NaN for a face left out.
 
     What is covered on any face is taken out of all, since a shared scarf makes strangers alike. If that
     would leave too little, the faces with covered eyes are left out instead.
     """
     elastic = method("elastic")
     template = turned(elastic.template(CropTemplate.standard()), 0)
-    enrolment = enrol(entries, template)
+    matrix = np.full((len(entries), len(entries)), np.nan)
+    try:
+        enrolment = enrol(entries, template)
+    except UserError:  # None can be decoded, which is reported where they are used.
+        return matrix
     faces = dict(zip(enrolment.entries, enrolment.gallery.faces, strict=True))
     covers = thread_map(lambda entry: cover_of(entry, template).regions, enrolment.entries, label=_LABEL)
     covered = dict(zip(enrolment.entries, covers, strict=True))
     if leaves_too_little(set().union(*covers)):
         covered = {entry: regions for entry, regions in covered.items() if EYES not in regions}
-    matrix = np.full((len(entries), len(entries)), np.nan)
     if not covered:
         return matrix
 
@@ -145,5 +148,4 @@ def close_likeness(entries: tuple[Entry, ...]) -> Floats:
     scores = np.array(thread_map(scores_of, list(covered), label=_LABEL))
     usable = [entries.index(entry) for entry in covered]
     matrix[np.ix_(usable, usable)] = -costs_of(scores, higher_wins=elastic.higher_wins)
-    matrix[likeness(entries) >= SAME_PICTURE] = np.nan  # A copy says nothing of who is who.
     return np.asarray((matrix + matrix.T) / 2)

@@ -175,6 +175,22 @@ def test_a_file_type_is_never_offered_as_a_person(tmp_path):
     assert not any("jpg" in rival.names for rival in rivals)
 
 
+def test_photos_that_cannot_be_decoded_do_not_stop_the_check_of_names(keep):
+    root, truth = keep(lambda p, i: f"{NAMES[p]}/{i}.png", people=3, images=3)
+    for name in truth:
+        whole = (root / name).read_bytes()
+        (root / name).write_bytes(whole[: len(whole) // 2])
+    assert_right_people(ov.load(root), truth)
+
+
+@pytest.mark.parametrize(("start", "offers"), [("guest", 1), ("202001", 0)])
+def test_an_unconfirmed_folder_offers_its_file_names_unless_a_camera_gave_them(tmp_path, start, offers):
+    truth = in_three_poses(tmp_path, lambda p, i: f"{NAMES[p]}/{start}{p}{i // 3}_{p}{p}{i}.jpg")
+    data = ov.load(tmp_path)
+    assert_right_people(data, truth)
+    assert len(offered_patterns(" ".join(data.notes))) == offers
+
+
 def test_folders_of_several_people_in_several_poses_ask(tmp_path):
     truth = in_three_poses(tmp_path, lambda p, i: f"{('Monday', 'Friday')[p // 4]}/{p}-{i:02}.jpg", people=6)
     with pytest.raises(UserError, match="unclear which part") as stop:
